@@ -1,0 +1,3 @@
+"""A terminal workbench for API tests."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,5 @@
+import sys
+
+from wasptui.cli import main
+
+sys.exit(main())

@@ -1,0 +1,57 @@
+"""`wasptui init`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core.collection.discovery import toml_files
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, WORKSPACE_FILE
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.files import ignore_in_git
+from wasptui.core.text import display_path
+
+WORKSPACE = """\
+default_env = "local"
+
+[env.local]
+base_url = "http://127.0.0.1:8000"
+# vars = { user = "ada" }
+# secrets = { password = "API_PASSWORD" }  # <<password>> is then read from the process environment or .env
+"""
+
+FIRST_COLLECTION = """\
+name = "First test"
+
+[[step]]
+name = "The API answers"
+url = "/"
+check = ["status == 200", "duration < 2000"]
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", type=selection.absolute, help="where (this folder)")
+
+
+def execute(options: argparse.Namespace) -> int:
+    output = Output(sys.stdout)
+    collections = options.folder / COLLECTIONS_FOLDER
+    files = {options.folder / WORKSPACE_FILE: WORKSPACE}
+    if not any(toml_files(collections)):
+        files[collections / "first.toml"] = FIRST_COLLECTION
+    try:
+        collections.mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            is_new = not path.exists()
+            if is_new:
+                path.write_text(content)
+            output.line("created " if is_new else "kept    ", display_path(path))
+        if ignore_in_git(options.folder / ".env"):
+            output.line("added   .env to .gitignore")
+    except OSError as error:
+        raise LoadError(Problem(f"cannot be written: {error.strerror}", options.folder)) from None
+    output.line(f"Set base_url in {WORKSPACE_FILE}, then open the workbench with: wasptui")
+    return 0

@@ -1,0 +1,54 @@
+"""Writing to a terminal or a pipe. Every piece of text is made harmless on its way out."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from wasptui.core.errors import LoadError, Problem, WasptuiError
+from wasptui.core.masking import Masker
+from wasptui.core.text import visible
+
+_CODES = {"passed": "32", "failed": "31", "skipped": "33", "badge": "1;35", "strong": "1", "dim": "2"}
+
+Piece = str | tuple[str, str]  # plain text, or (text, role)
+
+
+class Output:
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+        self.is_fancy = (
+            stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        )
+
+    def format(self, *pieces: Piece) -> str:
+        return "".join(self._piece(piece) for piece in pieces).rstrip() + "\n"
+
+    def _piece(self, piece: Piece) -> str:
+        if isinstance(piece, str):
+            return visible(piece)
+        text, role = piece
+        return f"\x1b[{_CODES[role]}m{visible(text)}\x1b[0m" if self.is_fancy and text else visible(text)
+
+    def line(self, *pieces: Piece) -> None:
+        self.stream.write(self.format(*pieces))
+
+    def discard_the_rest(self) -> None:
+        """For a closed pipe, about which Python would otherwise complain again at exit."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
+
+    def problems(self, problems: Iterable[Problem], masker: Masker) -> None:
+        for problem in problems:
+            problem = masker.mask_problem(problem)
+            self.line(
+                ("error: ", "failed"), (problem.place and f"{problem.place}: ", "strong"), problem.message
+            )
+            if problem.source:
+                self.line((f"  {problem.line:>4} | ", "dim"), problem.source)
+
+
+def print_error(error: WasptuiError) -> None:
+    problems = error.problems if isinstance(error, LoadError) else [Problem(str(error))]
+    Output(sys.stderr).problems(problems, Masker())

@@ -1,0 +1,79 @@
+"""The options that choose collections and an environment, shared by the commands that read them."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core.collection.discovery import Found, find_collections
+from wasptui.core.collection.workspace import Workspace, default_collections_folder, find_workspace
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.language import template
+from wasptui.core.run.session import Session
+from wasptui.core.text import display_path
+
+
+class Selection(NamedTuple):
+    workspace: Workspace
+    found: Found
+
+
+def absolute(text: str) -> Path:
+    return Path(os.path.abspath(text))
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", type=absolute, metavar="PATH", help="files or folders (collections/)"
+    )
+
+
+def add_environment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--env", metavar="NAME", help="an environment of wasptui.toml")
+    parser.add_argument("--base-url", metavar="URL", help="use this in place of every base_url")
+    parser.add_argument(
+        "--var", action="append", default=[], type=_assignment, metavar="K=V", help="set a variable"
+    )
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not re.fullmatch(template.NAME, name):
+        raise argparse.ArgumentTypeError("must look like name=value")  # not quoted: it may be a secret
+    return name, value
+
+
+def select(paths: list[Path]) -> Selection:
+    given = paths or [default_collections_folder()]
+    if not paths and not given[0].exists():
+        raise LoadError(Problem("no such folder; give a PATH, or start one with `wasptui init`", given[0]))
+    workspaces = [find_workspace(path) for path in (given if paths else [Path.cwd()])]
+    if len({each.root if each.has_file else None for each in workspaces}) > 1:
+        roots = " and ".join(dict.fromkeys(display_path(each.root) for each in workspaces))
+        raise LoadError(
+            Problem(f"the paths are in different workspaces ({roots}); give each its own command")
+        )
+    found = find_collections(given)
+    for path in given:
+        if not any(
+            file.is_relative_to(path) for file in (*found.broken, *(each.path for each in found.collections))
+        ):
+            is_one_of_many = path.is_file() and len(given) > 1  # wasptui.toml, swept up by *.toml
+            if not is_one_of_many:
+                found.broken[path] = (Problem("no collections here", path),)
+    return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(given[0]), found)
+
+
+def open_session(workspace: Workspace, options: argparse.Namespace) -> Session:
+    return Session(
+        workspace, workspace.environment(options.env), given=dict(options.var), base_url=options.base_url
+    )

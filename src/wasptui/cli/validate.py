@@ -1,0 +1,31 @@
+"""`wasptui validate`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core.run.session import Scope
+from wasptui.core.text import count
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    selection.add_paths(parser)
+    selection.add_environment(parser)
+
+
+def execute(options: argparse.Namespace) -> int:
+    workspace, found = selection.select(options.paths)
+    session = selection.open_session(workspace, options)
+    problems = [problem for problems in found.broken.values() for problem in problems]
+    for collection in found.collections:
+        problems += session.usage(collection, Scope()).problems()
+    Output(sys.stderr).problems(problems, session.masker)
+    steps = sum(len(collection.steps) for collection in found.collections)
+    verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")
+    Output(sys.stdout).line(
+        f"{count(len(found.collections), 'collection')}, {count(steps, 'step')}: ", verdict
+    )
+    return 2 if problems else 0

@@ -1,0 +1,1 @@
+"""All the logic. Nothing here knows which front end is calling."""

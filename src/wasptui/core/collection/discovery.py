@@ -1,0 +1,79 @@
+"""Finding the collections under some paths."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.collection import format
+from wasptui.core.collection.loading import parse_collection
+from wasptui.core.collection.model import Collection
+from wasptui.core.collection.source import Source
+from wasptui.core.collection.workspace import WORKSPACE_FILE
+from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.files import read_text
+
+_NEVER_OURS = frozenset({"node_modules", "__pycache__", "site-packages"})
+_OTHER_TOOLS_FILES = frozenset({"pyproject.toml", "Cargo.toml"})
+
+
+class Found(NamedTuple):
+    collections: list[Collection]
+    broken: dict[Path, tuple[Problem, ...]]
+
+
+def toml_files(folder: Path) -> Iterator[Path]:
+    """Candidates below a folder, in the order a person would number them."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            (name for name in folders if name[0] != "." and name not in _NEVER_OURS), key=_natural
+        )
+        for name in sorted(names, key=_natural):
+            if name.lower().endswith(".toml") and name != WORKSPACE_FILE and name[0] != ".":
+                yield Path(parent, name)
+
+
+def _natural(name: str) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
+
+
+def is_something_else(path: Path, data: dict[str, Any]) -> bool:
+    """Doubt counts as a collection, because skipping one with a typo would be a false pass."""
+    if not data or "step" in data:
+        return False
+    if path.name in _OTHER_TOOLS_FILES:
+        return True
+    assert format.COLLECTION.keys
+    return not (
+        data.keys() <= format.COLLECTION.keys.keys()
+        or data.keys() & {"base_url", "check", "assert", "extract", "method"}
+        or any(suggest(key, ["step"]) and isinstance(value, dict | list) for key, value in data.items())
+        or any(_looks_like_steps(value) for value in data.values())
+    )
+
+
+def _looks_like_steps(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and "url" in first and bool(first.keys() & {"method", "check", "assert"})
+
+
+def find_collections(paths: Iterable[Path]) -> Found:
+    found = Found([], {})
+    seen: set[Path] = set()
+    for given in paths:
+        is_folder = given.is_dir()
+        for path in toml_files(given) if is_folder else [given]:
+            if path in seen or (path.name == WORKSPACE_FILE and path.exists()):
+                continue
+            seen.add(path)
+            try:
+                source = Source(path, read_text(path))
+                data = source.parse()
+                if not (is_folder and is_something_else(path, data)):
+                    found.collections.append(parse_collection(source, data))
+            except LoadError as error:
+                found.broken[path] = error.problems
+    return found

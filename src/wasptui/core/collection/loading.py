@@ -1,0 +1,87 @@
+"""From a collection's text to its model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.collection import format, shapes
+from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Pin, Settings, Step
+from wasptui.core.collection.source import Source
+from wasptui.core.files import read_text
+
+
+def load_collection(path: Path) -> Collection:
+    return parse_collection(Source(path, read_text(path)))
+
+
+def parse_collection(source: Source, data: dict[str, Any] | None = None) -> Collection:
+    """Raises LoadError with every problem in the file. `data` saves parsing the text again."""
+    data = source.parse() if data is None else data
+    shapes.validate(source, data, format.COLLECTION)
+    return Collection(
+        source=source,
+        name=data.get("name") or source.path.stem,
+        base_url=data.get("base_url"),
+        tags=listed(data.get("tags")),
+        vars=shapes.dates_as_text(data.get("vars", {})),
+        headers=pairs(data.get("headers")),
+        settings=settings(data),
+        steps=tuple(build_step(index, step) for index, step in enumerate(data.get("step", ()))),
+        written={key: value for key, value in data.items() if key != "step"},
+    )
+
+
+def build_step(index: int, data: dict[str, Any]) -> Step:
+    """The table must already have passed `format.STEP`."""
+    method, url = data.get("method", "GET").strip().upper(), data["url"].strip()
+    pin, mock = data.get("pin"), data.get("mock")
+    return Step(
+        index=index,
+        name=data.get("name") or f"{method} {url}",
+        method=method,
+        url=url,
+        query=pairs(data.get("query")),
+        headers=pairs(data.get("headers")),
+        body=_body(data),
+        check=listed(data.get("check")),
+        assertion=data.get("assert"),
+        pin=pin and Pin(pin["for"], listed(pin["check"])),
+        extract=data.get("extract", {}),
+        secret=listed(data.get("secret")),
+        settings=settings(data),
+        mock=_mock(mock) if mock is not None and mock.get("enabled", True) else None,
+        written=data,
+    )
+
+
+def settings(data: dict[str, Any]) -> Settings:
+    return Settings(*map(data.get, Settings._fields))
+
+
+def listed(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, list) else (value,)
+
+
+def pairs(table: dict[str, Any] | None) -> Pairs:
+    if not table:
+        return ()
+    return tuple(
+        (name, values.as_text(shapes.dates_as_text(item)))
+        for name, value in table.items()
+        for item in listed(value)
+    )
+
+
+def _body(data: dict[str, Any]) -> Body | None:
+    for kind in format.BODY_KEYS:
+        if kind in data:
+            return Body(kind, pairs(data[kind]) if kind == "form" else shapes.dates_as_text(data[kind]))
+    return None
+
+
+def _mock(data: dict[str, Any]) -> Mock:
+    return Mock(data.get("status", 200), pairs(data.get("headers")), _body(data), data.get("note"))

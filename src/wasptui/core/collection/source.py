@@ -1,0 +1,161 @@
+"""A TOML file's text, and the line on which each of its keys stands."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from wasptui.core import values
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.files import BOM
+
+KeyPath = tuple[str | int, ...]
+
+_TOKEN = re.compile(
+    r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|' + r"'''.*?'{3,5}|"
+    r""""(?:[^"\\]|\\.)*+"|'[^']*'|#[^\n]*|[\n\[\]{}=,.]|[^\s\[\]{}=,.#"']+""",
+    re.DOTALL,
+)
+STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    path: Path
+    text: str
+
+    def parse(self) -> dict[str, Any]:
+        try:
+            return tomli.loads(self.text.removeprefix(BOM), parse_float=values.parse_float)
+        except tomli.TOMLDecodeError as error:
+            line = min(error.lineno, len(self.text.rstrip().split("\n")))
+            problem = self._problem_on(line, f"not valid TOML: {error.msg}")
+            raise LoadError(problem._replace(message=problem.message + _hint(problem.source or ""))) from None
+        except (RecursionError, ValueError) as error:
+            raise LoadError(Problem(f"not valid TOML: {error}", self.path)) from None
+
+    def problem(self, key: KeyPath, message: str) -> Problem:
+        return self._problem_on(self.line_of(key), message)
+
+    def _problem_on(self, line: int, message: str) -> Problem:
+        return Problem(message, self.path, line, self._lines[line - 1].strip())
+
+    def line_of(self, key: KeyPath) -> int:
+        """The line of the key or, where it is not written, of its nearest parent."""
+        first_line, text = 1, self.text
+        if len(key) > 1 and key[0] == "step" and isinstance(key[1], int) and self._steps_are_blocks:
+            # Scanning one step keeps this quick in a file of thousands.
+            start, end = self.step_span(key[1])
+            first_line, text, key = (
+                self.text.count("\n", 0, start) + 1,
+                text[start:end],
+                ("step", 0, *key[2:]),
+            )
+        lines = _key_lines(text)
+        while key and key not in lines:
+            key = key[:-1]
+        return first_line + lines.get(key, 0)
+
+    def step_span(self, index: int) -> tuple[int, int]:
+        """The smallest stretch of text that is a TOML document holding this step first."""
+        starts = [*self._step_starts, len(self.text)]
+        return starts[index], starts[index + 1]
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.removeprefix(BOM).split("\n")
+
+    @cached_property
+    def _step_starts(self) -> list[int]:
+        text = self.text.replace(BOM, " ", 1) if self.text.startswith(BOM) else self.text
+        return [match.start() for match in STEP_HEADER.finditer(text)]
+
+    @cached_property
+    def _steps_are_blocks(self) -> bool:
+        steps = self.parse().get("step")
+        return isinstance(steps, list) and self.has_step_blocks(len(steps))
+
+    def has_step_blocks(self, step_count: int) -> bool:
+        """False for steps written inline, or when a string holds a line that looks like a header."""
+        return len(self._step_starts) == step_count
+
+
+def _hint(line: str) -> str:
+    if re.search("[“”‘’]", line):
+        return "; use straight quotes"
+    if "\xa0" in line:
+        return "; the line holds a non-breaking space"
+    if "\0" in line:
+        return "; the file looks like UTF-16, so save it as UTF-8"
+    if re.search(r"""\{\s*"[^"]*"\s*:|^"?[\w-]+"?\s*:""", line):
+        return "; TOML writes key = value, not key: value"
+    if re.search(r"[=\[,]\s*null\b", line):
+        return "; TOML has no null, so write that JSON as text: body = '{\"a\": null}'"
+    if re.search(r"=\s*(<<|\{\{|/|(?!true|false)[A-Za-z])[^\"']*$", line):
+        return "; put text in quotes"
+    if re.search(r'"[^"]*\\[^"\\nrtu]', line):
+        return "; inside 'single quotes' a backslash is only a backslash"
+    return ""
+
+
+def _key_lines(text: str) -> dict[KeyPath, int]:
+    """Zero-based lines of every key and list item. The text is known to be valid TOML."""
+    lines: dict[KeyPath, int] = {}
+    tokens: list[tuple[str, int]] = []
+    line = 0
+    for match in _TOKEN.finditer(text.removeprefix(BOM)):
+        if match[0][0] != "#":
+            tokens.append((match[0], line))
+        line += match[0].count("\n")
+    tokens.append(("\n", line))
+    tokens.reverse()
+    last_index: dict[KeyPath, int] = {}
+
+    def skip(*skipped: str) -> None:
+        while tokens and tokens[-1][0] in skipped:
+            tokens.pop()
+
+    def read_key(path: KeyPath, is_header: bool = False) -> KeyPath:
+        while tokens[-1][0] not in "=]":
+            token, line = tokens.pop()
+            if token != ".":
+                path += (last_index[path],) if is_header and path in last_index else ()
+                path += (tomli.loads(f"k={token}")["k"] if token[0] in "\"'" else token,)
+                lines.setdefault(path, line)
+        tokens.pop()
+        return path
+
+    def read_value(path: KeyPath) -> None:
+        opener, line = tokens.pop()
+        lines.setdefault(path, line)
+        index = 0
+        while opener in "[{":
+            skip("\n", ",")
+            if tokens[-1][0] in "]}":
+                tokens.pop()
+                return
+            read_value((*path, index) if opener == "[" else read_key(path))
+            index += 1
+        while tokens[-1][0] not in "\n,]}":
+            tokens.pop()
+
+    table: KeyPath = ()
+    skip("\n")
+    while tokens:
+        if tokens[-1][0] == "[":
+            is_list, line = tokens[-2][0] == "[", tokens[-1][1]
+            skip("[")
+            table = read_key((), is_header=True)
+            if is_list:
+                last_index[table] = last_index.get(table, -1) + 1
+                table += (last_index[table],)
+                lines[table] = line
+        else:
+            read_value(read_key(table))
+        skip("\n", "]")
+    return lines

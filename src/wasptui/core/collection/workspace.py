@@ -1,0 +1,130 @@
+"""wasptui.toml: environments, their secrets, and where local state lives."""
+
+from __future__ import annotations
+
+import io
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.collection import format, shapes
+from wasptui.core.collection.loading import settings
+from wasptui.core.collection.model import Settings
+from wasptui.core.collection.source import Source
+from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.files import BOM, read_text
+
+WORKSPACE_FILE = "wasptui.toml"
+COLLECTIONS_FOLDER = "collections"
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str = ""
+    base_url: str | None = None
+    vars: dict[str, Any] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+
+
+class JudgeConfig(NamedTuple):
+    model: str = "claude-haiku-5-5"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    has_file: bool = False
+    environments: dict[str, Environment] = field(default_factory=dict)
+    default_env: str | None = None
+    judge: JudgeConfig = field(default_factory=JudgeConfig)
+
+    @property
+    def file(self) -> Path:
+        return self.root / WORKSPACE_FILE
+
+    @property
+    def dotenv_file(self) -> Path:
+        return self.root / ".env"
+
+    @property
+    def state_folder(self) -> Path:
+        return self.root / ".wasptui"
+
+    def make_state_folder(self) -> Path:
+        self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (ignore := self.state_folder / ".gitignore").exists():
+            ignore.write_text("*\n")
+        return self.state_folder
+
+    def environment(self, name: str | None = None) -> Environment:
+        """The named one, else the default, else the only one, else an empty one."""
+        if name is None:
+            name = self.default_env
+        if name is None:
+            return next(iter(self.environments.values())) if len(self.environments) == 1 else Environment()
+        if name in self.environments:
+            return self.environments[name]
+        if not self.has_file:
+            raise LoadError(Problem(f"unknown environment `{name}`: no {WORKSPACE_FILE} was found"))
+        raise LoadError(Problem(_unknown_environment(name, self.environments), self.file))
+
+    def secret(self, name: str) -> str | None:
+        """From the process environment, else .env. Empty counts as unset, as CI gives for a missing one."""
+        return os.environ.get(name) or self.dotenv.get(name) or None
+
+    @cached_property
+    def dotenv(self) -> dict[str, str | None]:
+        if not self.dotenv_file.is_file():
+            return {}
+        from dotenv.parser import parse_stream
+
+        text = read_text(self.dotenv_file).removeprefix(BOM)
+        found = {}
+        for binding in parse_stream(io.StringIO(text, newline=None)):
+            if binding.error or "\0" in (binding.key or ""):  # the line is not quoted: it may hold a secret
+                blank_lines = binding.original.string[: -len(binding.original.string.lstrip())].count("\n")
+                line = binding.original.line + blank_lines
+                raise LoadError(Problem("not a NAME=value line in UTF-8", self.dotenv_file, line))
+            if binding.key:
+                found[binding.key] = binding.value
+        return found
+
+
+def _unknown_environment(name: str, known: dict[str, Any]) -> str:
+    return f"unknown environment `{name}`{suggest(name, known) or '; it has ' + (', '.join(known) or 'none')}"
+
+
+def find_workspace(start: Path) -> Workspace:
+    """Walk up from a file or folder. With no wasptui.toml, the folder itself is the root."""
+    folder = start if start.is_dir() or not start.suffix else start.parent
+    for candidate in (folder, *folder.parents):
+        if (file := candidate / WORKSPACE_FILE).exists():
+            return parse_workspace(Source(file, read_text(file)))
+    return Workspace(folder)
+
+
+def default_collections_folder() -> Path:
+    return find_workspace(Path.cwd()).root / COLLECTIONS_FOLDER
+
+
+def parse_workspace(source: Source) -> Workspace:
+    data = source.parse()
+    shapes.validate(source, data, format.WORKSPACE)
+    environments = {name: _environment(name, table) for name, table in data.get("env", {}).items()}
+    default = data.get("default_env")
+    if default is not None and default not in environments:
+        raise LoadError(source.problem(("default_env",), _unknown_environment(default, environments)))
+    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**data.get("judge", {})))
+
+
+def _environment(name: str, data: dict[str, Any]) -> Environment:
+    return Environment(
+        name=name,
+        base_url=data.get("base_url"),
+        vars=shapes.dates_as_text(data.get("vars", {})),
+        secrets=data.get("secrets", {}),
+        settings=settings(data),
+    )

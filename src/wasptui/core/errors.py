@@ -1,0 +1,58 @@
+"""The exception tree. Anything a user can cause is a WasptuiError; anything else is a bug.
+
+WasptuiError
+├── LoadError     a file cannot be used; carries every Problem found in it
+├── ParseError    a check, path, template or typed field is malformed
+└── StepError     a step cannot be sent or cannot go on
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core.text import display_path
+
+
+class Problem(NamedTuple):
+    message: str
+    path: Path | None = None
+    line: int | None = None
+    source: str | None = None
+
+    @property
+    def place(self) -> str:
+        if self.path is None:
+            return ""
+        return display_path(self.path) + (f":{self.line}" if self.line else "")
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.path else self.message
+
+
+class WasptuiError(Exception):
+    pass
+
+
+class LoadError(WasptuiError):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+class ParseError(WasptuiError):
+    pass
+
+
+class StepError(WasptuiError):
+    pass
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The tail of a message that names the nearest right name, or "" when none is near."""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower()[:100], by_lower, n=1)
+    return f"; did you mean `{by_lower[nearest[0]]}`?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Building a request and getting its response."""

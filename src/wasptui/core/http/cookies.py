@@ -1,0 +1,55 @@
+"""One collection's cookies."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from wasptui.core.collection.model import Pairs
+from wasptui.core.http import urls
+
+if TYPE_CHECKING:
+    from wasptui.core.http.library import httpx
+
+
+class CookieJar:
+    """Costs nothing, not even an import, until a server sets a cookie."""
+
+    def __init__(self) -> None:
+        self._cookies: httpx.Cookies | None = None
+
+    def _jar(self) -> httpx.Cookies:
+        from wasptui.core.http.library import httpx
+
+        if self._cookies is None:
+            self._cookies = httpx.Cookies()
+        return self._cookies
+
+    def store(self, url: str, headers: Pairs) -> None:
+        lines = [value for name, value in headers if name.lower() == "set-cookie"]
+        if not lines or not urls.is_absolute(url):
+            return
+        from wasptui.core.http.library import httpx
+
+        _, host, _ = urls.origin(url)
+        if "." not in host:  # http.cookiejar refuses Domain=localhost, which browsers take
+            lines = [re.sub(rf"(?i);\s*domain=\.?{re.escape(host)}\s*(?=;|$)", "", line) for line in lines]
+        set_cookies = [(b"set-cookie", line.encode()) for line in lines]
+        self._jar().extract_cookies(
+            httpx.Response(200, headers=set_cookies, request=httpx.Request("GET", url))
+        )
+
+    def header_for(self, url: str) -> str | None:
+        if self._cookies is None:
+            return None
+        from urllib.request import Request
+
+        if urls.is_loopback(urls.origin(url)[1]):  # browsers count it as secure
+            url = re.sub("(?i)^http:", "https:", url)
+        request = Request(url)
+        self._cookies.jar.add_cookie_header(request)
+        return request.get_header("Cookie")
+
+    def inherit(self, other: CookieJar) -> None:
+        if other._cookies is not None:
+            self._jar().update(other._cookies)

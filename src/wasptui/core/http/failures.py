@@ -1,0 +1,58 @@
+"""What went wrong on the network, in plain words, and whether trying again could help."""
+
+from __future__ import annotations
+
+import errno
+import socket
+import ssl
+from collections.abc import Iterator
+
+from wasptui.core.errors import StepError
+
+
+class SendError(StepError):
+    def __init__(self, message: str, *, retryable: bool = True, may_have_arrived: bool = False) -> None:
+        super().__init__(message)
+        self.retryable = retryable
+        self.may_have_arrived = may_have_arrived
+
+
+def explain(error: Exception, place: str, was_sent: bool) -> SendError:
+    causes = list(_causes(error))
+    for cause in causes:
+        if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError | ssl.SSLEOFError):
+            return SendError(_explain_tls(cause, place), retryable=False)
+    codes = {cause.errno for cause in causes if isinstance(cause, OSError)}
+    detail = str(error) or type(error).__name__
+    if any(isinstance(cause, socket.gaierror) for cause in causes):
+        message = f"the name in {place} does not resolve; check its spelling, and your DNS or VPN"
+    elif errno.ECONNREFUSED in codes:
+        message = f"{place} refused the connection; check that the server is running, and the port"
+    elif codes & {errno.ENETUNREACH, errno.EHOSTUNREACH}:
+        message = f"there is no route to {place}; check your network or VPN"
+    elif not was_sent:
+        message = f"could not connect to {place}: {detail}"
+    elif "illegal" in detail:
+        message = f"{place} did not answer in HTTP; check the port, and whether it wants https://"
+    elif "complete message body" in detail:
+        message = f"{place} closed the connection before the end of the body; look at the server's log"
+    else:
+        message = f"{place} closed the connection without an answer; look at its log, or try https://"
+    return SendError(message, may_have_arrived=was_sent)
+
+
+def _explain_tls(error: ssl.SSLError, place: str) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        detail = getattr(error, "verify_message", None) or str(error)
+        return f"the certificate of {place} is not trusted: {detail.rstrip('.')}"
+    if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+        return f"{place} does not speak TLS; try http:// instead of https://"
+    return f"the TLS handshake with {place} failed: {(error.reason or str(error)).lower().replace('_', ' ')}"
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        for inner in getattr(error, "exceptions", ()):
+            yield from _causes(inner)
+        error = error.__cause__ or error.__context__

@@ -1,0 +1,102 @@
+"""A request and a response. Their bytes are the record; text and JSON are views of it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from wasptui.core import values
+from wasptui.core.collection.model import Pairs
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+
+
+class UnreadableBody(Exception):
+    pass
+
+
+def header(headers: Pairs, name: str) -> str | None:
+    """A header's value in any letter case; repeated ones are joined, as HTTP defines."""
+    name = name.lower()
+    found = [value for key, value in headers if key.lower() == name]
+    return ", ".join(found) if found else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Message:
+    headers: Pairs = ()
+    content: bytes = field(default=b"", repr=False)
+    content_error: str | None = None  # why `content` could not be decompressed
+    # Not cached_property: before Python 3.12 its one lock makes every thread wait for a huge parse.
+    _views: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def media_type(self) -> str:
+        return (header(self.headers, "content-type") or "").partition(";")[0].strip().lower()
+
+    @property
+    def text(self) -> str:
+        if "text" not in self._views:
+            declared = _CHARSET.search(header(self.headers, "content-type") or "")
+            try:
+                text = self.content.decode(declared[1] if declared else "utf-8", "replace")
+            except (LookupError, UnicodeError):
+                text = self.content.decode("utf-8", "replace")
+            self._views["text"] = text.removeprefix("\ufeff")
+        return self._views["text"]  # type: ignore[no-any-return]
+
+    @property
+    def is_binary(self) -> bool:
+        start = self.content[:4096]
+        if self.content_error or _CHARSET.search(header(self.headers, "content-type") or ""):
+            return bool(self.content_error)
+        try:
+            return "\0" in codecs.getincrementaldecoder("utf-8")().decode(start)
+        except UnicodeDecodeError:
+            return not self.media_type.startswith("text/")
+
+    @property
+    def json(self) -> Any:
+        if "json" not in self._views:
+            try:
+                self._views["json"] = values.loads(self.text)
+            except ValueError as error:
+                self._views["json"] = UnreadableBody(self.content_error or f"the body is not JSON ({error})")
+        if isinstance(self._views["json"], UnreadableBody):
+            raise UnreadableBody(*self._views["json"].args)
+        return self._views["json"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Request(Message):
+    method: str
+    url: str
+
+
+class Hop(NamedTuple):
+    """A redirect that was followed."""
+
+    method: str
+    url: str
+    status: int
+    location: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Response(Message):
+    status: int
+    reason: str = ""
+    version: str = "HTTP/1.1"
+    duration_ms: float = 0
+    hops: tuple[Hop, ...] = ()
+    earlier_cookies: Pairs = ()  # Set-Cookie headers of the hops
+
+    def cookie(self, name: str) -> str | None:
+        """The value that this response, or a redirect on the way to it, set."""
+        for key, value in reversed(self.earlier_cookies + self.headers):
+            cookie, _, rest = value.partition("=")
+            if key.lower() == "set-cookie" and cookie.strip() == name:
+                return rest.partition(";")[0].strip()
+        return None

@@ -1,0 +1,189 @@
+"""One attempt on the wire: cookies, redirects, the body, all inside one deadline.
+
+This drives httpx's transports directly. Its client would read .netrc, share cookies, and carry
+custom credential headers across a redirect.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+from urllib.parse import urljoin
+
+from wasptui import __version__
+from wasptui.core import limits
+from wasptui.core.collection.model import Pairs, Settings
+from wasptui.core.errors import StepError
+from wasptui.core.http import compression, urls
+from wasptui.core.http.cookies import CookieJar
+from wasptui.core.http.failures import SendError, explain
+from wasptui.core.http.library import httpx
+from wasptui.core.http.messages import Hop, Request, Response, header
+from wasptui.core.http.transports import Transports
+from wasptui.core.masking import Masker
+
+_DEFAULT_HEADERS = (
+    ("Accept", "*/*"),
+    ("Accept-Encoding", compression.ACCEPTED),
+    ("User-Agent", f"wasptui/{__version__}"),
+)
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SAFE_ACROSS_ORIGINS = ("accept", "content-", "user-agent")
+
+
+class Exchange:
+    """`sent` is the first request as it went out, with the headers that were added to it."""
+
+    def __init__(self, request: Request, transports: Transports, cookies: CookieJar, masker: Masker) -> None:
+        self.sent = request
+        self._transports = transports
+        self._cookies = cookies
+        self._masker = masker
+        self._was_sent = False
+        self._place = ""
+
+    async def send(self, settings: Settings) -> Response:
+        try:
+            async with asyncio.timeout(settings.timeout):
+                return await self._follow(self.sent, bool(settings.follow_redirects))
+        except TimeoutError:
+            what = "finish answering" if self._was_sent else "accept a connection"
+            advice = (
+                "raise `timeout` if it needs longer" if self._was_sent else "check the address and firewall"
+            )
+            message = f"timed out: {self._place} did not {what} within {settings.timeout:g} s; {advice}"
+            raise SendError(message, may_have_arrived=self._was_sent) from None
+        except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
+            raise StepError(f"the request is not valid HTTP: {error}") from None
+        except (httpx.TransportError, OSError) as error:
+            raise explain(error, self._place, self._was_sent) from None
+
+    async def _follow(self, request: Request, follows: bool) -> Response:
+        hops: list[Hop] = []
+        earlier_cookies: Pairs = ()
+        spent = 0.0
+        while True:
+            response = await self._round_trip(request, is_first=not hops)
+            spent += response.duration_ms
+            location = header(response.headers, "location")
+            if not (follows and response.status in _REDIRECTS and location):
+                if not hops:
+                    return response
+                return replace(response, hops=tuple(hops), earlier_cookies=earlier_cookies, duration_ms=spent)
+            if len(hops) == limits.REDIRECTS:
+                raise StepError(f"more than {limits.REDIRECTS} redirects; the last was to {location}")
+            hops.append(Hop(request.method, request.url, response.status, location))
+            earlier_cookies += tuple(pair for pair in response.headers if pair[0].lower() == "set-cookie")
+            request = _redirected(request, response.status, location)
+
+    async def _round_trip(self, request: Request, is_first: bool) -> Response:
+        url = httpx.URL(request.url)
+        origin = urls.origin(request.url)
+        if not url.host:
+            raise StepError(f"`{request.url}` names no host")
+        self._place = url.netloc.decode()
+        headers = self._complete_headers(request, url)
+        self._masker.learn_headers(headers)
+        if is_first:
+            self.sent = replace(request, headers=headers)
+        transport = await self._transports.for_origin(origin)
+        outgoing = httpx.Request(
+            request.method,
+            url,
+            headers=[(name.encode(), value.encode(errors="replace")) for name, value in headers],
+            stream=httpx.ByteStream(request.content),
+            extensions={"trace": self._trace},
+        )
+        started = perf_counter()
+        incoming = await transport.handle_async_request(outgoing)
+        try:
+            received = tuple(
+                (name.decode("latin-1"), _header_text(value)) for name, value in incoming.headers.raw
+            )
+            self._masker.learn_headers(received)
+            self._cookies.store(request.url, received)
+            content = await _read(incoming)
+        finally:
+            await incoming.aclose()
+        duration_ms = (perf_counter() - started) * 1000
+        content_error = None
+        if content and (encoding := header(received, "content-encoding")):
+            content, content_error = compression.decompress(content, encoding)
+        return Response(
+            status=incoming.status_code,
+            reason=incoming.reason_phrase,
+            version=incoming.http_version,
+            headers=received,
+            content=content,
+            content_error=content_error,
+            duration_ms=duration_ms,
+        )
+
+    def _complete_headers(self, request: Request, url: httpx.URL) -> Pairs:
+        # The length is always ours: a typed one goes wrong as soon as a variable changes the body.
+        own = [
+            pair for pair in request.headers if pair[0].lower() not in ("content-length", "transfer-encoding")
+        ]
+        added = list(_DEFAULT_HEADERS)
+        if url.userinfo:
+            self._masker.add(url.password)
+            added.append(
+                (
+                    "Authorization",
+                    "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode(),
+                )
+            )
+        if request.content or request.method in ("POST", "PUT", "PATCH"):
+            added.append(("Content-Length", str(len(request.content))))
+        if stored := self._cookies.header_for(request.url):
+            typed = header(request.headers, "cookie")
+            own = [pair for pair in own if pair[0].lower() != "cookie"]
+            added.append(("Cookie", _merge_cookies(typed, stored) if typed else stored))
+        given = {name.lower() for name, _ in own}
+        host = () if "host" in given else (("Host", self._place),)
+        return (*host, *own, *(pair for pair in added if pair[0].lower() not in given))
+
+    async def _trace(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+            self._was_sent = True
+
+
+async def _read(incoming: httpx.Response) -> bytes:
+    chunks, length = [], 0
+    assert isinstance(incoming.stream, httpx.AsyncByteStream)
+    async for chunk in incoming.stream:
+        chunks.append(chunk)
+        length += len(chunk)
+        if length > limits.BODY_BYTES:
+            raise compression.BodyTooLarge
+    return b"".join(chunks)
+
+
+def _header_text(value: bytes) -> str:
+    return value.decode(errors="backslashreplace")
+
+
+def _merge_cookies(typed: str, stored: str) -> str:
+    names = {pair.partition("=")[0].strip() for pair in typed.split(";")}
+    return "; ".join([typed, *(pair for pair in stored.split("; ") if pair.partition("=")[0] not in names)])
+
+
+def _redirected(request: Request, status: int, location: str) -> Request:
+    try:
+        url = urljoin(request.url, location).partition("#")[0]
+    except ValueError:
+        url = ""
+    if not urls.is_absolute(url):
+        raise StepError(f"the redirect to `{location}` cannot be followed: it is not an http or https URL")
+    method, headers, content = request.method, request.headers, request.content
+    before, after = urls.origin(request.url), urls.origin(url)
+    is_upgrade = before == ("http", after[1], 80) and after == ("https", before[1], 443)
+    if before != after and not is_upgrade:
+        headers = tuple(pair for pair in headers if pair[0].lower().startswith(_SAFE_ACROSS_ORIGINS))
+    if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
+        method, content = "GET", b""
+        headers = tuple(pair for pair in headers if not pair[0].lower().startswith("content-"))
+    return Request(method=method, url=url, headers=headers, content=content)

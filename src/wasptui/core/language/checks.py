@@ -1,0 +1,192 @@
+"""Reading the check language: `SUBJECT [length] [not] OPERATOR [VALUE]`."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from wasptui.core import limits, values
+from wasptui.core.errors import ParseError, suggest
+from wasptui.core.language import paths, template
+from wasptui.core.language.template import Lookup, Variable
+
+SUBJECTS = ("status", "duration", "body", "header.", "cookie.")
+SYMBOLS = ("==", "!=", "<=", ">=", "<", ">")
+WORDS = ("in", "contains", "starts_with", "ends_with", "matches", "exists", "is")
+TYPES = (
+    *("string", "number", "integer", "boolean", "null", "array", "object"),
+    *("empty", "uuid", "datetime", "email", "url"),
+)
+
+_SUBJECT = re.compile(r"(header|cookie)\.([^\s=<>!]+)|(status|duration|body)(?![\w.])")
+_REST = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*(.*)", re.DOTALL)
+_BARE = "\0"  # marks a variable outside quotes while the value is read as JSON
+
+
+class Subject(NamedTuple):
+    kind: str  # status, duration, body, header, cookie or path
+    name: str = ""
+    path: paths.JsonPath | None = None
+
+    @property
+    def yields_list(self) -> bool:
+        return self.path is not None and self.path.yields_list
+
+
+class StatusClass(NamedTuple):
+    """`2xx`."""
+
+    digit: int
+
+
+class Check(NamedTuple):
+    text: str
+    subject: Subject
+    of_length: bool
+    negated: bool
+    operator: str
+    operand: Any
+
+    def expected(self, lookup: Lookup) -> Any:
+        return _fill(self.operand, lookup)
+
+
+def scan_subject(text: str) -> tuple[Subject, int]:
+    if text.startswith("$"):
+        path, end = paths.scan(text)
+        return Subject("path", text[:end], path), end
+    if match := _SUBJECT.match(text):
+        return Subject(match[1] or match[3], match[2] or ""), match.end()
+    word = re.split(r"[\s.=<>!]", text)[0]
+    hint = (
+        suggest(word, SUBJECTS) or "; start with status, duration, body, header.NAME, cookie.NAME or $.path"
+    )
+    raise ParseError(f"`{word}` is not something a check can look at{hint}")
+
+
+@lru_cache(maxsize=4096)
+def parse_check(text: str) -> Check:
+    text = text.strip()
+    subject, end = scan_subject(text)
+    rest = _REST.fullmatch(text, end)
+    assert rest
+    of_length, negated, operator, operand = bool(rest[1]), bool(rest[2]), rest[3], rest[4]
+    if operator not in SYMBOLS and operator not in WORDS:
+        known = f"; use one of {' '.join(SYMBOLS + WORDS)}"
+        if not operator:
+            raise ParseError(f"an operator must follow `{text}`{known}")
+        raise ParseError(f"`{operator}` is not an operator{suggest(operator, SYMBOLS + WORDS) or known}")
+    if operator == "is" and operand.startswith("not "):
+        negated, operand = not negated, operand[4:].strip()
+    return Check(text, subject, of_length, negated, operator, _operand(subject, operator, operand))
+
+
+def as_check(sentence: str) -> Check | None:
+    try:
+        return parse_check(sentence)
+    except ParseError:
+        return None
+
+
+@lru_cache(maxsize=4096)
+def parse_extraction(text: str) -> Subject:
+    text = text.strip()
+    if not text.startswith("@"):
+        return Subject("path", text, paths.parse(text))
+    subject, end = scan_subject(text[1:])
+    if text[1 + end :]:
+        raise ParseError(f"`{text[1 + end :].strip()}` is not understood in `{text}`")
+    return subject
+
+
+def spell_value(value: Any) -> str:
+    """How a check writes this value."""
+    return template.quote(values.dumps(value, spaced=True))
+
+
+def _operand(subject: Subject, operator: str, text: str) -> Any:
+    if operator == "exists":
+        if text:
+            raise ParseError(f"`exists` takes no value, but `{text}` follows it")
+        return None
+    if operator == "is":
+        if text not in TYPES:
+            raise ParseError(f"`{text}` is not a type{suggest(text, TYPES) or '; use ' + ', '.join(TYPES)}")
+        return text
+    if not text:
+        raise ParseError(f"a value must follow `{operator}`")
+    if subject.kind == "status" and operator in ("==", "!=") and re.fullmatch("[1-5](xx|XX)", text):
+        return StatusClass(int(text[0]))
+    value = _value(text)
+    if operator == "in" and not isinstance(value, list | Variable):
+        raise ParseError("`in` takes a list, such as [200, 201]")
+    if operator == "matches" and isinstance(value, str) and not any(template.names(value)):
+        compile_pattern(template.render(value, str))
+    return value
+
+
+def _value(text: str) -> Any:
+    if len(text) > 1 and text[0] == text[-1] == "'" and not re.search(r"'\s+(and|or)\s.*'", text[1:-1]):
+        return text[1:-1]
+    as_json = "".join(
+        _json_part(part, inside) for part, inside in template.in_json(_single_to_double_quotes(text))
+    )
+    try:
+        return _revive(values.loads(as_json), 0)
+    except ValueError:
+        if re.search(r"\s(and|or|&&|\|\|)\s", text):
+            hint = "write each condition as a check of its own"
+        elif text[0] in "“‘”":
+            hint = "use straight quotes"
+        elif text[0] == '"' and "\\" in text:
+            hint = "put a pattern in 'single quotes', where a backslash is only a backslash"
+        else:
+            hint = "write JSON, a 'quoted string' or a <<variable>>"
+        raise ParseError(f"`{text}` is not a value; {hint}") from None
+
+
+def _single_to_double_quotes(text: str) -> str:
+    """Lets a list or an object hold 'single-quoted' strings too."""
+    return re.sub(
+        r""""(?:[^"\\]|\\.)*+"|<<[^<>]*>>|'([^']*)'""",
+        lambda match: match[0] if match[1] is None else values.dumps(match[1]),
+        text,
+    )
+
+
+def _json_part(part: str | Variable, inside_string: bool) -> str:
+    if isinstance(part, str):
+        return template.quote(part) if inside_string or '"' in part else part
+    return f"<<{part.name}>>" if inside_string else values.dumps(_BARE + part.name)
+
+
+def _revive(value: Any, depth: int) -> Any:
+    if depth > limits.NESTING:
+        raise ParseError(f"the value is nested more than {limits.NESTING} deep")
+    if isinstance(value, list):
+        return [_revive(item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {key: _revive(item, depth + 1) for key, item in value.items()}
+    return Variable(value[1:]) if isinstance(value, str) and value.startswith(_BARE) else value
+
+
+def _fill(operand: Any, lookup: Lookup) -> Any:
+    if isinstance(operand, Variable):
+        return lookup(operand.name)
+    if isinstance(operand, list):
+        return [_fill(item, lookup) for item in operand]
+    if isinstance(operand, dict):
+        return {template.render(key, lookup): _fill(item, lookup) for key, item in operand.items()}
+    return template.render(operand, lookup) if isinstance(operand, str) else operand
+
+
+def compile_pattern(pattern: str) -> Any:
+    import regex  # unlike `re`, it can be given a time limit
+
+    if re.search(r"\{\d*,?\d{6}", pattern):  # the compiler unrolls repeats, with no time limit
+        raise ParseError(f"`{pattern}` repeats something 100,000 times or more")
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise ParseError(f"`{pattern}` is not a regular expression: {error}") from None

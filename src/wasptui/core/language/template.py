@@ -1,0 +1,111 @@
+"""`<<name>>` and `{{name}}` in text, and putting values in their place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from wasptui.core import values
+from wasptui.core.errors import ParseError
+
+Lookup = Callable[[str], Any]
+
+NAME = r"\d*[^\W\d][\w.-]*"
+_INSIDE = rf"[ \t]*(\$?{NAME})[ \t]*(?:\|[ \t]*(\w+)[ \t]*)?"
+MARKER = re.compile(rf"<<{_INSIDE}>>|\{{\{{{_INSIDE}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
+_JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
+
+
+class Variable(NamedTuple):
+    name: str
+    raw: bool = False
+
+
+def read_marker(match: re.Match[str]) -> str | Variable:
+    if match[5] is not None:
+        return match[5]
+    modifier = match[2] or match[4]
+    if modifier not in (None, "raw"):
+        raise ParseError(
+            f"`{modifier}` is not a filter (only `raw` is); to send this text, write <<'{match[0]}'>>"
+        )
+    return Variable(match[1] or match[3], modifier == "raw")
+
+
+def parse(text: str) -> tuple[str | Variable, ...]:
+    return _split(text) if "<<" in text or "{{" in text else (text,)
+
+
+@lru_cache(maxsize=4096)
+def _split(text: str) -> tuple[str | Variable, ...]:
+    parts: list[str | Variable] = []
+    literal, done = "", 0
+    for match in MARKER.finditer(text):
+        literal += text[done : match.start()]
+        done = match.end()
+        if isinstance(marker := read_marker(match), str):
+            literal += marker
+        else:
+            parts += (literal, marker)
+            literal = ""
+    return tuple(part for part in (*parts, literal + text[done:]) if part != "")
+
+
+def names(value: Any) -> Iterator[str]:
+    """The variables used anywhere in a text, list or table."""
+    if isinstance(value, str):
+        yield from (part.name for part in parse(value) if isinstance(part, Variable))
+    elif isinstance(value, dict):
+        for pair in value.items():
+            yield from names(pair)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from names(item)
+
+
+def quote(text: str) -> str:
+    """A template that yields exactly this text."""
+    return MARKER.sub(lambda match: f"<<'{match[0][:2]}'>>{quote(match[0][2:])}", text)
+
+
+def render(text: str, lookup: Lookup, escape: Callable[[str], str] = str) -> str:
+    return "".join(
+        part if isinstance(part, str) else (str if part.raw else escape)(values.as_text(lookup(part.name)))
+        for part in parse(text)
+    )
+
+
+def render_value(value: Any, lookup: Lookup) -> Any:
+    """Fill a JSON value. A string that is exactly one variable takes that variable's type."""
+    if isinstance(value, str):
+        parts = parse(value)
+        if len(parts) == 1 and isinstance(parts[0], Variable):
+            return lookup(parts[0].name)
+        return render(value, lookup)
+    if isinstance(value, dict):
+        return {render(key, lookup): render_value(item, lookup) for key, item in value.items()}
+    if isinstance(value, list):
+        return [render_value(item, lookup) for item in value]
+    return value
+
+
+def in_json(text: str) -> Iterator[tuple[str | Variable, bool]]:
+    """The parts of JSON text, each with whether it begins inside a string."""
+    inside = False
+    for part in parse(text):
+        yield part, inside
+        if isinstance(part, str):
+            inside ^= _JSON_QUOTE.findall(part).count('"') % 2 == 1
+
+
+def render_json_text(text: str, lookup: Lookup) -> str:
+    output = []
+    for part, inside in in_json(text):
+        if isinstance(part, str):
+            output.append(part)
+        else:
+            value = values.as_text(lookup(part.name))
+            output.append(values.dumps(value)[1:-1] if inside and not part.raw else value)
+    return "".join(output)

@@ -1,0 +1,211 @@
+"""Hiding secrets by value. Whatever shows, stores or forwards text passes it through a Masker."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from wasptui.core import values
+from wasptui.core.credentials import is_credential_name, named_credentials
+from wasptui.core.errors import Problem
+from wasptui.core.text import shorten
+
+MASK = "••••••"
+
+_PLAIN_RUN = re.compile(r"[A-Za-z0-9_.-]+")
+_SCHEME = re.compile(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
+_USERINFO = re.compile(r"://[^/?#:@\s]*:([^/?#\s]+)@")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
+_SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
+
+_WINDOW = 8  # anchors are indexed by this many leading characters
+_SHORTEST_GUESS = 4  # a value that is only guessed to be secret must be this long, or it would hide noise
+_FEW = 200
+
+
+class Masker:
+    """Only ever grows, so one thread may add to it while another masks."""
+
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+        # An anchor is the part of a secret that no encoding changes: (anchor, secret).
+        self._by_window: dict[str, list[tuple[str, str]]] = {}
+        self._short: list[tuple[str, str]] = []
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def add(self, secret: Any) -> None:
+        for leaf in values.leaves(secret):
+            if leaf is None or isinstance(leaf, bool):
+                continue
+            text = values.as_text(leaf).strip()
+            if text and text not in self._known:
+                for form in (text, *_base64_forms(text)):
+                    self._index(form)
+
+    def _index(self, form: str) -> None:
+        self._known.add(form)
+        anchor = max(_PLAIN_RUN.findall(form), key=len, default="")
+        if len(anchor) < _WINDOW:
+            self._short.append((anchor, form))
+        else:
+            self._by_window.setdefault(anchor[:_WINDOW], []).append((anchor, form))
+
+    def _guess(self, value: str) -> None:
+        scheme = _SCHEME.match(value)
+        value = value[scheme.end() :] if scheme else value
+        if len(value) >= _SHORTEST_GUESS and "<<" not in value and "{{" not in value:
+            self.add(value)
+
+    def learn_text(self, text: str) -> None:
+        for value in named_credentials(text):
+            self._guess(value)
+
+    def learn_url(self, url: str) -> None:
+        if "=" in url:
+            self.learn_text(url)
+        if userinfo := _USERINFO.search(url):
+            self._guess(unquote(userinfo[1]))
+
+    def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:
+        for name, value in headers:
+            lowered = name.lower()
+            if lowered in ("cookie", "set-cookie"):
+                for pair in value.split(";")[: 1 if lowered == "set-cookie" else None]:
+                    cookie, _, content = pair.strip().partition("=")
+                    if len(content) >= 12 or is_credential_name(cookie):
+                        self._guess(content.strip('"'))
+            elif is_credential_name(name) and not lowered.startswith("access-control-"):
+                self._guess(value)
+                if value[:6].lower() == "basic ":
+                    self._guess(_basic_password(value[6:]))
+            elif "=" in value and "/" in value:
+                self.learn_text(value)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the secrets are, in order, with overlapping ones joined."""
+        found = sorted(span for secret in self._candidates(text) for span in _occurrences(secret, text))
+        joined: list[tuple[int, int]] = []
+        for start, end in found:
+            if joined and start < joined[-1][1]:
+                joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+            else:
+                joined.append((start, end))
+        return joined
+
+    def _candidates(self, text: str) -> set[str]:
+        index = self._by_window
+        if len(index) <= _FEW:
+            windows = [window for window in list(index) if window in text]
+        else:
+            windows = [
+                window
+                for run in set(_PLAIN_RUN.findall(text))
+                for start in range(len(run) - _WINDOW + 1)
+                if (window := run[start : start + _WINDOW]) in index
+            ]
+        entries = [entry for window in set(windows) for entry in index[window]] + self._short
+        return {secret for anchor, secret in entries if anchor in text}
+
+    def mask(self, text: str) -> str:
+        if not self._known:
+            return text
+        parts: list[str] = []
+        done = 0
+        for start, end in self.spans(text):
+            parts += (text[done:start], MASK)
+            done = end
+        return "".join(parts) + text[done:]
+
+    def mask_value(self, value: Any, depth: int = 0) -> Any:
+        if isinstance(value, dict | list) and depth > 100:
+            return self.mask(values.dumps(value))
+        if isinstance(value, dict):
+            return {self.mask(key): self.mask_value(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.mask_value(item, depth + 1) for item in value]
+        if values.is_number(value):
+            return MASK if self.spans(repr(value)) else value
+        return self.mask(value) if isinstance(value, str) else value
+
+    def mask_problem(self, problem: Problem) -> Problem:
+        """A file that did not load has told us no secrets yet, so its quoted line is searched for them."""
+        source = problem.source or ""
+        self.learn_text(source)
+        self.learn_url(source)
+        message = shorten(self.mask(problem.message), 1000)
+        return problem._replace(message=message, source=shorten(self.mask(source), 300) or None)
+
+    def preview(self, value: Any, limit: int = 200) -> str:
+        """The start of a value as JSON. It is masked before it is cut, so no half of a secret shows."""
+        parts, length = [], 0
+        for piece in values.pieces(value, spaced=True):
+            parts.append(self.mask(piece))
+            length += len(parts[-1])
+            if length > limit:
+                break
+        return shorten("".join(parts), limit)
+
+
+def _basic_password(encoded: str) -> str:
+    try:
+        return base64.b64decode(encoded).decode().partition(":")[2]
+    except ValueError:
+        return ""
+
+
+def _base64_forms(text: str) -> set[str]:
+    """The secret encoded alone, and its unchanging middle at each alignment inside a longer text."""
+    content = text.encode(errors="replace")
+    if len(content) < 6:
+        return set()
+    forms = {base64.b64encode(content).decode().rstrip("=")}
+    for offset, mixed in ((0, 0), (1, 2), (2, 3)):
+        forms.add(
+            base64.b64encode(bytes(offset) + content).decode()[mixed : (offset + len(content)) * 4 // 3]
+        )
+    return forms | {form.replace("+", "-").replace("/", "_") for form in forms}
+
+
+def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    if len(secret) >= 6 and _PLAIN_RUN.fullmatch(secret):
+        start = text.find(secret)
+        while start >= 0:
+            yield start, start + len(secret)
+            start = text.find(secret, start + 1)
+    else:
+        yield from (match.span() for match in _any_spelling(secret).finditer(text))
+
+
+@lru_cache(maxsize=1024)
+def _any_spelling(secret: str) -> re.Pattern[str]:
+    """Servers escape different characters, so each one may come raw or in any of its escapes."""
+    pattern = "".join(map(_spellings, secret))
+    if len(secret) < 6:  # a short one inside a longer word or number is chance
+        pattern = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])){pattern}(?![A-Za-z0-9])"
+    return re.compile(pattern)
+
+
+def _spellings(character: str) -> str:
+    if _PLAIN_RUN.match(character):
+        return re.escape(character)
+    utf8 = character.encode(errors="replace")
+    utf16 = character.encode("utf-16-be", errors="replace")
+    escapes = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in utf8),
+        "".join(rf"\\{{1,2}}u{utf16[at : at + 2].hex()}" for at in range(0, len(utf16), 2)),
+        f"&#0*{ord(character)};|&#x0*{ord(character):x};",
+    ]
+    others = [re.escape(character), re.escape(utf8.decode("latin-1"))]
+    if character in "\\\"'/" or character in _SHORT_ESCAPES:
+        others.insert(0, r"\\{1,3}" + re.escape(_SHORT_ESCAPES.get(character, character)))
+    if character in _ENTITIES:
+        others.insert(0, _ENTITIES[character])
+    if character in " +":  # a form decoder turns one into the other
+        others.append("[ +]")
+    return f"(?:(?i:{'|'.join(escapes)})|{'|'.join(dict.fromkeys(others))})"

@@ -1,0 +1,1 @@
+"""A finished run, masked, in the forms that leave the process."""

@@ -1,0 +1,108 @@
+"""Results as plain, masked data. The console and every report are made from these, so none can forget."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wasptui.core.collection.model import Collection
+from wasptui.core.errors import Problem
+from wasptui.core.masking import Masker
+from wasptui.core.run.results import CollectionResult, RunResult, StepResult
+from wasptui.core.text import display_path
+
+Record = dict[str, Any]
+
+REPORT_VERSION = 1
+
+
+def run_record(run: RunResult, masker: Masker) -> Record:
+    totals = run.totals()
+    return {
+        "version": REPORT_VERSION,
+        "run_id": run.run_id,
+        "status": run.status,
+        "passed": run.exit_code == 0,
+        "environment": run.environment or None,
+        "started": run.started.isoformat(timespec="seconds"),
+        "duration_ms": round(run.duration_ms, 1),
+        "steps_total": totals.total(),
+        "steps_passed": totals["passed"],
+        "steps_failed": totals["failed"],
+        "steps_skipped": totals["skipped"],
+        "issues_found": totals["failed"] + len(run.broken),
+        "regressions_found": 0,
+        "problems": [problem_record(problem, masker) for found in run.broken.values() for problem in found],
+        "collections": [collection_record(collection, masker) for collection in run.collections],
+    }
+
+
+def problem_record(problem: Problem, masker: Masker) -> Record:
+    message, path, line, source = masker.mask_problem(problem)
+    return {"file": path and display_path(path), "line": line, "message": message, "source": source}
+
+
+def collection_record(result: CollectionResult, masker: Masker) -> Record:
+    return {
+        "file": display_path(result.collection.path),
+        "name": masker.mask(result.name),
+        "steps": [step_record(result.collection, step, masker) for step in result.steps],
+    }
+
+
+def step_record(collection: Collection, result: StepResult, masker: Masker) -> Record:
+    step, response, verdict = result.step, result.response, result.verdict
+
+    def masked(text: str | None) -> str | None:
+        return text and masker.mask(text)
+
+    checks: list[Record] = [
+        {
+            "check": masker.mask(outcome.check.text),
+            "passed": outcome.passed,
+            "actual": outcome.describe_actual(masker),
+            "expected": outcome.describe_expected(masker),
+            "line": None if outcome.passed else collection.line_of(step, *placed.key),
+        }
+        for placed, outcome in zip(step.checks, result.checks, strict=False)
+    ]
+    other_errors = [masker.mask(error) for error in other_failures(result)]
+    failed_checks = [
+        f"{check['check']}: got {check['actual']}, expected {check['expected']}"
+        for check in checks
+        if not check["passed"]
+    ]
+    return {
+        "number": step.index + 1,
+        "name": masker.mask(step.name),
+        "method": step.method,
+        "url": masker.mask(result.request.url if result.request else step.url),
+        "line": collection.line_of(step) if result.outcome == "failed" else None,
+        "outcome": result.outcome,
+        "skipped": masked(result.skipped),
+        "status": response.status if response else None,
+        "duration_ms": round(result.attempts[-1].duration_ms, 1) if result.attempts else None,
+        "attempts": len(result.attempts),
+        "attempt_log": [masker.mask(attempt.summary) for attempt in result.attempts],
+        "mocked": result.mocked,
+        "note": masked(result.note),
+        "badges": result.badges,
+        "checks": checks,
+        "assert": masked(result.sentence or step.assertion),
+        "verdict": verdict and verdict.outcome,
+        "reasoning": masked(verdict and verdict.reason),
+        "extracted": {
+            each.name: masker.mask_value(each.value) for each in result.extractions if not each.error
+        },
+        "errors": other_errors + failed_checks,
+    }
+
+
+def other_failures(result: StepResult) -> list[str]:
+    """Why a step failed, apart from its checks. Not masked."""
+    failures = result.errors + [
+        f"extract {each.name}: {each.error}" for each in result.extractions if each.error
+    ]
+    if (verdict := result.verdict) and verdict.outcome != "pass":
+        what = "is false" if verdict.outcome == "fail" else "could not be judged"
+        failures.append(f"the assertion {what}: {verdict.reason}")
+    return failures

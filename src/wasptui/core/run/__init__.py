@@ -1,0 +1,1 @@
+"""Running collections, as a stream of events that ends in results."""

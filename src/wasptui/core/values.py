@@ -1,0 +1,158 @@
+"""JSON values that keep what the sender wrote: every digit, and members that repeat a name."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any, NoReturn
+
+NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
+
+_quote = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Spelled(float):
+    """A number that `float` would print with other digits, such as 5.00."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Repeating(dict[str, Any]):
+    """An object that names a member twice. The last one wins; `members` has them all."""
+
+    members: list[tuple[str, Any]]
+
+
+def parse_float(text: str) -> float:
+    number = float(text)
+    if repr(number) == text or not NUMBER.fullmatch(text):
+        return number
+    spelled = Spelled(text)
+    spelled.text = text
+    return spelled
+
+
+def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    plain = dict(pairs)
+    if len(plain) == len(pairs):
+        return plain
+    repeating = Repeating(pairs)
+    repeating.members = pairs
+    return repeating
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_decoder = json.JSONDecoder(
+    parse_float=parse_float, parse_constant=_refuse_constant, object_pairs_hook=_parse_object
+)
+
+
+def loads(text: str) -> Any:
+    """Raises ValueError for anything that is not JSON."""
+    try:
+        return _decoder.decode(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def members(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    return value.members if isinstance(value, Repeating) else value.items()
+
+
+def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Iterator[str]:
+    """The value as JSON, a piece at a time, so that a preview of a huge one can stop early."""
+    comma, colon = (", " if spaced and not indent else ","), (": " if spaced or indent else ":")
+    open_containers: list[tuple[Iterator[tuple[str | None, Any]], str]] = []
+
+    def new_line() -> str:
+        return "\n" + " " * (indent * len(open_containers)) if indent else ""
+
+    while True:
+        is_first = bool(value) and isinstance(value, dict | list)
+        if not is_first:
+            yield repr(value) if isinstance(value, Spelled) else _quote(value)
+        elif isinstance(value, dict):
+            open_containers.append((iter(members(value)), "}"))
+            yield "{"
+        else:
+            open_containers.append((((None, item) for item in value), "]"))
+            yield "["
+        while open_containers and (entry := next(open_containers[-1][0], None)) is None:
+            closer = open_containers.pop()[1]
+            yield new_line() + closer
+        if not open_containers or entry is None:
+            return
+        key, value = entry
+        yield ("" if is_first else comma) + new_line() + ("" if key is None else _quote(key) + colon)
+
+
+def dumps(value: Any, indent: int | None = None, spaced: bool = False) -> str:
+    return "".join(pieces(value, indent, spaced))
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else dumps(value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def exact(number: float) -> Decimal:
+    return Decimal(repr(number))
+
+
+def type_name(value: Any) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, str):
+        return "string"
+    if isinstance(value, list):
+        return "array"
+    return "object" if isinstance(value, dict) else "number"
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Strict at every depth: 1, "1" and true differ, and 1 equals 1.0."""
+    pairs = [(left, right)]
+    while pairs:
+        left, right = pairs.pop()
+        kind = type_name(left)
+        if kind != type_name(right):
+            return False
+        if kind == "array":
+            if len(left) != len(right):
+                return False
+            pairs += zip(left, right, strict=True)
+        elif kind == "object":
+            if left.keys() != right.keys():
+                return False
+            pairs += ((item, right[key]) for key, item in left.items())
+        elif (exact(left) != exact(right)) if kind == "number" else (left != right):
+            return False
+    return True
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Every scalar inside the value."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += value.values()
+        elif isinstance(value, list | tuple):
+            pending += value
+        else:
+            yield value

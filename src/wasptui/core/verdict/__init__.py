@@ -1,0 +1,1 @@
+"""Deciding whether a response is right, and taking values from it."""
