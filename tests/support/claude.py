@@ -1,0 +1,42 @@
+"""A scripted stand-in for the Anthropic Messages API, which the real SDK talks to."""
+
+import json
+
+from support.server import Reply, Server
+
+
+def message(*blocks, stop_reason="end_turn"):
+    """Each block is text or a whole content block."""
+    return Reply(
+        {
+            "id": "msg_scripted",
+            "type": "message",
+            "role": "assistant",
+            "model": "scripted-model",
+            "content": [{"type": "text", "text": each} if isinstance(each, str) else each for each in blocks],
+            "stop_reason": stop_reason,
+            "stop_sequence": None,
+            "usage": {"input_tokens": 120, "output_tokens": 30},
+        }
+    )
+
+
+def verdict(outcome="pass", reason="The response shows it.", stop_reason="end_turn"):
+    return message(json.dumps({"reason": reason, "verdict": outcome}), stop_reason=stop_reason)
+
+
+class Claude(Server):
+    """Passes everything until told otherwise."""
+
+    KEY = "dummy-key-for-tests"
+
+    def __init__(self):
+        super().__init__()
+        self.answers(verdict())
+
+    def answers(self, *replies):
+        self.on("/v1/messages", *replies)
+
+    @property
+    def prompts(self):
+        return [seen.json["messages"][0]["content"] for seen in self.requests]
