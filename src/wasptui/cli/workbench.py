@@ -39,6 +39,7 @@ def execute(options: argparse.Namespace) -> int:
             Problem("the workbench needs a terminal (over SSH, use ssh -t); in a script, use `wasptui run`")
         )
 
+    os.environ.setdefault("ESCDELAY", "30")  # with Textual's 100 ms, a quick key after Esc swallows the Esc
     from wasptui.app import open_workbench
 
     return open_workbench(path, workspace, environment)

@@ -17,13 +17,13 @@ from wasptui.core.text import shorten
 MASK = "••••••"
 
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9_.-]+")
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
-_USERINFO = re.compile(r"://[^/?#:@\s]*:([^/?#\s]+)@")
+SCHEME = re.compile(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
+USERINFO = re.compile(r"://[^/?#:@\s]*:([^/?#\s]+)@")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 
 _WINDOW = 8  # anchors are indexed by this many leading characters
-_SHORTEST_GUESS = 4  # a value that is only guessed to be secret must be this long, or it would hide noise
+SHORTEST_GUESS = 4  # a value that is only guessed to be secret must be this long, or it would hide noise
 _FEW = 200
 
 
@@ -57,9 +57,9 @@ class Masker:
             self._by_window.setdefault(anchor[:_WINDOW], []).append((anchor, form))
 
     def _guess(self, value: str) -> None:
-        scheme = _SCHEME.match(value)
+        scheme = SCHEME.match(value)
         value = value[scheme.end() :] if scheme else value
-        if len(value) >= _SHORTEST_GUESS and "<<" not in value and "{{" not in value:
+        if len(value) >= SHORTEST_GUESS and "<<" not in value and "{{" not in value:
             self.add(value)
 
     def learn_text(self, text: str) -> None:
@@ -69,7 +69,7 @@ class Masker:
     def learn_url(self, url: str) -> None:
         if "=" in url:
             self.learn_text(url)
-        if userinfo := _USERINFO.search(url):
+        if userinfo := USERINFO.search(url):
             self._guess(unquote(userinfo[1]))
 
     def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:

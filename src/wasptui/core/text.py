@@ -15,6 +15,11 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def with_placeholders(text: str) -> str:
+    """As `visible`, for an editor: one character stands for one, and tabs stay."""
+    return _UNSAFE.sub(lambda match: "\t" if match[0] == "\t" else "\ufffd", text)
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

@@ -29,14 +29,14 @@ def toml_files(folder: Path) -> Iterator[Path]:
     """Candidates below a folder, in the order a person would number them."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
-            (name for name in folders if name[0] != "." and name not in _NEVER_OURS), key=_natural
+            (name for name in folders if name[0] != "." and name not in _NEVER_OURS), key=natural_order
         )
-        for name in sorted(names, key=_natural):
+        for name in sorted(names, key=natural_order):
             if name.lower().endswith(".toml") and name != WORKSPACE_FILE and name[0] != ".":
                 yield Path(parent, name)
 
 
-def _natural(name: str) -> list[str]:
+def natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
 
 

@@ -20,6 +20,11 @@ def parse_collection(source: Source, data: dict[str, Any] | None = None) -> Coll
     """Raises LoadError with every problem in the file. `data` saves parsing the text again."""
     data = source.parse() if data is None else data
     shapes.validate(source, data, format.COLLECTION)
+    return build_collection(source, data)
+
+
+def build_collection(source: Source, data: dict[str, Any]) -> Collection:
+    """The data must already have passed `format.COLLECTION`."""
     return Collection(
         source=source,
         name=data.get("name") or source.path.stem,

@@ -63,8 +63,8 @@ class Source:
 
     def step_span(self, index: int) -> tuple[int, int]:
         """The smallest stretch of text that is a TOML document holding this step first."""
-        starts = [*self._step_starts, len(self.text)]
-        return starts[index], starts[index + 1]
+        starts = [*self._step_starts[index : index + 2], len(self.text), len(self.text)]
+        return starts[0], starts[1]
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -86,10 +86,18 @@ class Variables:
             )
         if not binding.is_template:
             return binding.value
-        key = f"{name}={binding.value!r}"  # an edited definition is evaluated afresh
+        key = _evaluation_key(name, binding)
         if key not in self._evaluated:
             self._evaluated[key] = self._evaluate(name, binding.value)
         return self._evaluated[key]
+
+    def peek(self, name: str) -> Any:
+        """The value if it has been evaluated, else its definition. Looking evaluates nothing."""
+        binding = self.binding(name)
+        assert binding
+        if not binding.is_template:
+            return binding.value
+        return self._evaluated.get(_evaluation_key(name, binding), binding.value)
 
     def _evaluate(self, name: str, definition: Any) -> Any:
         if name in self._evaluating or len(self._evaluating) > 50:
@@ -101,3 +109,7 @@ class Variables:
             self._evaluating.pop()
         self.protect(name, value)
         return value
+
+
+def _evaluation_key(name: str, binding: Binding) -> str:
+    return f"{name}={binding.value!r}"  # an edited definition is evaluated afresh

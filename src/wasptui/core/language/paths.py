@@ -90,6 +90,12 @@ def spell(keys: Iterable[str | int]) -> str:
     )
 
 
+def as_jsonpath(text: str) -> str:
+    """A path that `parse` takes, in the `$` form that a check takes."""
+    text = text.strip()
+    return text if re.match(r"\$(?:$|[.\[])", text) else f"$.{text}"
+
+
 def unquote(quoted: str) -> str:
     inner = quoted[1:-1]
     if quoted[0] == "'":

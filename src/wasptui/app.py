@@ -1,0 +1,87 @@
+"""The Textual app: start-up, themes, signals, and a crash report that shows no values."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+from rich.text import Text
+from textual import events
+from textual.app import App
+
+from wasptui.core.collection.workspace import Environment, Workspace
+from wasptui.core.text import visible
+from wasptui.keymap import Preferences, load_preferences
+from wasptui.screens.workbench import Workbench
+from wasptui.state.bench import Bench
+from wasptui.widgets.palette import THEMES, textual_theme
+
+
+class WasptuiApp(App[None], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    CSS = Workbench.STYLES
+
+    def __init__(self, bench: Bench, preferences: Preferences) -> None:
+        super().__init__(ansi_color=True)
+        self.animation_level = "none"
+        self.bench = bench
+        self.workbench = Workbench(self, bench, preferences.keymap)
+        for name in THEMES:
+            self.register_theme(textual_theme(name))
+        self.theme = "terminal" if self.no_color else preferences.theme
+
+    def get_default_screen(self) -> Workbench:
+        return self.workbench
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return textual_theme(THEMES[0]).variables
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are handled here, one at a time, so a burst of them acts just as slow typing does."""
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await self.workbench.handle(event)
+        else:
+            await super().on_event(event)
+
+    def on_ready(self) -> None:
+        if not self.is_headless:
+            gc.freeze()
+            gc.set_threshold(50_000, 20, 100)  # a full collection over a huge parsed body would hold up keys
+            gc.enable()
+            sys.setswitchinterval(0.001)
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self._leave_at_once, number)
+        self.call_later(self.workbench.begin)
+
+    def _leave_at_once(self, number: int) -> None:
+        self.workbench.watcher.store_drafts()
+        if number == signal.SIGHUP:  # there is no terminal left to restore, and writing to it may block
+            self.bench.close()
+            os._exit(128 + number)
+        self.exit(return_code=128 + number)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, secrets among them."""
+        report = self.bench.session.masker.mask("".join(traceback.format_exception(self._exception)))
+        self.workbench.watcher.store_drafts()
+        lines = [
+            *report.splitlines(),
+            "This is a bug in wasptui. Unsaved edits are offered at the next start.",
+        ]
+        self.panic(Text("\n".join(map(visible, lines))))
+
+
+def open_workbench(path: Path, workspace: Workspace, environment: Environment) -> int:
+    preferences = load_preferences()
+    app = WasptuiApp(Bench(path, workspace, environment), preferences)
+    try:
+        app.run()
+    finally:
+        app.bench.close()
+    return app.return_code or 0

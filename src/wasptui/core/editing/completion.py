@@ -1,0 +1,122 @@
+"""What could come next in a field."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from wasptui.core.collection import format
+from wasptui.core.collection.variables import BUILT_IN
+from wasptui.core.editing import body_fields
+from wasptui.core.editing.forms import METHODS
+from wasptui.core.errors import WasptuiError
+from wasptui.core.http.messages import Response, UnreadableBody
+from wasptui.core.language import checks, paths
+
+_MOST = 30
+_HEADER_NAMES = (
+    *(
+        "Accept",
+        "Accept-Encoding",
+        "Accept-Language",
+        "Authorization",
+        "Cache-Control",
+        "Content-Type",
+        "Cookie",
+    ),
+    *("Idempotency-Key", "If-Match", "If-Modified-Since", "If-None-Match", "Location", "Origin", "Range"),
+    *("Referer", "Set-Cookie", "User-Agent", "X-API-Key", "X-Request-Id"),
+)
+_MEDIA_TYPES = ("application/json", "application/xml", "application/x-www-form-urlencoded", "text/plain")
+_HEADER_VALUES = {
+    "accept": _MEDIA_TYPES,
+    "content-type": _MEDIA_TYPES,
+    "authorization": ("Bearer ", "Basic "),
+}
+
+
+class Completion(NamedTuple):
+    typed: str = ""  # the text before the cursor that a choice replaces
+    choices: tuple[str, ...] = ()
+
+
+class Known(NamedTuple):
+    variables: Iterable[str] = ()
+    response: Response | None = None
+    urls: Iterable[str] = ()
+
+
+def complete(label: str, before: str, known: Known) -> Completion:
+    """`before` is the cursor's line, up to the cursor."""
+    if opened := re.search(r"(<<|\{\{) *([$\w.-]*)$", before):
+        closer = ">>" if opened[1] == "<<" else "}}"
+        return _among(opened[2], (name + closer for name in (*known.variables, *BUILT_IN)))
+    before = before.lstrip()
+    if label == "Checks" and before:
+        return _in_check(before, known.response)
+    if label == "Extract" and (match := re.fullmatch(r"[^=]+= *(\S*)", before)):
+        if match[1].startswith("@"):
+            return _among(match[1][1:], _subjects(match[1][1:], known.response))
+        return _among(match[1], _paths(match[1], known.response))
+    if label == "Filter":
+        return _among(before, _paths(before, known.response))
+    if label.lower().endswith("headers") and before:
+        name, colon, value = before.partition(":")
+        if colon:
+            return _among(value.lstrip(), _HEADER_VALUES.get(name.lower(), ()) if value else ())
+        return _among(before, (f"{name}: " for name in _HEADER_NAMES))
+    if label == "Request" and before:
+        word = before.split(" ")[-1]
+        return _among(
+            word, [f"{method} " for method in METHODS if word == before] + [*known.urls] if word else ()
+        )
+    if label == "Body as":
+        return _among(before, body_fields.KINDS)
+    if label == "Options" and before.isidentifier():
+        return _among(before, (f"{key} = " for key in format.SETTINGS))
+    return Completion()
+
+
+def _among(typed: str, candidates: Iterable[str]) -> Completion:
+    fitting = (each for each in candidates if each.lower().startswith(typed.lower()))
+    choices = tuple(islice(dict.fromkeys(fitting), _MOST))
+    return Completion() if typed in choices else Completion(typed, choices)  # done: tab moves on
+
+
+def _in_check(before: str, response: Response | None) -> Completion:
+    *earlier, word = before.split(" ")
+    if not earlier:
+        return _among(word, _paths(word, response) if word[0] == "$" else _subjects(word, response))
+    if earlier[-1] == "is":
+        return _among(word, checks.TYPES)
+    if all(each in ("length", "not") for each in earlier[1:]):
+        operators = (*checks.SYMBOLS, *checks.WORDS, "length", "not")
+        return _among(word, (each if each == "exists" else f"{each} " for each in operators))
+    return Completion()
+
+
+def _subjects(typed: str, response: Response | None) -> Iterable[str]:
+    headers = response.headers if response else ()
+    if typed.startswith("header."):
+        return (f"header.{name}" for name, _ in headers)
+    if typed.startswith("cookie."):
+        return (
+            f"cookie.{value.partition('=')[0]}" for name, value in headers if name.lower() == "set-cookie"
+        )
+    return checks.SUBJECTS
+
+
+def _paths(typed: str, response: Response | None) -> Iterable[str]:
+    parent = typed[: max(typed.rfind("."), typed.rfind("["), 0)] or ("$" if typed.startswith("$") else "")
+    try:
+        found = paths.parse(parent or "$").find(response.json, str) if response else []
+    except (WasptuiError, UnreadableBody):
+        return ()
+    value: Any = found[0] if found else None
+    if isinstance(value, list):
+        return [f"{parent}[0]", f"{parent}[*]", f"{parent}[-1]"] if value else ()
+    if isinstance(value, dict):
+        return ((parent + paths.spell([key])[1:]).removeprefix(".") for key in islice(value, 5000))
+    return ()

@@ -1,0 +1,136 @@
+"""One collection file while it is being edited: its draft, its undo history and its state on disk."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core.collection.discovery import is_something_else
+from wasptui.core.collection.loading import parse_collection
+from wasptui.core.collection.model import Collection
+from wasptui.core.collection.source import Source
+from wasptui.core.errors import LoadError, Problem, WasptuiError
+from wasptui.core.files import read_text, write_atomically
+
+Stamp = tuple[int, int, int] | None
+
+_UNDO_CHARACTERS = 50_000_000
+
+
+def stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+class Version(NamedTuple):
+    """A text with what it means. There is no text for a file that is absent or unreadable."""
+
+    text: str | None = None
+    collection: Collection | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def of(cls, path: Path, text: str, skips_foreign: bool = False) -> Version:
+        try:
+            source = Source(path, text)
+            data = source.parse()
+            if skips_foreign and is_something_else(path, data):
+                return cls()
+            return cls(text, parse_collection(source, data))
+        except LoadError as error:
+            return cls(text, None, error.problems)
+
+    @classmethod
+    def on_disk(cls, path: Path, skips_foreign: bool = False) -> Version:
+        try:
+            return cls.of(path, read_text(path), skips_foreign) if path.exists() else cls()
+        except LoadError as error:
+            return cls(problems=error.problems)
+
+
+class ChangedOnDisk(WasptuiError):
+    pass
+
+
+class Document:
+    def __init__(self, path: Path, version: Version) -> None:
+        self.path = path
+        self.version = version
+        self.saved_text = version.text  # what the draft was made from
+        self.conflict: Version | None = None  # what is on disk now, where both have changed
+        self._undo: list[str] = []
+        self._redo: list[str] = []
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.version.text != self.saved_text
+
+    def change(self, version: Version) -> None:
+        if self.version.text is not None and version.text != self.version.text:
+            self._undo.append(self.version.text)
+            self._redo.clear()
+            while len(self._undo) > 1 and sum(map(len, self._undo)) > _UNDO_CHARACTERS:
+                del self._undo[0]
+        self.version = version
+
+    def undo(self) -> bool:
+        return self._travel(self._undo, self._redo)
+
+    def redo(self) -> bool:
+        return self._travel(self._redo, self._undo)
+
+    def _travel(self, source: list[str], destination: list[str]) -> bool:
+        if not source:
+            return False
+        if self.version.text is not None:
+            destination.append(self.version.text)
+        self.version = Version.of(self.path, source.pop())
+        return True
+
+    def notice(self, disk: Version) -> None:
+        """Follow the disk, unless that would lose edits."""
+        if disk.text == self.saved_text and disk.text is not None:
+            self.conflict = None
+        elif not self.is_unsaved or disk.text == self.version.text:
+            self.take(disk)
+        else:
+            self.conflict = None if disk == Version() and self.saved_text is None else disk
+
+    def take(self, disk: Version) -> None:
+        self.change(disk)
+        self.saved_text, self.conflict = disk.text, None
+
+    def keep_mine(self) -> None:
+        assert self.conflict
+        if self.conflict.text is None and self.conflict.problems:
+            raise LoadError(*self.conflict.problems)  # nobody has seen what a save would replace
+        self.saved_text, self.conflict = self.conflict.text, None
+
+    def save(self) -> None:
+        assert self.version.text is not None
+        try:
+            now = read_text(self.path) if self.path.exists() else None
+            if now not in (self.saved_text, self.version.text):
+                self.conflict = Version.on_disk(self.path)
+                raise ChangedOnDisk(f"{self.path.name} has changed on disk")
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, self.version.text.encode())
+        except OSError as error:
+            raise LoadError(Problem(f"not saved: {error.strerror}; your edits are kept", self.path)) from None
+        self.saved_text, self.conflict = self.version.text, None
+
+    def move(self, target: Path) -> None:
+        if target.exists():
+            raise LoadError(Problem("already exists", target))
+        try:
+            if self.path.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                self.path.rename(target)
+        except OSError as error:
+            raise LoadError(Problem(f"not moved: {error.strerror}", self.path)) from None
+        self.path = target
+        if self.version.text is not None:
+            self.version = Version.of(target, self.version.text)

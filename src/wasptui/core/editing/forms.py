@@ -1,0 +1,207 @@
+"""A step, or a collection's head, as text fields. Only a field that was retyped changes the table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.collection import format
+from wasptui.core.collection.loading import listed
+from wasptui.core.collection.shapes import Shape
+from wasptui.core.collection.source import Source
+from wasptui.core.editing import body_fields, lines
+from wasptui.core.editing.changes import Table, require, with_keys
+from wasptui.core.editing.spelling import spell_members
+from wasptui.core.errors import LoadError, ParseError
+
+Texts = Mapping[str, str]
+
+
+class Field(NamedTuple):
+    label: str
+    hint: str
+    show: Callable[[Table], str]
+    read: Callable[[Texts, Table], Table]  # the keys to set, or with None to remove
+    is_one_line: bool = False
+
+
+class Form(NamedTuple):
+    shape: Shape
+    fields: tuple[Field, ...]
+
+    def show(self, table: Table) -> dict[str, str]:
+        return {field.label: field.show(table) for field in self.fields}
+
+    def read(self, original: Table, texts: Texts) -> tuple[Table, dict[str, str]]:
+        """The table with every sound field applied, and what is wrong with each of the others."""
+        table = original
+        pending = [field for field in self.fields if texts[field.label] != field.show(original)]
+        errors: dict[str, str] = {}
+        for field in pending * 2:  # one field may be right only once a later one is in
+            try:
+                candidate = with_keys(table, field.read(texts, table), self.shape.keys or ())
+                require(candidate, self.shape)
+                table = candidate
+                errors.pop(field.label, None)
+            except ParseError as error:
+                errors[field.label] = str(error)
+        return table, errors
+
+
+def _keyed(
+    label: str,
+    key: str,
+    hint: str,
+    show: Callable[[Any], str],
+    read: Callable[[str, Any], Any],
+    one: bool = False,
+) -> Field:
+    return Field(
+        label,
+        hint,
+        lambda table: show(table[key]) if key in table else "",
+        lambda texts, table: {key: read(texts[label], table.get(key, {})) if texts[label].strip() else None},
+        one,
+    )
+
+
+def _text(label: str, key: str, hint: str) -> Field:
+    return _keyed(label, key, hint, str, lambda text, _: text.strip(), one=True)
+
+
+def _list(label: str, key: str, hint: str) -> Field:
+    def read(text: str, old: Any) -> Any:
+        items = lines.filled_lines(text)
+        return items if len(items) > 1 or isinstance(old, list) else items[0]
+
+    return _keyed(label, key, hint, lambda value: "\n".join(listed(value)), read)
+
+
+def _headers(label: str) -> Field:
+    return _keyed(
+        label,
+        "headers",
+        "Name: value, one a line",
+        lambda table: lines.show_pairs(table, ": "),
+        lambda text, old: lines.read_pairs(text, old, ":"),
+    )
+
+
+def _options(shape: Shape, *elsewhere: str) -> Field:
+    """The keys that have no field of their own, as TOML."""
+    keys = [key for key in shape.keys or () if key not in elsewhere]
+
+    def read(texts: Texts, _: Table) -> Table:
+        try:
+            typed = Source(Path(), texts["Options"]).parse()
+        except LoadError as error:
+            raise ParseError(error.problems[0].message) from None
+        require(typed, Shape((dict,), "a table", {key: (shape.keys or {})[key] for key in keys}))
+        return {key: typed.get(key) for key in keys}
+
+    def show(table: Table) -> str:
+        return spell_members({key: value for key, value in table.items() if key in keys}).rstrip()
+
+    return Field("Options", f"TOML: {', '.join(keys)}", show, read)
+
+
+def read_request_line(text: str, old: Table) -> Table:
+    """`POST /users`, or a URL alone."""
+    match = re.fullmatch(r"(?:([A-Za-z][A-Za-z-]*)\s+)?(\S.*?)(?:\s+HTTP/[\d.]+)?", text.strip())
+    if not match or match[2].upper() in METHODS:
+        raise ParseError("a request needs a path or a URL, such as GET /users")
+    method = (match[1] or "GET").upper()
+    is_unchanged = method == old.get("method", "GET").strip().upper()
+    return {"url": match[2]} if is_unchanged else {"method": method, "url": match[2]}
+
+
+def _show_request_line(table: Table) -> str:
+    return f"{table.get('method', 'GET').strip().upper()} {table['url']}" if table["url"] else ""
+
+
+def _in_mock(field: Field) -> Field:
+    def read(texts: Texts, table: Table) -> Table:
+        mock = table.get("mock", {})
+        mock = with_keys(mock, field.read(texts, mock), format.MOCK.keys or ())
+        return {"mock": mock if mock.keys() - {"enabled"} else None}
+
+    return field._replace(show=lambda table: field.show(table.get("mock", {})), read=read)
+
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+
+_MOCK_FIELDS = (
+    _keyed(
+        "Mock",
+        "status",
+        "a status, to answer without sending",
+        str,
+        lambda text, _: lines.read_value(text),
+        True,
+    ),
+    Field(
+        "Mock body",
+        "JSON or text",
+        body_fields.show_body,
+        lambda texts, old: {"json": None, "body": None} | body_fields.read_body(texts["Mock body"], "", old),
+    ),
+    _headers("Mock headers"),
+    _text("Mock note", "note", "why it is mocked"),
+)
+
+
+def _read_body(texts: Texts, old: Table) -> Table:
+    return dict.fromkeys(format.BODY_KEYS) | body_fields.read_body(texts["Body"], texts["Body as"], old)
+
+
+STEP_FORM = Form(
+    format.STEP,
+    (
+        _text("Name", "name", "what this step proves"),
+        Field(
+            "Request",
+            "POST /users, or a whole URL",
+            _show_request_line,
+            lambda texts, old: read_request_line(texts["Request"], old),
+            is_one_line=True,
+        ),
+        _keyed("Query", "query", "name = value, one a line", lines.show_pairs, lines.read_pairs),
+        _headers("Headers"),
+        Field("Body", '{"name": "<<variable>>"}, or text', body_fields.show_body, _read_body),
+        Field(
+            "Body as",
+            f"by its look; or {', '.join(body_fields.KINDS)}",
+            body_fields.show_kind,
+            _read_body,
+            is_one_line=True,
+        ),
+        _list("Checks", "check", "status == 200, one a line"),
+        _keyed(
+            "Extract",
+            "extract",
+            "name = data.id, one a line",
+            lines.show_pairs,
+            lambda text, old: lines.read_values(text, old, str),
+        ),
+        _text("Assert", "assert", "a plain sentence, for the model to judge"),
+        _options(
+            format.STEP,
+            *("name", "method", "url", "query", "headers", "check", "extract", "assert", "pin", "mock"),
+            *format.BODY_KEYS,
+        ),
+        *map(_in_mock, _MOCK_FIELDS),
+    ),
+)
+
+HEAD_FORM = Form(
+    format.COLLECTION,
+    (
+        _text("Name", "name", "the file's name"),
+        _text("Base URL", "base_url", "the environment's"),
+        _keyed("Vars", "vars", "name = value, one a line", lines.show_values, lines.read_values),
+        _headers("Headers"),
+        _options(format.COLLECTION, "name", "base_url", "vars", "headers", "step"),
+    ),
+)

@@ -1,0 +1,117 @@
+"""Credentials typed straight into a collection, and moving them out to .env."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus
+
+from wasptui.core import values
+from wasptui.core.collection.source import Source
+from wasptui.core.collection.workspace import Environment, Workspace
+from wasptui.core.credentials import is_credential_name, named_credentials
+from wasptui.core.editing import git
+from wasptui.core.editing.changes import Patch
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
+from wasptui.core.language import template
+from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO
+
+_NOT_SENT = ("check", "extract", "assert", "pin", "mock", "secret", "name")
+_FREE_TEXT = ("url", "base_url", "body")
+
+
+class Literal(NamedTuple):
+    name: str  # a fitting name for its variable
+    value: str
+
+
+def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
+    if key in _FREE_TEXT and not parent:
+        yield from (Literal("api_secret", value) for value in named_credentials(text))
+        if userinfo := USERINFO.search(text):
+            yield Literal("password", userinfo[1])
+    elif is_credential_name(key) or (parent, key) == ("auth", "value"):
+        scheme = SCHEME.match(text)
+        name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().removeprefix("x_")
+        name = {"authorization": "token", "value": "api_key"}.get(name, name)
+        yield Literal(name.lstrip("0123456789_"), text[scheme.end() if scheme else 0 :].strip())
+
+
+def _rewrite(value: Any, change: Callable[[str, str, str], str], key: str = "", parent: str = "") -> Any:
+    if isinstance(value, dict):
+        return {
+            name: item if not key and name in _NOT_SENT else _rewrite(item, change, name, key)
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_rewrite(item, change, key, parent) for item in value]
+    return change(key, value, parent) if isinstance(value, str) else value
+
+
+def find_literals(table: dict[str, Any]) -> list[Literal]:
+    """In a step's table or a collection's head."""
+    found: list[Literal] = []
+
+    def collect(key: str, text: str, parent: str) -> str:
+        found.extend(_in_text(key, text, parent))
+        return text
+
+    _rewrite(table, collect)
+    return [
+        each for each in found if len(each.value) >= SHORTEST_GUESS and not template.MARKER.search(each.value)
+    ]
+
+
+def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
+    secret = literal.value
+    spellings = dict.fromkeys(
+        (secret, quote(secret, safe=""), quote_plus(secret), values.dumps(secret)[1:-1])
+    )
+    pattern = re.compile(rf"(?<![\w/-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
+
+    def refer(key: str, text: str, parent: str) -> str:
+        holds_it = any(found.value == secret for found in _in_text(key, text, parent))
+        return pattern.sub(f"<<{literal.name}>>", text) if holds_it else text
+
+    return dict(_rewrite(table, refer))
+
+
+def store_secret(
+    workspace: Workspace, environment: Environment, literal: Literal, taken: Collection[str]
+) -> Literal:
+    """Write .env and declare the secret in wasptui.toml. Gives the literal under the name that it got."""
+    for name, key in environment.secrets.items():
+        if workspace.secret(key) == literal.value:
+            return literal._replace(name=name)
+    if git.is_tracked(workspace.dotenv_file):
+        raise LoadError(Problem("git tracks this file, so no secret goes there", workspace.dotenv_file))
+    if workspace.environments and not environment.name:
+        raise LoadError(Problem("choose the environment that the secret belongs to first"))
+    place = environment.name or "local"
+    name, key, number = "", "", 0
+    while (
+        not name
+        or name in taken
+        or name in environment.secrets
+        or key in workspace.dotenv
+        or workspace.secret(key)
+    ):
+        number += 1
+        name = literal.name + (f"_{number}" if number > 1 else "")
+        key = re.sub(r"[^A-Z0-9]", "_", f"{place}_{name}".upper())
+    text = read_text(workspace.file) if workspace.file.exists() else ""
+    old = Source(workspace.file, text).parse().get("env", {}).get(place, {})
+    patch = Patch(text)
+    secrets = {**old.get("secrets", {}), name: key}
+    patch.merge(patch.document.ensure_table(("env", place)), old, {**old, "secrets": secrets})
+    quoted = literal.value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    try:
+        workspace.root.mkdir(parents=True, exist_ok=True)
+        ignore_in_git(workspace.dotenv_file)
+        append_line(workspace.dotenv_file, f'{key}="{quoted}"', mode=0o600)
+        write_atomically(workspace.file, patch.text().encode())
+    except OSError as error:
+        raise LoadError(Problem(f"the secret cannot be stored: {error.strerror}", workspace.root)) from None
+    return literal._replace(name=name)

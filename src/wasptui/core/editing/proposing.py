@@ -1,0 +1,86 @@
+"""Sensible first drafts: a step from one typed line, and a check or a name from one value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.collection import format
+from wasptui.core.editing import body_fields
+from wasptui.core.editing.changes import Table, require, step_with
+from wasptui.core.editing.forms import read_request_line
+from wasptui.core.errors import ParseError
+from wasptui.core.http import urls
+from wasptui.core.language.checks import spell_value
+from wasptui.core.masking import Masker
+from wasptui.core.verdict.checking import is_of_type
+
+_CHANGES_EACH_RUN = re.compile(
+    r"(?:^|[._\"-])(?i:id|uuid|date|etag|time|timestamp|nonce)\W*$|[a-z](?:Id|At)\W*$|_at\W*$"
+)
+_LONGEST_QUOTED = 80
+
+
+def whole_url(typed: str) -> str:
+    """A host typed with no scheme gets the usual one."""
+    url = typed.strip()
+    if not url or url.startswith("/"):
+        raise ParseError("give a URL, such as http://localhost:8000")
+    if "://" in url or url.startswith(("<<", "{{")):
+        return url
+    host = re.split("[/:?]", url)[0]
+    return f"{'http' if urls.is_loopback(host) or '.' not in host else 'https'}://{url}"
+
+
+def step_from_line(typed: str) -> Table:
+    """`POST /users {"name": "Ada"}`."""
+    match = re.fullmatch(r"(.*?\S)\s+((?:\{(?!\{)|\[).*)", typed.strip(), re.DOTALL)
+    request, body = (match[1], match[2]) if match else (typed, "")
+    table = read_request_line(request, {})
+    if body and " " not in request:
+        table["method"] = "POST"
+    if re.match(r"localhost\b|[\w-]+(\.[\w-]+)+(:\d+)?(/|$)|[\w-]+:\d+", table["url"]):
+        table["url"] = whole_url(table["url"])
+    table = step_with({}, table | body_fields.read_body(body, "", {}))
+    require(table, format.STEP)
+    return table
+
+
+def check_for(subject: str, value: Any, is_among: bool, known: Mapping[str, Any], masker: Masker) -> str:
+    """One that should hold on the next run too, and that writes no secret into the file."""
+    kind = values.type_name(value)
+    if kind in ("array", "object"):
+        return f"{subject} length == {len(value)}" if kind == "array" else f"{subject} is object"
+    changes_each_run = _CHANGES_EACH_RUN.search(subject) is not None
+    is_secret = masker.mask_value(value) != value
+    same = (name for name, other in known.items() if values.equal(other, value))
+    if (changes_each_run or is_secret or len(str(value)) > 8) and (name := next(same, None)):
+        return f"{subject} {'contains' if is_among else '=='} <<{name}>>"
+    if subject == "body" or is_among:
+        return (
+            f"{subject} is not empty"
+            if is_secret
+            else f"{subject} contains {_spelled(value, _LONGEST_QUOTED)}"
+        )
+    if form := next((form for form in ("uuid", "datetime") if is_of_type(value, form)), None):
+        return f"{subject} is {form}"
+    if is_secret or (changes_each_run and value is not None) or len(str(value)) > _LONGEST_QUOTED:
+        return f"{subject} is {'integer' if type(value) is int else kind}"
+    return f"{subject} == {spell_value(value)}"
+
+
+def _spelled(value: Any, longest: int) -> str:
+    return spell_value(value.strip()[:longest] if isinstance(value, str) else value)
+
+
+def variable_name(subject: str) -> str:
+    """`$.orders[0].id` gives order_id."""
+    words = [
+        re.sub(r"\W+", "_", word).lower() if "-" in word else word
+        for word in re.findall(r"[^\W\d][\w-]*", subject)
+    ]
+    if len(words) > 1 and words[-1] == "id" and words[-2] not in ("data", "result", "items"):
+        return f"{words[-2].removesuffix('s')}_id"
+    return words[-1] if words else "value"

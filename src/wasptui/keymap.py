@@ -1,0 +1,172 @@
+"""Every action and its keys, as data, and the user's config file that changes them."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from textual import events
+from textual.keys import Keys
+
+from wasptui.core.collection import shapes
+from wasptui.core.collection.source import Source
+from wasptui.core.errors import LoadError, ParseError
+from wasptui.core.files import read_text
+from wasptui.widgets.palette import THEMES
+
+
+class Action(NamedTuple):
+    name: str
+    keys: tuple[str, ...]
+    does: str
+    group: str
+    pane: str | None = None  # its keys work only there, and win over others there
+
+
+def _group(title: str, *actions: tuple[str, str, str], pane: str | None = None) -> list[Action]:
+    return [Action(name, tuple(keys.split()), does, title, pane) for name, keys, does in actions]
+
+
+ACTIONS = {
+    action.name: action
+    for action in (
+        *_group(
+            "Run",
+            ("run_collection", "r", "Run this collection from the start"),
+            ("send_step", "s ctrl+r", "Send this step with the variables captured so far"),
+            ("run_to_here", "t", "Run from the start to this step"),
+            ("run_everything", "R", "Run every collection"),
+            ("run_failures", "F", "Run the failed steps again"),
+            ("cancel_run", "x", "Cancel the run"),
+            ("next_failure", "n", "Go to the next failure, or the next match of a search"),
+            ("scratch", ":", "Send a scratch request, with no file"),
+            ("keep_scratch", "+", "Keep the scratch request as a step"),
+            ("choose_environment", "@", "Switch environment"),
+        ),
+        *_group(
+            "Edit",
+            ("edit_step", "e", "Edit this step"),
+            ("add_step", "a", "Add a step below"),
+            ("duplicate_step", "D", "Duplicate this step"),
+            ("delete", "d", "Delete this step or, in the tree, this collection"),
+            ("move_step_up", "K", "Move this step up"),
+            ("move_step_down", "J", "Move this step down"),
+            ("toggle_mock", "m", "Switch this step's mock on or off"),
+            ("edit_collection", "C", "Edit the collection's name, base URL, vars and headers"),
+            ("undo", "u", "Undo"),
+            ("redo", "U", "Redo"),
+        ),
+        *_group(
+            "Files",
+            ("save", "ctrl+s", "Save this collection"),
+            ("save_all", "S", "Save every unsaved collection"),
+            ("show_changes", "=", "Show what a save would change"),
+            ("revert", "", "Go back to the file as it is on disk"),
+            ("new_collection", "A", "Create a collection"),
+            ("move_collection", "M", "Rename or move this collection"),
+            ("delete_collection", "", "Delete this collection"),
+            ("open_in_editor", "E", "Open the file in $EDITOR, at this step"),
+        ),
+        *_group(
+            "Response",
+            ("add_check", "c", "Add a check on the value under the cursor"),
+            ("extract_value", "v", "Extract the value under the cursor to a variable"),
+            ("copy_path", "Y", "Copy the path under the cursor"),
+            ("search", "/", "Search the response"),
+            ("previous_match", "N", "Go to the previous match"),
+            ("filter", "f", "Filter the body by JSONPath"),
+            ("save_body", "w", "Write the body's exact bytes to a file"),
+            pane="response",
+        ),
+        *_group("Variables", ("override", "e", "Override this variable until you quit"), pane="vars"),
+        *_group(
+            "Move",
+            ("down", "j down", "Move down"),
+            ("up", "k up", "Move up"),
+            ("page_down", "pagedown ctrl+d", "Move a page down"),
+            ("page_up", "pageup ctrl+u", "Move a page up"),
+            ("top", "g home", "Go to the top"),
+            ("bottom", "G end", "Go to the bottom"),
+            ("fold", "h left", "Fold, or go to the parent"),
+            ("unfold", "l right", "Unfold"),
+            ("fold_all", "-", "Fold everything below this row, or unfold it all"),
+            ("activate", "enter space", "Edit the step, open the collection, or fold"),
+            ("next_step", "]", "Go to the next step, from any pane"),
+            ("previous_step", "[", "Go to the previous step, from any pane"),
+            ("next_pane", "tab", "Go to the next pane"),
+            ("previous_pane", "shift+tab", "Go to the previous pane"),
+            ("show_request", "1", "Show the request"),
+            ("show_checks", "2", "Show the checks"),
+            ("show_response", "3", "Show the response"),
+            ("show_vars", "4", "Show the variables"),
+            ("back", "escape", "Clear a search or filter, or go back to the steps"),
+            ("open_tree", "o", "Open a collection from the tree"),
+            ("find", "/", "Find a collection or a step"),
+            ("zoom", "z", "Give this pane the whole screen"),
+        ),
+        *_group(
+            "Other",
+            ("copy", "y", "Copy the value under the cursor, or the request"),
+            ("reveal", "*", "Show or hide secrets"),
+            ("next_theme", "T", "Switch theme: dark, light, or the terminal's colours"),
+            ("palette", "ctrl+p", "Open the palette of actions"),
+            ("help", "?", "Show every key"),
+            ("quit", "q ctrl+q ctrl+c", "Quit"),
+        ),
+    )
+}
+
+
+def key_name(event: events.Key) -> str:
+    return event.character if event.is_printable and event.character and event.key != "space" else event.key
+
+
+class Keymap:
+    def __init__(self, remapped: dict[str, tuple[str, ...]] | None = None) -> None:
+        remapped = remapped or {}
+        taken = {(ACTIONS[name].pane, key) for name, keys in remapped.items() for key in keys}
+        self.keys = {
+            name: remapped.get(name, tuple(key for key in action.keys if (action.pane, key) not in taken))
+            for name, action in ACTIONS.items()
+        }
+        self._actions = {(ACTIONS[name].pane, key): name for name, keys in self.keys.items() for key in keys}
+
+    def action(self, key: str, pane: str | None = None) -> str | None:
+        return self._actions.get((pane, key)) or self._actions.get((None, key))
+
+    def label(self, action: str, while_typing: bool = False) -> str:
+        keys = [key for key in self.keys[action] if not while_typing or len(key) > 1]
+        return keys[0].replace("escape", "esc") if keys else ""
+
+
+class Preferences(NamedTuple):
+    keymap: Keymap
+    theme: str = THEMES[0]
+
+
+def _key(key: str) -> None:
+    named = {each.value for each in Keys} | {"space"}
+    if not (len(key) == 1 or key in named):
+        hint = "; alt+letter cannot be told from Esc and a letter" if re.match("alt", key) else ""
+        raise ParseError(f"`{key}` is not a key; write one like r, ctrl+r, f5 or pagedown{hint}")
+
+
+def load_preferences() -> Preferences:
+    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "wasptui", "config.toml")
+    if not path.exists():
+        return Preferences(Keymap())
+    source = Source(path, read_text(path))
+    data = source.parse()
+    keys = shapes.table(dict.fromkeys(ACTIONS, shapes.one_or_list(shapes.text(_key))))
+    shapes.validate(source, data, shapes.table({"theme": shapes.choice(*THEMES), "keys": keys}))
+    remapped = {
+        name: (keys,) if isinstance(keys, str) else tuple(keys) for name, keys in data.get("keys", {}).items()
+    }
+    owners: dict[tuple[str | None, str], str] = {}
+    for name, chosen in remapped.items():
+        for key in chosen:
+            if (owner := owners.setdefault((ACTIONS[name].pane, key), name)) != name:
+                raise LoadError(source.problem(("keys", name), f"`{key}` is already given to `{owner}`"))
+    return Preferences(Keymap(remapped), data.get("theme", THEMES[0]))

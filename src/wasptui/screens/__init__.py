@@ -1,0 +1,1 @@
+"""The workbench screen, its dialogs, and the actions that keys call."""

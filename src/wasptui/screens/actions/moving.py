@@ -1,0 +1,165 @@
+"""Getting around, and finding out what there is."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from wasptui.core.errors import WasptuiError
+from wasptui.keymap import ACTIONS
+from wasptui.screens import actions
+from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialogs import Option, Picker, page
+from wasptui.views.common import paragraph
+from wasptui.widgets.canvas import Canvas
+from wasptui.widgets.outline import MOVES
+from wasptui.widgets.palette import THEMES
+from wasptui.widgets.rows import Node, line
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+_WHILE_TYPING = (
+    ("tab shift+tab", "Next or previous field; tab takes a completion first"),
+    ("up down", "Choose among completions"),
+    ("ctrl+z ctrl+y", "Undo or redo typing"),
+    ("ctrl+u ctrl+k", "Delete to the start or the end of the line"),
+    ("esc", "Done: keep the changes, unsaved"),
+)
+
+
+def show_request(ui: Workbench) -> None:
+    ui.panes.show_tab("request")
+
+
+def show_checks(ui: Workbench) -> None:
+    ui.panes.show_tab("checks")
+
+
+def show_response(ui: Workbench) -> None:
+    ui.panes.show_tab("response")
+
+
+def show_vars(ui: Workbench) -> None:
+    ui.panes.show_tab("vars")
+
+
+def next_pane(ui: Workbench) -> None:
+    ui.panes.cycle(1)
+
+
+def previous_pane(ui: Workbench) -> None:
+    ui.panes.cycle(-1)
+
+
+def next_step(ui: Workbench, by: int = 1) -> None:
+    ui.sheet.cursor = max(0, min(ui.slot.step.index + by, len(ui.sheet.slots) - 1))
+    ui.follows_run = False
+
+
+def previous_step(ui: Workbench) -> None:
+    next_step(ui, -1)
+
+
+def open_tree(ui: Workbench) -> None:
+    ui.panes.focus = "steps" if ui.panes.focus == "tree" else "tree"
+
+
+def zoom(ui: Workbench) -> None:
+    ui.panes.is_zoomed = not ui.panes.is_zoomed
+
+
+def back(ui: Workbench) -> None:
+    details, panes = ui.details, ui.panes
+    if panes.context == "response" and details.search:
+        details.search = ""
+    elif panes.context == "response" and details.path_filter:
+        details.path_filter = ""
+    elif panes.is_zoomed:
+        panes.is_zoomed = False
+    else:
+        panes.focus = "steps"
+
+
+def activate(ui: Workbench) -> Flow[None]:
+    panes = ui.panes
+    if panes.context in ("steps", "request", "checks", "vars"):
+        yield from actions.find("override" if panes.context == "vars" else "edit_step")(ui)
+    elif panes.context == "tree" and panes.tree.node.folded is None:
+        panes.focus = "steps"
+    else:
+        panes.outline.move("toggle_fold")
+
+
+def read_everything(ui: Workbench) -> Flow[None]:
+    """For an action on all collections that comes before the first look at the disk has ended."""
+    if not ui.bench.shelf.is_whole:
+        ui.watcher.absorb((yield Work(ui.bench.shelf.look)))
+
+
+def find(ui: Workbench) -> Flow[None]:
+    yield from read_everything(ui)
+    shelf, mask = ui.bench.shelf, ui.bench.masker.mask
+    options = []
+    for sheet in shelf.ordered:
+        file = shelf.name_of(sheet.path).removesuffix(".toml")
+        options.append(
+            Option(
+                mask(f"{file}  {sheet.collection.written.get('name', '') if sheet.collection else ''}"),
+                (sheet, None),
+            )
+        )
+        for step in sheet.collection.steps if sheet.collection else ():
+            text = mask(f"{file} › {step.method} {step.url}  {step.written.get('name', '')}")
+            options.append(Option(text, (sheet, step.index), [(f"step {step.index + 1}", "dim")]))
+    ui.bench.sheet, index = yield Picker("Find a collection or a step", options, "go")
+    ui.panes.focus, ui.follows_run = "steps", False
+    if index is not None:
+        ui.sheet.cursor = index
+
+
+def palette(ui: Workbench) -> Flow[None]:
+    options = [
+        Option(action.does, name, [(f"{action.group:10}", "dim"), (f"{ui.keymap.label(name):>9}", "accent")])
+        for name, action in ACTIONS.items()
+        if name != "palette"
+    ]
+    name = yield Picker("Actions", options, "do it")
+    if name in MOVES:
+        ui.panes.move(name)
+    else:
+        yield from ui.flow_of(name)
+
+
+def help(ui: Workbench) -> Flow[None]:
+    def rows(width: int) -> list[Node]:
+        here = ui.panes.context
+        groups = [
+            (title, list(group)) for title, group in groupby(ACTIONS.values(), lambda action: action.group)
+        ]
+        nodes = []
+        for title, group in sorted(groups, key=lambda pair: pair[1][0].pane != here):
+            nodes.append(line(title, "strong"))
+            for action in group:
+                keys = " ".join(ui.keymap.keys[action.name]) or "(palette)"
+                nodes += paragraph(action.does, width, lead=[(f"  {keys:17} ", "accent")])
+            nodes.append(line())
+        nodes.append(line("In the editor", "strong"))
+        return nodes + [Node([(f"  {keys:17} ", "accent"), (does, "plain")]) for keys, does in _WHILE_TYPING]
+
+    yield page("Keys", rows)
+
+
+def reveal(ui: Workbench) -> None:
+    ui.bench.is_revealing = not ui.bench.is_revealing
+
+
+def next_theme(ui: Workbench) -> None:
+    if ui.app.no_color:
+        raise WasptuiError("NO_COLOR is set, so there are no colours to switch")
+    ui.app.theme = THEMES[(THEMES.index(ui.app.theme) + 1) % len(THEMES)]
+    for canvas in ui.query(Canvas):
+        canvas.redraw()
+    ui.say(
+        f'Theme: {ui.app.theme}. To keep it, put theme = "{ui.app.theme}" in ~/.config/wasptui/config.toml'
+    )

@@ -1,0 +1,217 @@
+"""Questions: a choice by one key, a line of text, a pick from a list, and a wait."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from textual import events
+
+from wasptui.core.errors import WasptuiError
+from wasptui.keymap import key_name
+from wasptui.screens.dialog import Dialog, Hint
+from wasptui.screens.typing_aid import TypingAid
+from wasptui.views.fuzzy import ranked
+from wasptui.widgets.field import Field
+from wasptui.widgets.outline import MOVES, Outline
+from wasptui.widgets.rows import Lazy, Node, Piece, Row, line, spread, width_of
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+class Choice(Dialog):
+    """The answer is the key. With rows to read, it covers the panes; with no options, it is only a page."""
+
+    def __init__(
+        self,
+        question: str,
+        options: Mapping[str, str],
+        title: str = "",
+        rows: Callable[[int], Sequence[Node]] | None = None,
+        way_out: str = "cancel",
+    ) -> None:
+        self.covers = "overlay" if rows else None
+        self._question = question
+        self._options = options
+        self._title = title
+        self._rows = rows
+        self._made: dict[int, Sequence[Node]] = {}
+        self._way_out = way_out
+
+    async def press(self, event: events.Key) -> None:
+        key = key_name(event)
+        action = self.ui.keymap.action(key)
+        if key in self._options:
+            await self.ui.finish(key)
+        elif self._rows and action in MOVES:
+            self.ui.panes.overlay.move(action)
+        elif not self._options and action in ("quit", "help", "activate"):
+            await self.ui.abandon()
+        else:
+            await super().press(event)
+
+    def draw(self) -> None:
+        if self._rows:
+            width = self.ui.panes.width - 3
+            if width not in self._made:
+                self._made[width] = self._rows(width)
+            self.ui.panes.show_overlay(self._title, self._made[width], self, is_text=True)
+
+    def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
+        hints = [Hint(key, does, key) for key, does in self._options.items()]
+        scroll = [Hint("↑↓", "scroll")] * (not self._options)
+        return [(self._question, "strong")], [*scroll, *hints, Hint("esc", self._way_out, "escape")]
+
+
+def page(title: str, rows: Callable[[int], Sequence[Node]]) -> Choice:
+    return Choice("", {}, title, rows, "close")
+
+
+class Prompt(Dialog):
+    """The answer is what `accept` makes of the text. If it raises, the prompt stays, with the reason."""
+
+    has_prompt = True
+
+    def __init__(
+        self,
+        label: str,
+        text: str = "",
+        hint: str = "",
+        *,
+        accept: Callable[[str], Any] = str.strip,
+        on_change: Callable[[str], object] | None = None,
+        completes_as: str | None = None,
+        verb: str = "ok",
+    ) -> None:
+        self._label = label
+        self._accept = accept
+        self._on_change = on_change
+        self._completes_as = completes_as
+        self._verb = verb
+        self._field = Field(text, hint, is_one_line=True, wraps=False)
+
+    async def open(self, ui: Workbench) -> None:
+        await super().open(ui)
+        self._aid = TypingAid(ui)
+        ui.panes.prompt_label.styles.width = width_of([(self._label, "")]) + 2
+        ui.panes.prompt_label.show([(f" {self._label} ", "accent")])
+        ui.panes.prompt.display = True
+        await ui.panes.prompt.mount(self._field)
+        self._field.fill(self._field.text)
+        self._field.known_variables = self._aid.variables if self._completes_as else None
+        ui.set_focus(self._field)
+
+    async def close(self) -> None:
+        self.ui.set_focus(None)
+        await self._field.remove()
+
+    async def press(self, event: events.Key) -> None:
+        before = self._field.text
+        if event.key == "enter":
+            try:
+                answer = self._accept(self._field.text)
+            except WasptuiError as error:
+                self.ui.complain(error)
+            else:
+                await self.ui.finish(answer)
+        elif event.key in ("escape", "ctrl+c"):
+            await self.ui.abandon()
+        else:
+            if not self._aid.takes(event, self._field):
+                await self._field.press(event)
+            self._changed(before)
+
+    async def paste(self, text: str) -> None:
+        before = self._field.text
+        self._field.type(text)
+        self._changed(before)
+
+    def _changed(self, before: str) -> None:
+        if self._field.text != before:
+            if self._completes_as:
+                self._aid.offer(self._completes_as, self._field)
+            if self._on_change:
+                self._on_change(self._field.text)
+
+    def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
+        return self._aid.footer() or (
+            (),
+            [Hint("enter", self._verb, "enter"), Hint("esc", "cancel", "escape")],
+        )
+
+
+class Option(NamedTuple):
+    text: str
+    answer: Any
+    aside: Row = ()
+
+
+class Picker(Prompt):
+    """The answer is that of the chosen Option."""
+
+    covers = "overlay"
+
+    def __init__(self, title: str, options: Sequence[Option], verb: str = "choose") -> None:
+        super().__init__(">", hint="type to narrow", accept=self._chosen, on_change=self._narrow, verb=verb)
+        self._title = title
+        self._options = self._shown = options
+        self._texts = [option.text.lower() for option in options]
+
+    def _narrow(self, typed: str) -> None:
+        self._shown = [self._options[at] for at in ranked(typed, self._texts)]
+
+    def _chosen(self, _: str) -> Any:
+        if not self._shown:
+            raise WasptuiError("Nothing matches")
+        return self._shown[self.ui.panes.overlay.cursor[0]].answer
+
+    async def press(self, event: events.Key) -> None:
+        moves = {"up": "up", "down": "down", "pageup": "page_up", "pagedown": "page_down", "tab": "down"}
+        moves |= {"ctrl+p": "up", "ctrl+n": "down", "shift+tab": "up"}
+        if event.key in moves:
+            self.ui.panes.overlay.move(moves[event.key])
+        else:
+            await super().press(event)
+
+    async def touched(self, event: Outline.Touched) -> None:
+        if event.is_double_click:
+            await self.press(events.Key("enter", None))
+
+    def draw(self) -> None:
+        shown, width = self._shown, self.ui.panes.width - 3
+        rows = Lazy(
+            len(shown),
+            lambda at: Node(spread([(shown[at].text, "plain")], [("  ", "plain"), *shown[at].aside], width)),
+        )
+        self.ui.panes.show_overlay(
+            self._title, rows or [line("Nothing matches", "dim")], (self, self._field.text)
+        )
+
+
+class Wait(Dialog):
+    """The answer is the coroutine's, which runs on the engine's thread. Esc cancels it."""
+
+    def __init__(self, doing: str, work: Coroutine[Any, Any, Any]) -> None:
+        self._doing = doing
+        self._work = work
+
+    async def open(self, ui: Workbench) -> None:
+        await super().open(ui)
+        self._future = ui.bench.engine.submit(self._work)
+        self._future.add_done_callback(lambda _: ui.from_any_thread(self._arrived))
+
+    async def _arrived(self) -> None:
+        if self.ui.dialog is self:
+            try:
+                answer = self._future.result()
+            except WasptuiError as error:
+                await self.ui.finish(error=error)
+            else:
+                await self.ui.finish(answer)
+
+    async def close(self) -> None:
+        self._future.cancel()
+
+    def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
+        return [(f"{self._doing}…", "accent")], [Hint("esc", "cancel", "escape")]

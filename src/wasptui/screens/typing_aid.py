@@ -1,0 +1,76 @@
+"""Completion for a text field. The choices stand on the bottom line, so they hide nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from textual import events
+
+from wasptui.core.collection.variables import BUILT_IN
+from wasptui.core.editing.completion import Completion, Known, complete
+from wasptui.screens.dialog import Hint
+from wasptui.state.background import Background
+from wasptui.widgets.field import Field
+from wasptui.widgets.rows import Piece
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+class TypingAid:
+    def __init__(self, ui: Workbench, before_step: int | None = None) -> None:
+        """`before_step` limits the known variables to those that a whole run would have by then."""
+        self._ui = ui
+        sheet = ui.sheet
+        steps = sheet.collection.steps[:before_step] if sheet.collection else ()
+        bindings = ui.bench.variables(sheet).bindings()
+        defined = (name for name, each in bindings.items() if before_step is None or not each.was_extraction)
+        extracted = (name for step in steps for name in step.extract) if before_step is not None else ()
+        self.variables = dict.fromkeys((*extracted, *defined, *BUILT_IN))
+        self._urls = list(
+            dict.fromkeys(step.url for step in (sheet.collection.steps if sheet.collection else ()))
+        )
+        self._background: Background[Completion] = Background(ui.wake)
+        self._asked: tuple[str, str] | None = None
+        self._chosen = 0
+
+    def offer(self, label: str, field: Field) -> None:
+        self._asked, self._chosen = (label, field.before_cursor), 0
+
+    def withdraw(self) -> None:
+        self._asked = None
+
+    def _completion(self) -> Completion:
+        if (asked := self._asked) is None:
+            return Completion()
+        slot = self._ui.sheet.slot
+        known = Known(self.variables, slot.result.response if slot and slot.result else None, self._urls)
+        return self._background.get(asked, lambda: complete(*asked, known)) or Completion()
+
+    def takes(self, event: events.Key, field: Field) -> bool:
+        typed, choices = self._completion()
+        step = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1}.get(event.key)
+        if choices and step:
+            self._chosen = (self._chosen + step) % len(choices)
+            return True
+        self.withdraw()
+        if choices and event.key == "tab":
+            choice = choices[self._chosen]
+            is_closed = choice[-2:] in (">>", "}}") and field.after_cursor.startswith(choice[-2:])
+            field.type(choice[:-2] if is_closed else choice, replacing=len(typed))
+            return True
+        return False
+
+    def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]] | None:
+        typed, choices = self._completion()
+        if not choices:
+            return None
+        shared = typed.rfind(".") + 1 if len(typed) > 12 else 0
+        pieces: list[Piece] = [("tab ", "accent")]
+        for at in range(max(0, self._chosen - 2), len(choices)):
+            name = (
+                self._ui.bench.masker.mask(choices[at])[shared:].removesuffix(">>").removesuffix("}}").strip()
+            )
+            pieces.append((f" {name} ", "chosen" if at == self._chosen else "plain"))
+        return pieces, ()

@@ -1,0 +1,1 @@
+"""What the workbench knows, apart from how it is drawn."""

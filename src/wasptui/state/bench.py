@@ -1,0 +1,126 @@
+"""Everything that one workbench has open."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.collection.variables import Variables
+from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
+from wasptui.core.editing.document import Document, Stamp, Version, stamp
+from wasptui.core.editing.drafts import Draft, Drafts
+from wasptui.core.masking import Masker
+from wasptui.core.run.session import Scope, Session
+from wasptui.state.engine import Engine
+from wasptui.state.live_run import LiveRun
+from wasptui.state.sheet import Sheet
+from wasptui.state.shelf import Shelf
+
+_NO_MASK = Masker()
+
+
+class Analysis(NamedTuple):
+    users: dict[str, list[Step]]
+    unknown: dict[int, list[str]]  # by step index
+
+
+class Bench:
+    def __init__(self, path: Path, workspace: Workspace, environment: Environment) -> None:
+        self.shelf = Shelf(path)
+        self.session = Session(workspace, environment)
+        self.engine = Engine()
+        self.drafts = Drafts(workspace)
+        self.run: LiveRun | None = None
+        self.is_revealing = False
+        self.declined_literals: set[str] = set()
+        self._workspace_stamps = self._stamps()
+        self._analysis: tuple[object, Analysis] | None = None
+        self.shelf.absorb(self.shelf.look(stops_at_first=True))
+        self.blank = self.new_blank()
+        self.sheet = self.first_sheet()
+
+    def new_blank(self) -> Sheet:
+        """A collection with no file, which hosts a scratch request when nothing else can."""
+        path = self.shelf.folder / ".scratch.toml"
+        return Sheet(Document(path, Version.of(path, "")))
+
+    def first_sheet(self) -> Sheet:
+        return self.shelf.ordered[0] if self.shelf.sheets else self.blank
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.session.workspace
+
+    @property
+    def masker(self) -> Masker:
+        """The one for the screen."""
+        return _NO_MASK if self.is_revealing else self.session.masker
+
+    @property
+    def unsaved(self) -> list[Sheet]:
+        return [sheet for sheet in self.shelf.ordered if sheet.document.is_unsaved]
+
+    def variables(self, sheet: Sheet) -> Variables:
+        return self.session.variables(sheet.collection or self.blank.saved_form, sheet.scope)
+
+    def analysis(self, collection: Collection) -> Analysis:
+        key = collection, self.session, tuple(self.session.overrides)
+        if self._analysis is None or self._analysis[0] != key:
+            usage = self.session.usage(collection, Scope())
+            unknown: dict[int, list[str]] = {}
+            for step, name in usage.unknown():
+                unknown.setdefault(step.index, []).append(name)
+            self._analysis = key, Analysis(usage.users(), unknown)
+        return self._analysis[1]
+
+    def cancel_run(self) -> None:
+        if self.run:
+            self.run.cancel()
+            self.run = None
+
+    def use(self, workspace: Workspace, environment: Environment) -> None:
+        """What was captured from one server is never sent to another."""
+        old, self.session = self.session, Session(workspace, environment, masker=self.session.masker)
+        self.cancel_run()
+        self.engine.submit(old.close())
+        if (environment.name or "local", environment.base_url, environment.vars) == (
+            old.environment.name or "local",
+            old.environment.base_url,
+            old.environment.vars,
+        ):
+            self.session.overrides = old.overrides
+        else:
+            for sheet in (self.blank, *self.shelf.ordered):
+                sheet.forget_runs()
+
+    def _stamps(self) -> tuple[Stamp, Stamp]:
+        return stamp(self.workspace.file), stamp(self.workspace.dotenv_file)
+
+    def reload_workspace(self) -> bool:
+        """If its files have changed. A broken one raises LoadError once, and the last good one stays."""
+        if (now := self._stamps()) == self._workspace_stamps:
+            return False
+        self._workspace_stamps = now
+        workspace = find_workspace(self.workspace.root)
+        self.use(workspace, workspace.environment(self.session.environment.name or None))
+        return True
+
+    def store_drafts(self, typing: dict[str, Any] | None) -> None:
+        """`typing` is the state of an editor that is open on the current sheet. Raises OSError."""
+        drafts = []
+        for sheet in (self.blank, *self.shelf.ordered):
+            document, typed = sheet.document, typing if sheet is self.sheet else None
+            if typed or document.is_unsaved or sheet.scratch:
+                from wasptui.core.editing.spelling import spell_members
+
+                file = os.path.relpath(sheet.path, self.workspace.root)
+                scratch = spell_members(sheet.scratch) if sheet.scratch else None
+                drafts.append(Draft(file, document.version.text, document.saved_text, scratch, typed))
+        self.drafts.store(drafts)
+
+    def close(self) -> None:
+        self.cancel_run()
+        self.engine.stop(self.session.close())
+        self.drafts.release()

@@ -1,0 +1,122 @@
+"""One open collection: its document, what each step last did, and what its runs captured."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from wasptui.core.collection.loading import build_step
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.editing.document import Document, Version
+from wasptui.core.errors import WasptuiError
+from wasptui.core.run.results import StepResult
+from wasptui.core.run.session import Scope
+
+
+@dataclass(eq=False)
+class Slot:
+    """Follows a step through edits and moves."""
+
+    step: Step
+    result: StepResult | None = None
+    state: str = ""  # a phase of a run, or an outcome
+    made_from: object = None  # how the step and the collection's head read when the result was made
+
+
+class Sheet:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.scope = Scope()
+        self.slots: list[Slot] = []
+        self.cursor = 0
+        self.scratch: dict[str, Any] | None = None  # a step that is not in the file; it is listed last
+        self.collection: Collection | None = None
+        self.sync()
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
+    def slot(self) -> Slot | None:
+        return self.slots[self.cursor] if self.collection and self.slots else None
+
+    @property
+    def saved_form(self) -> Collection:
+        """The collection without its scratch step."""
+        if self.document.version.collection is None:
+            raise WasptuiError("this file has an error; mend it in your editor first")
+        return self.document.version.collection
+
+    def is_scratch(self, slot: Slot) -> bool:
+        return self.scratch is not None and slot is self.slots[-1]
+
+    def is_stale(self, slot: Slot) -> bool:
+        if slot.result is None or self.collection is None:
+            return False
+        return slot.made_from != (slot.step.fingerprint, self.collection.written)
+
+    def vouch_for(self, slot: Slot) -> None:
+        """The slot's result belongs to the step as it is written now."""
+        assert self.collection
+        slot.made_from = slot.step.fingerprint, self.collection.written
+
+    def totals(self) -> Counter[str]:
+        return Counter(slot.state for slot in (self.slots[:-1] if self.scratch else self.slots))
+
+    def change(self, collection: Collection) -> None:
+        self.document.change(Version(collection.source.text, collection))
+        self.sync()
+
+    def set_step(self, slot: Slot, table: dict[str, Any]) -> None:
+        from wasptui.core.editing import changes
+
+        if self.is_scratch(slot):
+            self.scratch = table
+            self.sync()
+        else:
+            self.change(changes.change_step(self.saved_form, slot.step.index, table))
+
+    def forget_runs(self) -> None:
+        self.scope = Scope()
+        for slot in self.slots:
+            slot.result, slot.state = None, ""
+
+    def sync(self) -> None:
+        """Call after the document or the scratch step changes. A broken file keeps its results for later."""
+        collection = self.document.version.collection
+        if collection and self.scratch is not None:
+            scratch = build_step(len(collection.steps), self.scratch)
+            collection = replace(collection, steps=(*collection.steps, scratch))
+        self.collection = collection
+        if collection:
+            selected = self.slot
+            self.slots = _realigned(self.slots, collection.steps)
+            self.cursor = selected.step.index if selected in self.slots and selected else self.cursor
+            self.cursor = max(0, min(self.cursor, len(self.slots) - 1))
+
+
+def _realigned(old: list[Slot], steps: Sequence[Step]) -> list[Slot]:
+    """Each step takes the slot of the same step, else of one with its name, else of one edited in its place."""
+    matched: dict[int, Slot] = {}
+    free = dict.fromkeys(old)
+    identities: list[Callable[[Step], object]] = [
+        lambda step: (step.index, step.fingerprint),
+        lambda step: step.fingerprint,
+        lambda step: step.name,
+        lambda step: step.index,
+    ]
+    for identity in identities:
+        candidates: dict[object, list[Slot]] = {}
+        for slot in reversed(free):
+            candidates.setdefault(identity(slot.step), []).append(slot)
+        for step in steps if free else ():
+            if step.index not in matched and (found := candidates.get(identity(step))):
+                matched[step.index] = found.pop()
+                del free[matched[step.index]]
+    for index, slot in matched.items():
+        slot.step = steps[index]
+    return [matched.get(step.index) or Slot(step) for step in steps]

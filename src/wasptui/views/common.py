@@ -1,0 +1,83 @@
+"""Rows that several views need."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Container, Iterable
+
+from rich.cells import chop_cells
+
+from wasptui.core.collection.model import Pairs
+from wasptui.core.errors import Problem
+from wasptui.core.language.template import MARKER
+from wasptui.core.masking import Masker
+from wasptui.core.text import shorten, visible
+from wasptui.widgets.rows import Node, Piece, Row, line, width_of
+
+
+def paragraph(
+    text: str, width: int, role: str = "plain", lead: Row = (), subject: object = None
+) -> list[Node]:
+    """Wrapped, with later lines hanging below the end of `lead`."""
+    indent = width_of(lead)
+    room = max(10, width - indent)
+    wrapped = textwrap.wrap(visible(shorten(text, 4000)), room, break_on_hyphens=False) or [""]
+    parts = [part for each in wrapped for part in chop_cells(each, room) or [""]]
+    return [
+        Node([*(lead if at == 0 else [(" " * indent, "plain")]), (part, role)], subject=subject)
+        for at, part in enumerate(parts)
+    ]
+
+
+def with_variables(text: str, unknown: Container[str], role: str = "plain") -> list[Piece]:
+    pieces: list[Piece] = []
+    done = 0
+    for marker in MARKER.finditer(text, 0, 2000):
+        is_unknown = (marker[1] or marker[3]) in unknown
+        pieces += ((text[done : marker.start()], role), (marker[0], "unknown" if is_unknown else "variable"))
+        done = marker.end()
+    return [*pieces, (text[done:], role)]
+
+
+def marked(nodes: Iterable[Node], unknown: Container[str]) -> list[Node]:
+    """The same rows with their variables picked out."""
+    return [
+        node._replace(row=[piece for text, role in node.row for piece in with_variables(text, unknown, role)])
+        for node in nodes
+    ]
+
+
+def header_rows(headers: Pairs, width: int, masker: Masker, indent: str = "") -> list[Node]:
+    return [
+        node
+        for name, value in headers
+        for node in paragraph(masker.mask(value), width, lead=[(f"{indent}{masker.mask(name)}: ", "name")])
+    ]
+
+
+def problem_rows(problems: Iterable[Problem], width: int, masker: Masker) -> list[Node]:
+    nodes: list[Node] = []
+    for problem in map(masker.mask_problem, problems):
+        nodes += paragraph(problem.place, width, "strong", [("✗ ", "failed")])
+        nodes += paragraph(problem.message, width, lead=[("  ", "plain")])
+        if problem.source:
+            nodes += paragraph(problem.source, width, lead=[(f"  {problem.line:>4} │ ", "dim")])
+        nodes.append(line())
+    return nodes
+
+
+def diff_rows(before: str, after: str, masker: Masker, names: tuple[str, str]) -> list[Node]:
+    from difflib import unified_diff
+
+    for text in (before, after):
+        masker.learn_text(text)
+    roles = {"+": "passed", "-": "failed", "@": "dim"}
+    lines = list(
+        unified_diff(masker.mask(before).splitlines(), masker.mask(after).splitlines(), n=2, lineterm="")
+    )
+    legend = Node([(f"- {names[0]}", "failed"), ("   ", "plain"), (f"+ {names[1]}", "passed")])
+    unseen = [line("They differ only in line endings or in a masked secret.", "dim")] * (before != after)
+    return [
+        legend,
+        *([line(text.expandtabs(4), roles.get(text[:1], "plain")) for text in lines[2:]] or unseen),
+    ]

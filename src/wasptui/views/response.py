@@ -1,0 +1,127 @@
+"""The Response tab."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from wasptui.core import text
+from wasptui.core.errors import WasptuiError
+from wasptui.core.http.messages import Message, Response, UnreadableBody
+from wasptui.core.language import paths
+from wasptui.core.language.template import Lookup
+from wasptui.core.masking import Masker
+from wasptui.core.run.results import StepResult
+from wasptui.views.common import header_rows, paragraph
+from wasptui.views.json_tree import JsonTree
+from wasptui.views.text_lines import HexDump, Markup, TextLines
+from wasptui.widgets.rows import Lazy, Node, Piece, Position, line
+
+
+class Body(Protocol):
+    nodes: Sequence[Node]
+
+    def search(self, wanted: str) -> Iterator[Position]: ...
+
+
+class Named(NamedTuple):
+    """A check's subject outside the body, such as `header.Location`, with its value."""
+
+    path: str
+    value: object
+
+
+class Page(NamedTuple):
+    """Some rows, and then a body."""
+
+    above: list[Node]
+    body: Body | None = None
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        above, below = self.above, self.body.nodes if self.body else ()
+        return Lazy(
+            len(above) + len(below), lambda at: above[at] if at < len(above) else below[at - len(above)]
+        )
+
+    def search(self, wanted: str) -> Iterator[Position]:
+        for at, node in enumerate(self.above):
+            for position, each in (
+                ((at,), node),
+                *(((at, n), child) for n, child in enumerate(node.children)),
+            ):
+                if wanted.lower() in "".join(part for part, _ in each.row).lower():
+                    yield position
+        for first, *rest in self.body.search(wanted) if self.body else ():
+            yield (first + len(self.above), *rest)
+
+
+def body_of(message: Message, width: int, masker: Masker) -> Body | None:
+    if not message.content:
+        return None
+    if message.is_binary:
+        return HexDump(message.content, width, masker)
+    try:
+        return JsonTree(message.json, width, masker)
+    except UnreadableBody:
+        if message.text[:200].lstrip().startswith("<"):
+            return Markup(message.text, width, masker, "html" in message.media_type)
+        return TextLines(message.text, width, masker)
+
+
+def status_role(status: int) -> str:
+    return "passed" if status < 300 else "skipped" if status < 500 else "failed"
+
+
+def response_page(result: StepResult, path_filter: str, lookup: Lookup, width: int, masker: Masker) -> Page:
+    response = result.response
+    if response is None:
+        why = result.skipped or "; ".join(result.errors) or "waiting for the server"
+        return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
+    above = [_status_line(result, response, masker)]
+    for hop in response.hops:
+        hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
+        above += paragraph(hop_text, width, "dim", [(f"↪ {hop.status} ", "skipped")])
+    headers = [
+        node._replace(subject=Named(f"header.{name}", value))
+        for name, value in response.headers
+        for node in header_rows(((name, value),), width, masker, "  ")
+    ]
+    title = text.count(len(response.headers), "header")
+    above.append(
+        Node(
+            [(f"▾ {title}", "dim")],
+            headers,
+            [(f"▸ {title}", "dim")],
+            bool(response.content),
+            "headers" if response.content else None,
+        )
+    )
+    if response.content_error:
+        above += paragraph(response.content_error, width, "failed")
+    if not path_filter:
+        return Page(above, body_of(response, width, masker))
+    try:
+        path = paths.parse(path_filter)
+        found = path.find(response.json, lookup)
+    except (WasptuiError, UnreadableBody) as error:
+        return Page(above + paragraph(masker.mask(str(error)), width, "failed"))
+    if not found:
+        return Page([*above, line(f"Nothing matches {path_filter}", "skipped")])
+    return Page(
+        above,
+        JsonTree(found if path.yields_list else found[0], width, masker, paths.as_jsonpath(path_filter)),
+    )
+
+
+def _status_line(result: StepResult, response: Response, masker: Masker) -> Node:
+    status = masker.mask(f"{response.status} {response.reason}".strip())
+    facts = [text.size(len(response.content)), masker.mask(response.media_type)]
+    row: list[Piece] = [(status, status_role(response.status))]
+    if result.mocked:
+        row.append(("  MOCK", "badge"))
+    else:
+        facts = [text.duration(response.duration_ms), *facts, response.version]
+    return Node(
+        [*row, ("  " + "  ".join(filter(None, facts)), "dim")], subject=Named("status", response.status)
+    )

@@ -1,0 +1,77 @@
+"""A text field that grows with its text and marks the variables in it."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from rich.text import Text
+from textual import events
+from textual.widgets import TextArea
+
+from wasptui.core.language.template import MARKER
+from wasptui.core.text import with_placeholders
+from wasptui.widgets.palette import style
+
+_EDITING_KEYS = {
+    key: binding.action
+    for binding in TextArea.BINDINGS
+    if not isinstance(binding, tuple)
+    for key in binding.key.split(",")
+}
+
+
+class Field(TextArea, inherit_bindings=False):
+    """Its owner hands it keys, so that typing ahead of a slow link lands in the right field."""
+
+    def __init__(
+        self, text: str = "", hint: str = "", *, is_one_line: bool = False, wraps: bool = True
+    ) -> None:
+        super().__init__(text, compact=True, soft_wrap=wraps, highlight_cursor_line=False, placeholder=hint)
+        self.cursor_blink = False  # an idle screen sends nothing
+        self.match_cursor_bracket = False
+        self.is_one_line = is_one_line
+        self.known_variables: Container[str] | None = None
+
+    @property
+    def before_cursor(self) -> str:
+        row, column = self.cursor_location
+        return self.document.get_line(row)[:column]
+
+    @property
+    def after_cursor(self) -> str:
+        row, column = self.cursor_location
+        return self.document.get_line(row)[column:]
+
+    @property
+    def is_on_first_row(self) -> bool:
+        return self.navigator.is_first_wrapped_line(self.cursor_location)
+
+    @property
+    def is_on_last_row(self) -> bool:
+        return self.navigator.is_last_wrapped_line(self.cursor_location)
+
+    def fill(self, text: str) -> None:
+        self.load_text(text)
+        self.move_cursor(self.document.end)
+
+    def type(self, text: str, replacing: int = 0) -> None:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        start, end = sorted(self.selection)
+        text = text.strip("\n").replace("\n", " ") if self.is_one_line else text
+        self.replace(text, (start[0], start[1] - replacing), end, maintain_selection_offset=False)
+
+    async def press(self, event: events.Key) -> None:
+        if event.is_printable and event.character:
+            self.type(event.character)
+        elif event.key == "enter":
+            self.type("\n")
+        elif event.key in _EDITING_KEYS:
+            await self.run_action(_EDITING_KEYS[event.key])
+
+    def get_line(self, line_index: int) -> Text:
+        line = Text(with_placeholders(self.document.get_line(line_index)), end="", no_wrap=True)
+        for marker in MARKER.finditer(line.plain) if self.known_variables is not None else ():
+            name = marker[1] or marker[3]
+            is_unknown = name and name not in (self.known_variables or ())
+            line.stylize(style(self.app.theme, "unknown" if is_unknown else "variable"), *marker.span())
+        return line
