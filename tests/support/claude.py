@@ -40,3 +40,8 @@ class Claude(Server):
     @property
     def prompts(self):
         return [seen.json["messages"][0]["content"] for seen in self.requests]
+
+    @property
+    def last_key(self):
+        """The API takes a key in either header."""
+        return self.last.header("x-api-key") or self.last.header("Authorization").removeprefix("Bearer ")

@@ -1,0 +1,32 @@
+"""The command before any subcommand, and what starting costs."""
+
+import os
+
+import pytest
+from support import cli, cli_process
+
+from wasptui import __version__
+from wasptui.cli import COMMANDS
+
+
+def test_version():
+    assert cli("--version") == (0, f"wasptui {__version__}\n", "")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(command):
+    assert f"  {command} " in cli("--help").out
+    assert cli(command, "--help").out.startswith(f"usage: wasptui {command}")
+
+
+@pytest.mark.parametrize(("arguments", "says"), [(["rnu"], "did you mean `run`?"), ([], "needs a terminal")])
+def test_the_workbench_says_why_it_does_not_open(project, arguments, says):
+    finished = cli_process(*arguments)
+    assert (finished.code, says in finished.err) == (2, True)
+
+
+def test_a_run_loads_neither_the_screen_nor_the_sdk(project):
+    project.collection({"assert": "it works", "pin": {"for": "it works", "check": "status == 200"}})
+    finished = cli_process("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
+    assert (finished.code, imported & {"httpx", "textual", "rich", "anthropic"}) == (0, {"httpx"})

@@ -1,0 +1,35 @@
+import pytest
+from support import cli
+
+
+def test_a_sound_collection_is_not_sent(project, server):
+    project.collection({"extract": {"id": "id"}}, {"url": "/<<id>>/<<$uuid>>/<<given>>"})
+    finished = cli("validate", "--var", "given=1")
+    assert (finished.code, finished.out, server.requests) == (0, "1 collection, 2 steps: no problems\n", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ('[[step]]\nurl = "/"\nchek = "x"', "a.toml:3: unknown key `chek`"),
+        (
+            '[vars]\nuser = 1\n[[step]]\nurl = "/<<usr>>"',
+            "a.toml:4: unknown variable `usr`; did you mean `user`?",
+        ),
+        ('[vars]\na = "<<b>>"\n[[step]]\nurl = "/<<a>>"', "unknown variable `b`"),
+        ('[headers]\nA = "<<b>>"\n[[step]]\nurl = "/"', "unknown variable `b`"),
+        (
+            '[[step]]\nurl = "/<<id>>"\n[[step]]\nurl = "/"\nextract.id = "id"',
+            "used before step 2 has extracted it",
+        ),
+    ],
+)
+def test_mistakes(project, text, says):
+    finished = cli("validate", project.write("a.toml", text))
+    assert (finished.code, "1 problem" in finished.out) == (2, True)
+    assert says in finished.err
+
+
+def test_an_empty_folder_is_not_valid(project):
+    (project.root / "collections").mkdir()
+    assert cli("validate").code == 2

@@ -1,0 +1,87 @@
+"""Events, deadlines, cancelling, and running side by side."""
+
+import asyncio
+
+import pytest
+from support import Drip, Hang, Reply
+from support.server import PATIENCE
+
+from wasptui.core.collection.loading import load_collection
+from wasptui.core.run.events import RunFinished
+from wasptui.core.run.runner import Job, Run, RunOptions
+from wasptui.core.run.session import Scope
+
+
+@pytest.fixture
+async def session(project):
+    opened = project.session()
+    yield opened
+    await opened.close()
+
+
+async def test_events_tell_the_run_in_order(project, server):
+    server.on("/flaky", Reply(status=503), Reply())
+    ran = await project.run({"url": "/flaky"}, {"assert": "it looks right"})
+    assert [getattr(event, "phase", type(event).__name__) for event in ran.events] == [
+        "RunStarted",
+        *("running", "retrying", "StepFinished"),
+        *("running", "judging", "StepFinished"),
+        "CollectionFinished",
+        "RunFinished",
+    ]
+
+
+@pytest.mark.parametrize("endless", [Hang, Drip])
+async def test_one_deadline_covers_a_whole_attempt(project, server, endless):
+    server.on("/", endless())
+    async with asyncio.timeout(PATIENCE):
+        ran = await project.run({"timeout": 0.15, "retries": 1})
+    (step,) = ran.result.steps()
+    assert step.outcome == "failed"
+    assert ["timed out" in each.error and "0.15 s" in each.error for each in step.attempts] == [True, True]
+
+
+@pytest.mark.parametrize("endless", [Hang, Drip])
+async def test_cancel_closes_the_socket_and_ends_the_events(project, server, session, endless):
+    server.on("/slow", reply := endless())
+    events = []
+    run = Run(session, [Job(load_collection(project.collection({}, {"url": "/slow"}, {})))], events.append)
+    task = asyncio.create_task(run.execute())
+    await asyncio.to_thread(server.wait_for_requests, 2)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert await asyncio.to_thread(reply.client_left.wait, PATIENCE)
+    assert [step.outcome for step in run.result.steps()] == ["passed", "skipped", "skipped"]
+    assert (run.result.exit_code, server.targets) == (130, ["/", "/slow"])
+    assert isinstance(events[-1], RunFinished)
+
+
+async def test_collections_run_side_by_side(project, server):
+    server.on("/", held := Hang())
+    paths = [project.collection({}, file=f"{number}.toml") for number in range(3)]
+    running = asyncio.create_task(project.run_files(*paths))
+    await asyncio.to_thread(server.wait_for_requests, 3)
+    held.release()
+    assert (await running).outcomes == ["passed"] * 3
+
+
+async def test_one_at_a_time_keeps_their_order(project, server, session):
+    paths = [
+        project.collection({"url": f"/{name}1"}, {"url": f"/{name}2"}, file=f"{name}.toml") for name in "ab"
+    ]
+    await Run(
+        session, [Job(load_collection(path)) for path in paths], options=RunOptions(at_once=1)
+    ).execute()
+    assert server.targets == ["/a1", "/a2", "/b1", "/b2"]
+
+
+async def test_chosen_steps_go_on_from_an_earlier_run(project, server, session):
+    server.on("/", Reply({"id": 7}, headers={"Set-Cookie": "s=1"}))
+    collection, scope = (
+        load_collection(project.collection({"extract": {"id": "id"}}, {"url": "/<<id>>"})),
+        Scope(),
+    )
+    for step in collection.steps:
+        await Run(session, [Job(collection, (step,), scope)]).execute()
+    assert (server.targets, server.last.header("Cookie")) == (["/", "/7"], "s=1")
