@@ -168,6 +168,7 @@ async def test_a_runaway_pattern_is_stopped(project, server, monkeypatch):
     [
         ("staus == 200", "did you mean `status`"),
         ("status", "an operator must follow"),
+        ("status = 200", "did you mean `==`"),
         ("status ==", "a value must follow"),
         ("body contain 'a'", "did you mean `contains`"),
         ("$.a is strng", "did you mean `string`"),

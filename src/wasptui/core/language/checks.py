@@ -76,7 +76,8 @@ def parse_check(text: str) -> Check:
         known = f"; use one of {' '.join(SYMBOLS + WORDS)}"
         if not operator:
             raise ParseError(f"an operator must follow `{text}`{known}")
-        raise ParseError(f"`{operator}` is not an operator{suggest(operator, SYMBOLS + WORDS) or known}")
+        hint = suggest(operator, ["=="] if operator == "=" else SYMBOLS + WORDS) or known
+        raise ParseError(f"`{operator}` is not an operator{hint}")
     if operator == "is" and operand.startswith("not "):
         negated, operand = not negated, operand[4:].strip()
     return Check(text, subject, of_length, negated, operator, _operand(subject, operator, operand))
