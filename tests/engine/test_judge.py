@@ -62,6 +62,7 @@ UNUSABLE = {
     "no blocks": message(),
     "no reason": message('{"verdict": "pass"}'),
     "another verdict": verdict("PASS"),
+    "a list": message('[["reason", "Yes."], ["verdict", "pass"]]'),
     "html": Reply("<html>Sign in</html>", headers={"Content-Type": "text/html"}),
     "cut json": Reply('{"id": "msg', headers={"Content-Type": "application/json"}),
     "empty object": Reply({}),

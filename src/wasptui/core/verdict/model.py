@@ -60,9 +60,9 @@ class Model:
             if message.stop_reason != "end_turn":
                 raise ModelError(f"the model stopped early ({message.stop_reason})")
             fields = json.loads("".join(block.text for block in message.content if block.type == "text"))
-            return Answer(
-                dict(fields), message.model, message.usage.input_tokens, message.usage.output_tokens
-            )
+            if not isinstance(fields, dict):
+                raise ModelError("the model's answer is not a JSON object")
+            return Answer(fields, message.model, message.usage.input_tokens, message.usage.output_tokens)
         except TimeoutError:
             raise ModelError(f"the model did not answer within {DEADLINE_SECONDS:g} s") from None
         except anthropic.AnthropicError as error:
