@@ -40,6 +40,7 @@ async def test_decodes(project, server, body, headers):
         ("gzip", gzip.compress),
         ("deflate", zlib.compress),
         ("br", brotli.compress),
+        ("zstd", zstandard.compress),
     ],
 )
 async def test_a_cut_compressed_body_keeps_its_status_and_passes_no_body_check(

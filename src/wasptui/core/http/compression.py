@@ -45,7 +45,13 @@ def _undo(coding: str, content: bytes, cap: int) -> bytes:
     if coding == "zstd":
         import zstandard
 
-        return zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read(cap)
+        output = zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read(cap)
+        # Only this reader takes a cap, and only decompressobj notices a frame that was cut short.
+        while content and len(output) < cap:
+            frame = zstandard.ZstdDecompressor().decompressobj()
+            _whole(frame.decompress(content), frame.eof, cap)
+            content = frame.unused_data
+        return output
     return content
 
 
