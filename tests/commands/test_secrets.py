@@ -52,6 +52,7 @@ def test_a_credential_given_with_var(project):
     [
         ("collections/a.toml", f'[[step]]\nheader = {{ Authorization = "Bearer {LITERAL}" }}'),
         ("collections/a.toml", f'[[step]]\njson = {{ password = "{LITERAL}"'),
+        ("collections/a.toml", f'[[step]]\nurl = "/<<typo>>?api_key={LITERAL}"'),
         ("wasptui.toml", f'[env.a]\nvar = {{ token = "{LITERAL}" }}'),
         (".env", f"TOKEN {LITERAL}"),
     ],

@@ -51,6 +51,8 @@ def collection_record(result: CollectionResult, masker: Masker) -> Record:
 
 def step_record(collection: Collection, result: StepResult, masker: Masker) -> Record:
     step, response, verdict = result.step, result.response, result.verdict
+    if result.request is None:  # a request that was never built has not shown the masker its URL
+        masker.learn_url(step.url)
 
     def masked(text: str | None) -> str | None:
         return text and masker.mask(text)
