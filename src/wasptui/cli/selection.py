@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wasptui.core.collection.discovery import Found, find_collections
 from wasptui.core.collection.workspace import Workspace, default_collections_folder, find_workspace
-from wasptui.core.errors import LoadError, Problem
+from wasptui.core.errors import LoadError, ParseError, Problem
 from wasptui.core.language import template
 from wasptui.core.run.session import Session
 from wasptui.core.text import display_path
@@ -33,7 +33,9 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 def add_environment(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--env", metavar="NAME", help="an environment of wasptui.toml")
-    parser.add_argument("--base-url", metavar="URL", help="use this in place of every base_url")
+    parser.add_argument(
+        "--base-url", type=_base_url, metavar="URL", help="use this in place of every base_url"
+    )
     parser.add_argument(
         "--var", action="append", default=[], type=_assignment, metavar="K=V", help="set a variable"
     )
@@ -43,6 +45,16 @@ def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
     return int(text)
+
+
+def _base_url(text: str) -> str:
+    if not text.strip():  # an unset variable in a pipeline must not send the run to the default server
+        raise argparse.ArgumentTypeError("is empty")
+    try:
+        template.parse(text)
+    except ParseError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
 
 
 def _assignment(text: str) -> tuple[str, str]:
