@@ -20,6 +20,7 @@ def test_the_exit_code_follows_the_steps(project, check, code):
         (["--env", "locl"], "did you mean `local`"),
         (["empty"], "empty: no collections here"),
         (["missing.toml"], "missing.toml: cannot be read"),
+        (["x" * 300], "File name too long"),
         (["stepless.toml"], "there is no [[step]] to run"),
         (["wasptui.toml"], "no collections here"),
         (["--base-url", ""], "--base-url: is empty"),

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.configure(parser)
         options = parser.parse_intermixed_args(arguments)
         from wasptui.cli.output import Output, print_error
-        from wasptui.core.errors import WasptuiError
+        from wasptui.core.errors import LoadError, Problem, WasptuiError
 
         try:
             exit_code: int = module.execute(options)
@@ -42,6 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:
             Output(sys.stdout).discard_the_rest()
             return 130
+        except OSError as error:  # even asking whether a path exists can be refused
+            print_error(LoadError(Problem(str(error))))
+            return 2
     except KeyboardInterrupt:
         return 130
 
