@@ -24,6 +24,8 @@ def problems(path):
         ('[step]\nurl = "/"', 1, "with two brackets"),
         ('[[steps]]\nurl = "/"', 1, "did you mean `step`?"),
         (STEP + 'json = {}\nbody = ""', 1, "both give a body"),
+        (STEP + '[step.json]\ncheck = ["status == 201"]', 1, "`check` is inside `json`"),
+        (STEP + '[step.mock.headers]\ncheck = "status == 201"', 3, "`check` is inside `headers`"),
         (STEP + 'method = "GET /"', 3, "not an HTTP method"),
         (STEP + 'timeout = "5"', 3, "must be a number"),
         (STEP + "retries = -1", 3, "from 0 to 100"),
@@ -81,3 +83,8 @@ def test_which_files_in_a_folder_are_collections(project):
     found = find_collections([project.root, project.root / "2.toml"])
     assert [each.path.name for each in found.collections] == ["2.toml", "10.toml", "a.toml"]
     assert [path.name for path in found.broken] == ["invalid.toml", "typo.toml"]
+
+
+def test_a_body_may_have_a_member_named_check(project):
+    collection = load_collection(project.collection({"json": {"check": "in the post"}}))
+    assert collection.steps[0].body.content == {"check": "in the post"}

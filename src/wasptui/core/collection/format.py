@@ -66,7 +66,22 @@ def _pin(pin: dict[str, Any]) -> None:
         raise ParseError("a pin needs at least one check")
 
 
+def _no_stray_check(data: dict[str, Any]) -> None:
+    """A `check` typed below [step.json] joins that table, and the step would pass unchecked."""
+    for key in ("headers", "query", "form", "json"):
+        stray = data[key].get("check") if isinstance(data.get(key), dict) else None
+        first = stray[0] if isinstance(stray, list) and stray else stray
+        if isinstance(first, str) and checks.as_check(first):
+            raise ParseError(f"`check` is inside `{key}`, so it checks nothing; move it up, below `url`")
+
+
+def _mock(mock: dict[str, Any]) -> None:
+    _at_most_one(mock, ("json", "body"))
+    _no_stray_check(mock)
+
+
 def _step(step: dict[str, Any]) -> None:
+    _no_stray_check(step)
     _at_most_one(step, BODY_KEYS)
     secret, extracted = step.get("secret", []), step.get("extract", {})
     for name in [secret] if isinstance(secret, str) else secret:
@@ -98,7 +113,7 @@ MOCK = table(
         "note": TEMPLATE.about("Why the step is mocked; shown beside the MOCK badge."),
         "enabled": FLAG.about("false keeps the mock in the file and sends for real."),
     },
-    rule=lambda mock: _at_most_one(mock, ("json", "body")),
+    rule=_mock,
 )
 
 STEP = table(
