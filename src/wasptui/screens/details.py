@@ -119,8 +119,7 @@ class Details:
                 return Page(
                     [line(f"Not sent yet; {send} sends it." if not state else state.capitalize(), "dim")]
                 )
-            page = response_page(result, path_filter, variables, width, masker)
-            return page._replace(above=notice + page.above)
+            return response_page(result, is_stale, path_filter, variables, width, masker)
 
         attempts = len(result.attempts) if result else 0
         return (

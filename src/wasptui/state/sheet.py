@@ -12,7 +12,7 @@ from wasptui.core.collection.loading import build_step
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.errors import WasptuiError
-from wasptui.core.run.results import StepResult
+from wasptui.core.run.results import MARKS, StepResult
 from wasptui.core.run.session import Scope
 
 
@@ -65,7 +65,11 @@ class Sheet:
         slot.made_from = slot.step.fingerprint, self.collection.written
 
     def totals(self) -> Counter[str]:
-        return Counter(slot.state for slot in (self.slots[:-1] if self.scratch else self.slots))
+        """An outcome that an edit has outdated counts as "edited", never as a pass."""
+        slots = self.slots[:-1] if self.scratch else self.slots
+        return Counter(
+            "edited" if slot.state in MARKS and self.is_stale(slot) else slot.state for slot in slots
+        )
 
     def change(self, collection: Collection) -> None:
         self.document.change(Version(collection.source.text, collection))

@@ -19,6 +19,8 @@ def header_line(bench: Bench) -> tuple[Row, Row]:
     right: list[Piece] = []
     totals = Counter(slot.state for slot in bench.run.slots) if bench.run else sheet.totals()
     right += ((f"  {totals[outcome]} {outcome}", outcome) for outcome in MARKS if totals[outcome])
+    if totals["edited"]:
+        right.append((f"  {totals['edited']} edited", "skipped"))
     if bench.run:
         right.append((f"  {sum(totals[outcome] for outcome in MARKS)}/{totals.total()}", "accent"))
     if bench.is_revealing:

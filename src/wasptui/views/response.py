@@ -73,12 +73,14 @@ def status_role(status: int) -> str:
     return "passed" if status < 300 else "skipped" if status < 500 else "failed"
 
 
-def response_page(result: StepResult, path_filter: str, lookup: Lookup, width: int, masker: Masker) -> Page:
+def response_page(
+    result: StepResult, is_stale: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
+) -> Page:
     response = result.response
     if response is None:
         why = result.skipped or "; ".join(result.errors) or "waiting for the server"
         return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
-    above = [_status_line(result, response, masker)]
+    above = [_status_line(result, response, is_stale, masker)]
     for hop in response.hops:
         hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
         above += paragraph(hop_text, width, "dim", [(f"↪ {hop.status} ", "skipped")])
@@ -114,10 +116,11 @@ def response_page(result: StepResult, path_filter: str, lookup: Lookup, width: i
     )
 
 
-def _status_line(result: StepResult, response: Response, masker: Masker) -> Node:
+def _status_line(result: StepResult, response: Response, is_stale: bool, masker: Masker) -> Node:
     status = masker.mask(f"{response.status} {response.reason}".strip())
     facts = [text.size(len(response.content)), masker.mask(response.media_type)]
     row: list[Piece] = [(status, status_role(response.status))]
+    row.append(("  from before your edit" * is_stale, "skipped"))
     if result.mocked:
         row.append(("  MOCK", "badge"))
     else:

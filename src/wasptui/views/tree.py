@@ -65,7 +65,7 @@ def _progress(sheet: Sheet) -> list[Piece]:
         return [(" error", "failed")]
     totals = sheet.totals()
     done = sum(totals[outcome] for outcome in MARKS)
-    pending = totals.total() - done - totals[""] - totals["cancelled"]
+    pending = totals.total() - done - totals[""] - totals["cancelled"] - totals["edited"]
     failed = [(f" ✗ {totals['failed']}", "failed")] if totals["failed"] else []
     if pending:
         return [*failed, (f" {done}/{done + pending}", "accent")]

@@ -86,7 +86,7 @@ def textual_theme(name: str) -> Theme:
         "ink": ink,
         "bar": colour(style(name, "plain", "bar").bgcolor),
         "rule": colour(style(name, "rule").color),
-        "hint": colour(style(name, "rule" if name == "dark" else "dim").color),
+        "hint": "#808080" if plain.color else ink,
         "hint-style": "dim italic" if name == "terminal" else "italic",
         "ansi-background": "ansi_default",
         "ansi-foreground": "ansi_default",

@@ -58,7 +58,9 @@ def run_everything(ui: Workbench) -> Flow[None]:
 
 def run_failures(ui: Workbench) -> Flow[None]:
     """With the steps that were skipped for their sake, and the variables captured so far."""
-    failing = [sheet for sheet in ui.bench.shelf.ordered if sheet.totals()["failed"]]
+    failing = [
+        sheet for sheet in ui.bench.shelf.ordered if any(slot.state == "failed" for slot in _in_file(sheet))
+    ]
     if not failing:
         raise WasptuiError("No step has failed")
     plan = {
