@@ -30,3 +30,17 @@ def test_a_run_loads_neither_the_screen_nor_the_sdk(project):
     finished = cli_process("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
     assert (finished.code, imported & {"httpx", "textual", "rich", "anthropic"}) == (0, {"httpx"})
+
+
+def test_the_first_duration_leaves_out_imports(project):
+    # The clock jumps an hour while the network backend loads, so the test need not wait or measure.
+    clock = """
+        import sys, time
+
+        real = time.perf_counter
+        time.perf_counter = lambda: real() + 3600 * ("anyio._backends._asyncio" in sys.modules)
+    """
+    folder = project.write("clock/sitecustomize.py", clock).parent
+    project.collection({"check": "duration < 3600000"})
+    finished = cli_process("run", env=os.environ | {"PYTHONPATH": str(folder)})
+    assert finished.code == 0, finished.out

@@ -44,6 +44,7 @@ class Exchange:
         self._masker = masker
         self._was_sent = False
         self._place = ""
+        self._started = 0.0
 
     async def send(self, settings: Settings) -> Response:
         try:
@@ -97,7 +98,7 @@ class Exchange:
             stream=httpx.ByteStream(request.content),
             extensions={"trace": self._trace},
         )
-        started = perf_counter()
+        self._started = 0.0
         incoming = await transport.handle_async_request(outgoing)
         try:
             received = tuple(
@@ -108,7 +109,7 @@ class Exchange:
             content = await _read(incoming)
         finally:
             await incoming.aclose()
-        duration_ms = (perf_counter() - started) * 1000
+        duration_ms = (perf_counter() - self._started) * 1000
         content_error = None
         if content and (encoding := header(received, "content-encoding")):
             content, content_error = compression.decompress(content, encoding)
@@ -147,6 +148,8 @@ class Exchange:
         return (*host, *own, *(pair for pair in added if pair[0].lower() not in given))
 
     async def _trace(self, event: str, details: dict[str, Any]) -> None:
+        # The clock starts here because the first request imports libraries before it connects.
+        self._started = self._started or perf_counter()
         if event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
             self._was_sent = True
 
