@@ -6,6 +6,8 @@ from collections.abc import Container
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widgets import TextArea
 
 from wasptui.core.language.template import MARKER
@@ -67,6 +69,10 @@ class Field(TextArea, inherit_bindings=False):
             self.type("\n")
         elif event.key in _EDITING_KEYS:
             await self.run_action(_EDITING_KEYS[event.key])
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Until the next layout a removed field can still be painted, and TextArea then raises."""
+        return super().render_lines(crop) if self.is_attached else [Strip.blank(crop.width)] * crop.height
 
     def get_line(self, line_index: int) -> Text:
         line = Text(with_placeholders(self.document.get_line(line_index)), end="", no_wrap=True)
