@@ -1,0 +1,58 @@
+import tomli
+from support import Reply
+from support.workbench import workbench
+
+
+async def test_it_sees_what_was_captured_and_is_kept_with_one_key(project, server):
+    server.on("/login", Reply({"user": 7}, headers={"Set-Cookie": "sid=abcdef"}))
+    path = project.collection({"url": "/login", "extract": {"user": "user"}})
+    async with workbench(project) as ui:
+        await ui.run()
+        await ui.press(":")
+        await ui.answer('POST /users/<<user>> {"a": 1}')
+        await ui.sees_row("/users", "200", "SCRATCH")
+        assert (server.last.target, server.last.json) == ("/users/7", {"a": 1})
+        assert server.last.header("Cookie") == "sid=abcdef"
+        await ui.press("ctrl+s")
+        await ui.sees("A scratch request is in no file")
+        await ui.press("+", "ctrl+s")
+        await ui.sees("2 passed")
+    assert tomli.loads(path.read_text())["step"][1] == {
+        "method": "POST",
+        "url": "/users/<<user>>",
+        "json": {"a": 1},
+    }
+
+
+async def test_a_run_leaves_it_out(project, server):
+    project.collection({"url": "/kept"})
+    async with workbench(project) as ui:
+        await ui.run(*":/tried", "enter")
+        await ui.run()
+    assert server.targets == ["/tried", "/kept"]
+
+
+async def test_a_path_with_no_base_url_asks_for_one(project, server):
+    (project.root / "wasptui.toml").unlink()
+    async with workbench(project) as ui:
+        await ui.type(":/users\n")
+        await ui.sees("Base URL")
+        await ui.answer(server.url)
+        await ui.sees("200 OK")
+    assert server.targets == ["/users"]
+    assert not list(project.root.rglob("*.toml"))
+
+
+async def test_it_works_beside_a_broken_file(project, server):
+    project.write("collections/a.toml", "[[step]]\nurl =")
+    async with workbench(project) as ui:
+        await ui.type(":/users\n")
+        await ui.sees("200 OK")
+
+
+async def test_pasted_text_is_never_taken_for_keys(project, server):
+    project.collection({"url": "/kept"})
+    async with workbench(project) as ui:
+        await ui.paste("dr\nq")
+        await ui.sees("Send dr q", "/kept")
+    assert server.requests == []
