@@ -10,3 +10,13 @@ async def test_the_screen_can_be_painted_the_moment_a_prompt_closes(project):
         field = ui.app.focused
         await ui.press("escape")
         assert [strip.text for strip in field.render_lines(Region(0, 0, 3, 1))] == ["   "]
+
+
+async def test_undoing_lines_faster_than_they_are_drawn(project):
+    project.collection({"body": "kept"})
+    async with workbench(project) as ui:
+        await ui.press("e")
+        await ui.go_to("Body")
+        await ui.paste("\nline" * 3)
+        await ui.press("enter", "ctrl+z", "ctrl+z", "!")
+        await ui.sees_row("Body", "kept!")

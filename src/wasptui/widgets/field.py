@@ -31,6 +31,7 @@ class Field(TextArea, inherit_bindings=False):
         super().__init__(text, compact=True, soft_wrap=wraps, highlight_cursor_line=False, placeholder=hint)
         self.cursor_blink = False  # an idle screen sends nothing
         self.match_cursor_bracket = False
+        self.styles.overflow_y = "hidden"  # TextArea raises if a scrollbar comes or goes during an undo
         self.is_one_line = is_one_line
         self.known_variables: Container[str] | None = None
 
