@@ -20,3 +20,17 @@ async def test_undoing_lines_faster_than_they_are_drawn(project):
         await ui.paste("\nline" * 3)
         await ui.press("enter", "ctrl+z", "ctrl+z", "!")
         await ui.sees_row("Body", "kept!")
+
+
+async def test_a_click_moves_the_mark_and_leaves_the_completion_behind(project):
+    project.collection({"name": "The step"})
+    async with workbench(project) as ui:
+        await ui.press("e")
+        await ui.go_to("Headers")
+        await ui.type("auth")
+        await ui.sees("Authorization:")
+        await ui.click("The step")
+        await ui.sees("▸Name", "next field")
+        await ui.press("tab")
+        await ui.sees("▸Request", "The step")
+        assert "Authorization" not in ui.text

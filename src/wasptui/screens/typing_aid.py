@@ -33,16 +33,20 @@ class TypingAid:
         )
         self._background: Background[Completion] = Background(ui.wake)
         self._asked: tuple[str, str] | None = None
+        self._place: tuple[Field, tuple[int, int]] | None = None
         self._chosen = 0
 
     def offer(self, label: str, field: Field) -> None:
         self._asked, self._chosen = (label, field.before_cursor), 0
+        self._place = field, field.cursor_location
 
     def withdraw(self) -> None:
         self._asked = None
 
     def _completion(self) -> Completion:
-        if (asked := self._asked) is None:
+        field = self._ui.focused
+        is_in_place = isinstance(field, Field) and self._place == (field, field.cursor_location)
+        if (asked := self._asked) is None or not is_in_place:  # the mouse may have moved the cursor
             return Completion()
         slot = self._ui.sheet.slot
         known = Known(self.variables, slot.result.response if slot and slot.result else None, self._urls)

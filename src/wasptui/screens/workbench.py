@@ -179,6 +179,9 @@ class Workbench(Screen[None], inherit_bindings=False):
             actions.find("follow_run")(self)
         self.panes.draw()
 
+    def on_descendant_focus(self) -> None:
+        self.app_call(self.panes.draw)
+
     def on_outline_touched(self, event: Outline.Touched) -> None:
         async def react() -> None:
             if self.dialog:
