@@ -15,7 +15,13 @@ async def test_a_new_collection_reaches_the_disk_when_saved(project):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("test", "already exists"), ("../out", "inside this folder"), ("wasptui", "inside this folder")],
+    [
+        ("test", "already exists"),
+        ("../out", "inside this folder"),
+        ("wasptui", "inside this folder"),
+        pytest.param("new/" + "x" * 300, "too long", id="long"),
+        pytest.param("a\0", "NUL", id="NUL"),
+    ],
 )
 async def test_a_name_that_cannot_be_used_is_refused(project, name, reason):
     project.collection({})

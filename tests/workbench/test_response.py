@@ -99,6 +99,8 @@ async def test_the_exact_bytes_are_written_and_nothing_is_replaced_unasked(proje
         await ui.answer("no/such/folder")
         await ui.sees("Not written")
         await ui.press("w")
+        await ui.answer("a\0")
+        await ui.sees("give a file name")
         await ui.answer("out.bin")
         await ui.sees("out.bin exists")
         assert file.read_text() == "mine"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from wasptui.core.collection.workspace import WORKSPACE_FILE
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.errors import ParseError
 from wasptui.state.sheet import Sheet
+
+_LONGEST_NAME = 255  # bytes
 
 
 class Sighting(NamedTuple):
@@ -46,7 +49,13 @@ class Shelf:
         if name.is_absolute() or name.name == WORKSPACE_FILE or any(part[0] == "." for part in name.parts):
             raise ParseError("give a name inside this folder, such as orders or shop/orders")
         path = self.folder / name
-        if path in self.sheets or path.exists():
+        if "\0" in typed or any(len(os.fsencode(part)) > _LONGEST_NAME for part in name.parts):
+            raise ParseError("that name is too long, or holds a NUL character")
+        try:
+            is_taken = path in self.sheets or path.exists()
+        except OSError as error:
+            raise ParseError(f"that name cannot be used: {error.strerror}") from None
+        if is_taken:
             raise ParseError(f"{name} already exists")
         return path
 

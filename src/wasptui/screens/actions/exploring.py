@@ -234,7 +234,7 @@ def save_body(ui: Workbench) -> Flow[None]:
     response = _response(ui)
 
     def accept(typed: str) -> Path:
-        if not typed.strip():
+        if not typed.strip() or "\0" in typed:
             raise ParseError("give a file name")
         return Path(os.path.expanduser(typed.strip()))
 
