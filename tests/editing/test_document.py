@@ -119,3 +119,13 @@ def test_a_move_keeps_the_edits_and_replaces_nothing(path, edited):
     edited.move(path.parent / "shop" / "a.toml")
     assert (edited.path.read_text(), edited.version.text, other.read_text()) == (SAVED, MINE, THEIRS)
     assert not path.exists()
+
+
+def test_a_folder_that_cannot_be_entered_is_a_problem_and_no_crash(path, monkeypatch):
+    def refuse(_):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(path), "exists", refuse)
+        [problem] = Version.on_disk(path).problems
+    assert problem.message == "cannot be read: Permission denied"

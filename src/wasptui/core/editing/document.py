@@ -49,6 +49,8 @@ class Version(NamedTuple):
             return cls.of(path, read_text(path), skips_foreign) if path.exists() else cls()
         except LoadError as error:
             return cls(problems=error.problems)
+        except OSError as error:
+            return cls(problems=(Problem(f"cannot be read: {error.strerror}", path),))
 
 
 class ChangedOnDisk(WasptuiError):
