@@ -72,3 +72,13 @@ async def test_save_all(project, path):
         await ui.press("D", "o", "j", "enter", "D", "S")
         await ui.sees("Saved 2 collections")
     assert path.read_text().count("/one") == other.read_text().count("/one") == 2
+
+
+async def test_save_all_does_not_count_a_file_that_was_taken_from_disk(project, path):
+    project.write("collections/b.toml", ONE)
+    async with workbench(project) as ui:
+        await ui.press("D", "o", "j", "enter", "D")
+        path.write_text(TWO)
+        await ui.press("S", "t")
+        await ui.sees("Saved 1 collection")
+    assert path.read_text() == TWO

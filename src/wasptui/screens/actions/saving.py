@@ -38,21 +38,24 @@ def save(ui: Workbench) -> Flow[None]:
 
 
 def save_all(ui: Workbench) -> Flow[None]:
-    unsaved = ui.bench.unsaved
+    unsaved, saved = ui.bench.unsaved, 0
     for sheet in unsaved:
-        yield from save_sheet(ui, sheet)
-    ui.say(f"Saved {text.count(len(unsaved), 'collection')}", "passed")
+        saved += yield from save_sheet(ui, sheet)
+    if len(unsaved) != 1:  # a single save has said more already
+        ui.say(f"Saved {text.count(saved, 'collection')}", "passed")
 
 
-def save_sheet(ui: Workbench, sheet: Sheet) -> Flow[None]:
+def save_sheet(ui: Workbench, sheet: Sheet) -> Flow[bool]:
+    """False if the file on disk was taken instead."""
     moved = yield from _offer_to_move_literals(ui, sheet)
     while sheet.document.is_unsaved:
         try:
             yield Work(sheet.document.save)
         except ChangedOnDisk:
             if not (yield from _settle_conflict(ui, sheet, "overwrite it with mine")):
-                return
+                return False
     ui.say(f"Saved {ui.bench.shelf.name_of(sheet.path)}{moved}", "passed")
+    return True
 
 
 def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
