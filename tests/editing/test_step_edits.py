@@ -79,3 +79,24 @@ def test_a_new_step_reads_like_the_examples():
         '[[step]]\nmethod = "POST"\nurl = "/a"\njson = { a = [1] }\ncheck = [\'$.a == "b"\']\n'
         "\n[step.mock]\nstatus = 201\n"
     )
+
+
+WITH_TAIL = '[[step]]\nurl = "/tail"\n# check = "status == 200"\n'
+LOOSE = '# [[step]]\n# url = "/switched-off"\n'
+
+
+@pytest.mark.parametrize("encode", ENCODINGS.values(), ids=ENCODINGS)
+@pytest.mark.parametrize(
+    ("edit", "index", "expected"),
+    [
+        (changes.delete_step, 0, (LOOSE, A)),
+        (changes.delete_step, 1, (WITH_TAIL, LOOSE)),
+        (changes.duplicate_step, 0, (WITH_TAIL, WITH_TAIL, LOOSE, A)),
+        (changes.duplicate_step, 1, (WITH_TAIL, LOOSE, A, A)),
+        (changes.swap_steps, 0, (A, LOOSE, WITH_TAIL)),
+        (insert, 1, (WITH_TAIL, NEW, LOOSE, A)),
+    ],
+)
+def test_a_step_takes_only_the_comments_that_touch_it(encode, edit, index, expected):
+    before = parsed(encode("\n".join((WITH_TAIL, LOOSE, A))))
+    assert edit(before, index).source.text == encode("\n".join(expected))

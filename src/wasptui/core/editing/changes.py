@@ -13,7 +13,8 @@ from wasptui.core.collection import format, shapes
 from wasptui.core.collection.loading import build_collection
 from wasptui.core.collection.model import Collection
 from wasptui.core.collection.source import Source
-from wasptui.core.editing.spelling import LINE_WIDTH, spell, spell_inline, wants_section
+from wasptui.core.editing.blocks import Blocks
+from wasptui.core.editing.spelling import LINE_WIDTH, spell, spell_inline, spell_table, wants_section
 from wasptui.core.errors import LoadError, ParseError
 from wasptui.core.files import BOM
 
@@ -128,32 +129,55 @@ def insert_step(collection: Collection, index: int, table: Table) -> Collection:
         steps.insert(at, {})
         patch.merge(steps[at], {}, table)
 
-    return _edit(collection, index, index, tables, insert)
+    block = "[[step]]\n" + spell_table(table, "step.")
+    return _by_blocks(collection, tables, lambda blocks: blocks.inserted(index, block)) or _edit(
+        collection, index, index, tables, insert
+    )
 
 
 def duplicate_step(collection: Collection, index: int) -> Collection:
     tables = _tables(collection)
     tables.insert(index, tables[index])
-    return _edit(collection, index, index, tables, lambda _, steps, at: steps.insert(at + 1, steps[at]))
+    return _by_blocks(collection, tables, lambda blocks: blocks.duplicated(index)) or _edit(
+        collection, index, index, tables, lambda _, steps, at: steps.insert(at + 1, steps[at])
+    )
 
 
 def delete_step(collection: Collection, index: int) -> Collection:
     tables = _tables(collection)
     del tables[index]
-    return _edit(collection, index, index, tables, lambda _, steps, at: steps.pop(at))
+    return _by_blocks(collection, tables, lambda blocks: blocks.deleted(index)) or _edit(
+        collection, index, index, tables, lambda _, steps, at: steps.pop(at)
+    )
 
 
 def swap_steps(collection: Collection, index: int) -> Collection:
     """Exchange a step with the one after it."""
     tables = _tables(collection)
     tables.insert(index, tables.pop(index + 1))
-    return _edit(
+    return _by_blocks(collection, tables, lambda blocks: blocks.swapped(index)) or _edit(
         collection, index, index + 1, tables, lambda _, steps, at: steps.insert(at, steps.pop(at + 1))
     )
 
 
 def _tables(collection: Collection) -> list[Table]:
     return [step.written for step in collection.steps]
+
+
+def _by_blocks(
+    collection: Collection, expected: list[Table], edit: Callable[[Blocks], str]
+) -> Collection | None:
+    """tomlrt gives a step every comment above it, even the last lines of the step before.
+
+    None where the steps are not plain blocks, or other tables stand among them.
+    """
+    source, count = collection.source, len(collection.steps)
+    if not (count and source.has_step_blocks(count)):
+        return None
+    try:
+        return _verified(collection, edit(Blocks(source.text)), collection.written, expected)
+    except ParseError:
+        return None
 
 
 def _edit(

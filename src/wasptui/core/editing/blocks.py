@@ -1,0 +1,64 @@
+"""Whole [[step]] blocks as text.
+
+A block owns the comments that touch it, above or below. One with a blank line on both sides, such as a
+heading or a step that is commented out, belongs to no step and stays where it is.
+"""
+
+from __future__ import annotations
+
+from wasptui.core.collection.source import STEP_HEADER
+from wasptui.core.files import BOM
+
+
+class Blocks:
+    def __init__(self, text: str) -> None:
+        self._bom = BOM if text.startswith(BOM) else ""
+        self._blank = "\r" if "\r\n" in text else ""
+        text = text.removeprefix(BOM)
+        self._lines = (text if text.endswith("\n") else f"{text}{self._blank}\n").split("\n")[:-1]
+        self._headers = [at for at, line in enumerate(self._lines) if STEP_HEADER.match(line)]
+
+    def inserted(self, index: int, block: str) -> str:
+        lines = [line + self._blank for line in block.removesuffix("\n").split("\n")]
+        if index:
+            end = self._end(index - 1)
+            return self._with(end, end, [self._blank, *lines])
+        return self._with(self._start(0), self._start(0), [*lines, self._blank])
+
+    def duplicated(self, index: int) -> str:
+        start, end = self._start(index), self._end(index)
+        return self._with(end, end, [self._blank, *self._lines[start:end]])
+
+    def deleted(self, index: int) -> str:
+        start, end = self._start(index), self._end(index)
+        while end < len(self._lines) and not self._lines[end].strip():
+            end += 1
+        while end == len(self._lines) and start and not self._lines[start - 1].strip():
+            start -= 1
+        return self._with(start, end, [])
+
+    def swapped(self, index: int) -> str:
+        """With the next one."""
+        start, gap, second, end = (edge(at) for at in (index, index + 1) for edge in (self._start, self._end))
+        lines = self._lines
+        return self._with(start, end, [*lines[second:end], *lines[gap:second], *lines[start:gap]])
+
+    def _with(self, start: int, end: int, lines: list[str]) -> str:
+        return self._bom + "".join(f"{line}\n" for line in (*self._lines[:start], *lines, *self._lines[end:]))
+
+    def _is_comment(self, at: int) -> bool:
+        return self._lines[at].lstrip().startswith("#")
+
+    def _start(self, index: int) -> int:
+        start = self._headers[index]
+        while start and self._is_comment(start - 1):
+            start -= 1
+        return start
+
+    def _end(self, index: int) -> int:
+        end = limit = self._start(index + 1) if index + 1 < len(self._headers) else len(self._lines)
+        while self._is_comment(end - 1) or not self._lines[end - 1].strip():
+            end -= 1
+        while end < limit and self._is_comment(end):
+            end += 1
+        return end
