@@ -1,5 +1,5 @@
 import tomli
-from support import Reply
+from support import Hang, Reply
 from support.workbench import workbench
 
 
@@ -56,3 +56,14 @@ async def test_pasted_text_is_never_taken_for_keys(project, server):
         await ui.paste("dr\nq")
         await ui.sees("Send dr q", "/kept")
     assert server.requests == []
+
+
+async def test_a_second_one_waits_in_its_prompt_for_the_first(project, server):
+    server.on("/slow", slow := Hang())
+    async with workbench(project) as ui:
+        await ui.type(":/slow\n:/next\n")
+        await ui.sees("A run is under way", "Send /next")
+        slow.release(Reply({}, 202))
+        await ui.sees_row("/slow", "202")
+        await ui.run("enter")
+    assert server.targets == ["/slow", "/next"]

@@ -36,11 +36,19 @@ if TYPE_CHECKING:
 def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     bench = ui.bench
     hint = 'GET /users, a URL, or POST /users {"name": "Ada"}'
+
+    def accept(typed: str) -> dict[str, Any]:
+        if bench.run:  # the row of a scratch request in flight would show its result under the new one's name
+            raise WasptuiError(
+                f"A run is under way; wait, or esc and {ui.keymap.label('cancel_run')} cancels it"
+            )
+        return proposing.step_from_line(typed)
+
     table = yield Prompt(
         "Send",
         " ".join(pasted.split("\n")).strip(),
         hint,
-        accept=proposing.step_from_line,
+        accept=accept,
         completes_as="Request",
         verb="send",
     )
