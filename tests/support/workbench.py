@@ -121,6 +121,7 @@ class Driver:
             assert panes.outline.cursor != before, f"{text} is not in this pane:\n{self.text}"
 
     async def click(self, text, times=1):
+        await self.pilot.pause()  # a pending layout would move the text from under the pointer
         row = await self.sees_row(text)
         await self.pilot.click(offset=(cell_len(row[: row.index(text)]), self.rows.index(row)), times=times)
 

@@ -28,9 +28,19 @@ async def test_a_click_moves_the_mark_and_leaves_the_completion_behind(project):
         await ui.press("e")
         await ui.go_to("Headers")
         await ui.type("auth")
-        await ui.sees("Authorization:")
+        await ui.sees("▸Headers", "Authorization:")
         await ui.click("The step")
         await ui.sees("▸Name", "next field")
         await ui.press("tab")
         await ui.sees("▸Request", "The step")
         assert "Authorization" not in ui.text
+
+
+async def test_the_cursor_stays_in_view_in_a_field_taller_than_the_screen(project):
+    project.collection({})
+    async with workbench(project) as ui:
+        await ui.press("e")
+        await ui.fill("Body", "line\n" * 60 + "the end")
+        await ui.sees("the end")
+        await ui.go_to("Name")
+        await ui.sees("▸Name")
