@@ -83,7 +83,9 @@ async def test_anything_short_of_a_verdict_fails_as_unjudged(project, claude, an
     "answer", [Hang(), Reply({}, 429, {"Retry-After": "50"})], ids=["hang", "retry-after"]
 )
 async def test_one_deadline_covers_the_asking(project, claude, monkeypatch, answer):
-    monkeypatch.setattr("wasptui.core.verdict.model.DEADLINE_SECONDS", 0.2)
+    project.write(
+        "wasptui.toml", {"env": {"local": {"base_url": project.base_url}}, "judge": {"timeout": 0.2}}
+    )
     claude.answers(answer)
     assert "did not answer within 0.2 s" in (await project.run(STEP)).errors
 
@@ -125,5 +127,5 @@ async def test_only_a_current_pin_wears_the_badge(project):
     )
     assert [(step["outcome"], step["badges"]) for step in ran.steps] == [
         ("passed", ["PINNED"]),
-        ("failed", []),
+        ("failed", ["STALE PIN"]),
     ]

@@ -60,6 +60,10 @@ async def test_saving_a_literal_offers_to_move_it(project, server, key):
         await ui.press("D", "ctrl+s")
         await ui.sees("Saved")
     assert server.last.header("Authorization") == f"Bearer {TOKEN}"
-    holders = [file.name for file in project.root.rglob("*") if file.is_file() and TOKEN in file.read_text()]
+    holders = [
+        file.name
+        for file in project.root.rglob("*")
+        if file.is_file() and TOKEN.encode() in file.read_bytes()
+    ]
     assert [name for name in holders if not name.endswith(".json")] == [".env" if key == "m" else path.name]
     assert ("Bearer <<token>>" in path.read_text()) == (key == "m")

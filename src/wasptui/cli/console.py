@@ -6,14 +6,14 @@ import shutil
 from collections import Counter, deque
 from time import monotonic
 
-from wasptui.cli.output import Output, Piece
+from wasptui.cli.output import Output
 from wasptui.core import text
+from wasptui.core.history.summaries import step_rows
 from wasptui.core.masking import Masker
-from wasptui.core.reports.records import Record, other_failures, step_record
+from wasptui.core.reports.records import judge_record, step_record
 from wasptui.core.run.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
 from wasptui.core.run.results import MARKS, CollectionResult, RunResult, StepResult
 
-_INDENT = " " * 6
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -29,14 +29,20 @@ class Console:
         self._done: Counter[str] = Counter()
         self._activity = ""
         self._bar_drawn_at = 0.0
+        self._said_of_model: set[str] = set()
 
     def __call__(self, event: Event) -> None:
         lines: list[str] = []
         if isinstance(event, RunStarted):
             self._waiting.extend(collection for collection in event.run.collections if collection.planned)
             self._total = sum(len(collection.planned) for collection in self._waiting)
+            if event.run.is_insecure:
+                lines.append(self._output.format(("INSECURE: certificates are not verified", "failed")))
         elif isinstance(event, StepProgressed):
-            self._activity = f"{event.phase} {event.result.step.name}"
+            heard = f" ({len(event.result.events)} events)" if event.phase == "streaming" else ""
+            self._activity = f"{event.phase} {event.result.step.name}{heard}"
+            if event.phase == "logging in":
+                lines.append(self._output.format((self._masker.mask(event.result.notice or ""), "strong")))
         elif isinstance(event, StepFinished):
             self._done[event.result.outcome] += 1
             lines = self._ready_lines()
@@ -92,55 +98,33 @@ class Console:
 
     def _step_lines(self, collection: CollectionResult, result: StepResult) -> list[str]:
         record = step_record(collection.collection, result, self._masker)
-        rows: list[list[Piece]] = [_headline(record)]
-        if record["verdict"] == "pass":
-            rows.append([(f"{_INDENT}{record['reasoning']}", "dim")])
-        if record["outcome"] == "failed":
-            file = text.display_path(collection.collection.path)
-            rows.append(
-                [
-                    (
-                        f"{_INDENT}{record['method']} {text.shorten(record['url'], 300)}  {file}:{record['line']}",
-                        "dim",
-                    )
-                ]
-            )
-            if record["verdict"] in ("fail", "unjudged"):
-                rows.append([f"{_INDENT}assert: {record['assert']}"])
-            rows += ([_INDENT, (self._masker.mask(error), "failed")] for error in other_failures(result))
-            for check in record["checks"]:
-                if not check["passed"]:
-                    rows.append([_INDENT, (check["check"], "failed"), (f"  {file}:{check['line']}", "dim")])
-                    rows += (
-                        [(f"{_INDENT}  {side:10}", "dim"), check[side]] for side in ("actual", "expected")
-                    )
-        return [self._output.format(*row) for row in rows]
+        if record["verdict"] == "unjudged" and record["reasoning"] in self._said_of_model:
+            record["errors"] = [error.replace(record["reasoning"], "as above") for error in record["errors"]]
+        elif record["verdict"] == "unjudged":
+            self._said_of_model.add(record["reasoning"])
+        file = text.display_path(collection.collection.path)
+        return [self._output.format(*row) for row in step_rows(record, file)]
 
     def _summary(self, run: RunResult) -> str:
         totals = run.totals()
         parts = [(f"{totals[name]} {name}", name) for name in MARKS if totals[name] or name == "passed"]
-        if run.broken:
-            parts.append((f"{text.count(len(run.broken), 'file')} could not run", "failed"))
+        if regressed := run.regressed:
+            parts.append((f"{regressed} regressed", "badge"))
+        if files := sum(any(problem.path for problem in problems) for problems in run.broken.values()):
+            parts.append((f"{text.count(files, 'file')} could not run", "failed"))
         if run.status == "interrupted":
             parts.append(("interrupted", "failed"))
         joined = [piece for part in parts for piece in (", ", part)][1:]
         environment = f" on {run.environment}" if run.environment else ""
-        return "\n" + self._output.format(
-            *joined, (f" in {text.duration(run.duration_ms)}{environment}", "dim")
-        )
-
-
-def _headline(record: Record) -> list[Piece]:
-    outcome = record["outcome"]
-    name = text.shorten(record["name"], 60)
-    took = "" if record["mocked"] or record["duration_ms"] is None else text.duration(record["duration_ms"])
-    pieces: list[Piece] = ["  ", (MARKS[outcome], outcome), f" {record['number']} {name:36} "]
-    if outcome == "skipped":
-        return [*pieces, (f"skipped: {record['skipped']}", "skipped")]
-    pieces += (f"{record['status'] or '---'} ", (f"{took:>7}", "dim"))
-    pieces += ((f"  {badge}", "badge") for badge in record["badges"])
-    if record["note"]:
-        pieces.append(f"  {record['note']}")
-    if record["extracted"]:
-        pieces.append((f"  → {', '.join(record['extracted'])}", "dim"))
-    return pieces
+        notes = [(f"warning: {warning}", "skipped") for warning in run.warnings]
+        if used := judge_record(run):
+            tokens = f"{used['input_tokens']:,} tokens in, {used['output_tokens']:,} out"
+            notes.append(
+                (f"{text.count(used['calls'], 'verdict')} by {', '.join(used['models'])}: {tokens}", "dim")
+            )
+        if regressed:
+            notes.append(("If a change is intended, run again with --accept.", "dim"))
+        elif run.gate == "regression" and not run.compared:
+            notes.append(("No step was compared: there is no baseline for them yet.", "skipped"))
+        total = self._output.format(*joined, (f" in {text.duration(run.duration_ms)}{environment}", "dim"))
+        return "\n" + "".join(map(self._output.format, notes)) + total

@@ -30,7 +30,11 @@ class Output:
         if isinstance(piece, str):
             return visible(piece)
         text, role = piece
-        return f"\x1b[{_CODES[role]}m{visible(text)}\x1b[0m" if self.is_fancy and text else visible(text)
+        return (
+            f"\x1b[{_CODES[role]}m{visible(text)}\x1b[0m"
+            if self.is_fancy and text and role in _CODES
+            else visible(text)
+        )
 
     def line(self, *pieces: Piece) -> None:
         self.stream.write(self.format(*pieces))

@@ -41,6 +41,10 @@ def add_environment(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_production(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--allow-production", action="store_true", help="let requests reach production")
+
+
 def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
@@ -86,6 +90,8 @@ def select(paths: list[Path]) -> Selection:
 
 
 def open_session(workspace: Workspace, options: argparse.Namespace) -> Session:
-    return Session(
-        workspace, workspace.environment(options.env), given=dict(options.var), base_url=options.base_url
-    )
+    environment = workspace.environment(options.env)
+    session = Session(workspace, environment, given=dict(options.var), base_url=options.base_url)
+    if getattr(options, "allow_production", False):
+        session.lock.opened.update(workspace.environments)
+    return session

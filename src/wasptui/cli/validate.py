@@ -7,7 +7,7 @@ import sys
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
-from wasptui.core.run.session import Scope
+from wasptui.core.run.validation import find_mistakes
 from wasptui.core.text import count
 
 
@@ -20,8 +20,7 @@ def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
     session = selection.open_session(workspace, options)
     problems = [problem for problems in found.broken.values() for problem in problems]
-    for collection in found.collections:
-        problems += session.usage(collection, Scope()).problems()
+    problems = list(dict.fromkeys([*problems, *find_mistakes(session, found.collections)]))
     Output(sys.stderr).problems(problems, session.masker)
     steps = sum(len(collection.steps) for collection in found.collections)
     verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")

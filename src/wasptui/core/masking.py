@@ -25,6 +25,7 @@ _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _WINDOW = 8  # anchors are indexed by this many leading characters
 SHORTEST_GUESS = 4  # a value that is only guessed to be secret must be this long, or it would hide noise
 _FEW = 200
+_LONGEST_SECRET = 100_000
 
 
 class Masker:
@@ -121,6 +122,13 @@ class Masker:
             parts += (text[done:start], MASK)
             done = end
         return "".join(parts) + text[done:]
+
+    def excerpt(self, text: str, limit: int) -> str:
+        """The start of a text, masked. A secret that the cut would halve is masked whole."""
+        if len(text) <= limit:
+            return self.mask(text)
+        spans = self.spans(text[: limit + _LONGEST_SECRET])
+        return self.mask(text[: next((end for start, end in spans if start < limit < end), limit)])
 
     def mask_value(self, value: Any, depth: int = 0) -> Any:
         if isinstance(value, dict | list) and depth > 100:

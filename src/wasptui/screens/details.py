@@ -13,7 +13,7 @@ from wasptui.state.sheet import Slot
 from wasptui.views.checks import ChecksView
 from wasptui.views.common import paragraph, problem_rows
 from wasptui.views.request import learn_literals, sent_page, written_page
-from wasptui.views.response import Page, response_page
+from wasptui.views.response import Page, body_of, response_page
 from wasptui.views.welcome import welcome_rows
 from wasptui.widgets.rows import Position, line
 
@@ -110,9 +110,11 @@ class Details:
                     return sent_page(result, width, masker)
                 return written_page(collection, step, unknown, width, masker)
             if tab == "checks":
-                view = ChecksView(width, masker)
+                view = ChecksView(width, masker, bench.session.attachments(collection))
                 if result and not is_stale:
-                    return Page(view.of_result(collection, result, state in MARKS))
+                    rows = view.of_result(collection, result, state in MARKS)
+                    body = body_of(result.response, width, masker) if result.response else None
+                    return Page([*rows, line()] if rows else [], body)
                 rows = view.of_draft(step, result.response if result else None, variables)
                 return Page(notice + rows or [line("No checks yet.", "dim")])
             if result is None:
@@ -121,7 +123,7 @@ class Details:
                 )
             return response_page(result, is_stale, path_filter, variables, width, masker)
 
-        attempts = len(result.attempts) if result else 0
+        attempts = result and (len(result.attempts), len(result.events), len(result.regressions))
         return (
             step,
             result,

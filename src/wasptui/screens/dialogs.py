@@ -145,6 +145,7 @@ class Option(NamedTuple):
     text: str
     answer: Any
     aside: Row = ()
+    row: Row = ()  # how it is drawn, if not as its plain text
 
 
 class Picker(Prompt):
@@ -182,7 +183,11 @@ class Picker(Prompt):
         shown, width = self._shown, self.ui.panes.width - 3
         rows = Lazy(
             len(shown),
-            lambda at: Node(spread([(shown[at].text, "plain")], [("  ", "plain"), *shown[at].aside], width)),
+            lambda at: Node(
+                spread(
+                    shown[at].row or [(shown[at].text, "plain")], [("  ", "plain"), *shown[at].aside], width
+                )
+            ),
         )
         self.ui.panes.show_overlay(
             self._title, rows or [line("Nothing matches", "dim")], (self, self._field.text)

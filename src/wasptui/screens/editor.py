@@ -198,9 +198,10 @@ class Editor(Dialog):
         table, width, masker = self._table, ui.panes.width - 3, ui.bench.masker
         result, variables = slot.result if slot else None, ui.bench.variables(ui.sheet)
         state = slot.state if slot else ""
+        attachments = ui.bench.session.attachments(ui.sheet.saved_form)
         shown = self._previews.get(
             (texts, result, state, width, len(masker)),
-            lambda: preview(self._form, table, texts, result, state, variables, width, masker),
+            lambda: preview(self._form, table, texts, result, state, variables, width, masker, attachments),
         )
         if shown:
             self._errors = shown.errors

@@ -131,6 +131,9 @@ class Panes:
         for name, container in self._covers.items():
             container.display = name == (covering and covering.covers)
         self.prompt.display = bool(dialogs) and dialogs[-1].has_prompt
+        self.header.ground = self.footer.ground = (
+            "alarm" if ui.bench.session.environment.production else "bar"
+        )
         self.header.show(*header_line(ui.bench))
         if covering:
             covering.draw()

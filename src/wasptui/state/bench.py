@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.model import Collection, Step
-from wasptui.core.collection.variables import Variables
+from wasptui.core.collection.variables import Binding, Variables
 from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.editing.drafts import Draft, Drafts
+from wasptui.core.errors import LoadError
 from wasptui.core.masking import Masker
 from wasptui.core.run.session import Scope, Session
 from wasptui.state.engine import Engine
@@ -24,12 +27,13 @@ _NO_MASK = Masker()
 class Analysis(NamedTuple):
     users: dict[str, list[Step]]
     unknown: dict[int, list[str]]  # by step index
+    expected: dict[str, Binding]  # what `needs` and `data` will give
 
 
 class Bench:
     def __init__(self, path: Path, workspace: Workspace, environment: Environment) -> None:
         self.shelf = Shelf(path)
-        self.session = Session(workspace, environment)
+        self.session = self._open_session(workspace, environment, Masker())
         self.engine = Engine()
         self.drafts = Drafts(workspace)
         self.run: LiveRun | None = None
@@ -40,6 +44,17 @@ class Bench:
         self.shelf.absorb(self.shelf.look(stops_at_first=True))
         self.blank = self.new_blank()
         self.sheet = self.first_sheet()
+
+    def _open_session(self, workspace: Workspace, environment: Environment, masker: Masker) -> Session:
+        session = Session(workspace, environment, masker=masker, load=self._load)
+        session.lock.how_to_open = "send this step by itself, and you will be asked"
+        self.trusted: set[str] = set()  # production environments about which the user wants no more questions
+        return session
+
+    def _load(self, path: Path) -> Collection:
+        """A needed collection runs as it stands in the workbench, saved or not."""
+        version = self.shelf.sheets[path].document.version if path in self.shelf.sheets else Version()
+        return version.collection or load_collection(path)
 
     def new_blank(self) -> Sheet:
         """A collection with no file, which hosts a scratch request when nothing else can."""
@@ -63,16 +78,25 @@ class Bench:
         return [sheet for sheet in self.shelf.ordered if sheet.document.is_unsaved]
 
     def variables(self, sheet: Sheet) -> Variables:
-        return self.session.variables(sheet.collection or self.blank.saved_form, sheet.scope)
+        """For looking: before a run, it has the names that `needs` and `data` will give."""
+        collection, scope = sheet.collection or self.blank.saved_form, sheet.scope
+        if (collection.needs or collection.data) and scope.inherited is None and not scope.row:
+            scope = replace(scope, inherited=self.analysis(collection).expected)
+        return self.session.variables(collection, scope)
 
     def analysis(self, collection: Collection) -> Analysis:
-        key = collection, self.session, tuple(self.session.overrides)
+        needed = [sheet.collection for sheet in self.shelf.ordered] if collection.needs else None
+        key = collection, self.session, tuple(self.session.overrides), needed
         if self._analysis is None or self._analysis[0] != key:
-            usage = self.session.usage(collection, Scope())
+            try:
+                scope = self.session.expected_scope(collection)
+            except LoadError:  # running it says why
+                scope = Scope()
+            usage = self.session.usage(collection, scope)
             unknown: dict[int, list[str]] = {}
             for step, name in usage.unknown():
                 unknown.setdefault(step.index, []).append(name)
-            self._analysis = key, Analysis(usage.users(), unknown)
+            self._analysis = key, Analysis(usage.users(), unknown, {**(scope.inherited or {}), **scope.row})
         return self._analysis[1]
 
     def cancel_run(self) -> None:
@@ -82,14 +106,10 @@ class Bench:
 
     def use(self, workspace: Workspace, environment: Environment) -> None:
         """What was captured from one server is never sent to another."""
-        old, self.session = self.session, Session(workspace, environment, masker=self.session.masker)
+        old, self.session = self.session, self._open_session(workspace, environment, self.session.masker)
         self.cancel_run()
         self.engine.submit(old.close())
-        if (environment.name or "local", environment.base_url, environment.vars) == (
-            old.environment.name or "local",
-            old.environment.base_url,
-            old.environment.vars,
-        ):
+        if _destination(environment) == _destination(old.environment):
             self.session.overrides = old.overrides
         else:
             for sheet in (self.blank, *self.shelf.ordered):
@@ -124,3 +144,7 @@ class Bench:
         self.cancel_run()
         self.engine.stop(self.session.close())
         self.drafts.release()
+
+
+def _destination(environment: Environment) -> object:
+    return environment.name or "local", environment.base_url, environment.vars, environment.network

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
-from wasptui.core.collection.model import Collection
+from wasptui.core.errors import LoadError
+from wasptui.core.history.recording import RecordedRun
 from wasptui.core.run.events import Event, StepFinished, StepProgressed
-from wasptui.core.run.results import MARKS
-from wasptui.core.run.runner import Job, Run, RunOptions
+from wasptui.core.run.results import MARKS, CollectionResult
+from wasptui.core.run.runner import Job
 from wasptui.core.run.session import Session
 from wasptui.state.engine import Engine
 from wasptui.state.sheet import Sheet, Slot
@@ -17,27 +19,57 @@ Plan = Mapping[Sheet, Sequence[Slot]]
 
 
 class LiveRun:
-    def __init__(self, engine: Engine, session: Session, plan: Plan, wake: Callable[[], None]) -> None:
-        self.plan = plan
-        self.latest: dict[Sheet, Slot] = {}
+    def __init__(
+        self,
+        engine: Engine,
+        session: Session,
+        plan: Plan,
+        sheets: Mapping[Path, Sheet],
+        wake: Callable[[], None],
+        *,
+        afresh: bool,
+        with_needs: bool = True,
+    ) -> None:
+        """`sheets` has the other open collections, whose steps show their results if they are needed."""
         self._events: deque[Event] = deque()
-        self._slots: dict[Collection, tuple[Sheet, dict[int, Slot]]] = {}
+        self.latest: dict[Sheet, Slot] = {}
+        self.notice: str | None = None
         jobs = []
         for sheet, slots in plan.items():
-            assert sheet.collection
-            self._slots[sheet.collection] = sheet, {slot.step.index: slot for slot in slots}
-            jobs.append(Job(sheet.collection, tuple(slot.step for slot in slots), sheet.scope))
-            for slot in slots:
-                slot.result, slot.state = None, "waiting"
-                sheet.vouch_for(slot)
+            is_whole = (
+                afresh and len(slots) == len(sheet.saved_form.steps) and not sheet.is_scratch(slots[-1])
+            )
+            steps = None if is_whole else tuple(slot.step for slot in slots)
+            collection = sheet.saved_form if is_whole or not sheet.collection else sheet.collection
+            jobs.append(Job(collection, steps, None if afresh else sheet.scope, with_needs))
 
         def listen(event: Event) -> None:
             self._events.append(event)
             wake()
 
-        self.run = Run(session, jobs, listen, RunOptions())
+        self.run = RecordedRun(session, jobs, listen, source="workbench")
+        if not self.run.result.collections:
+            raise LoadError(
+                *(problem for problems in self.run.result.broken.values() for problem in problems)
+            )
+        known = {**sheets, **{sheet.path: sheet for sheet in plan}}
+        self._places: dict[CollectionResult, tuple[Sheet, list[Slot]]] = {}
+        self.plan: dict[Sheet, list[Slot]] = {}
+        for outcome in self.run.result.collections:
+            if (sheet_or_none := known.get(outcome.collection.path)) and sheet_or_none.collection:
+                self._enlist(outcome, sheet_or_none)
         self._future = engine.submit(self.run.execute())
         self._future.add_done_callback(lambda _: wake())
+
+    def _enlist(self, outcome: CollectionResult, sheet: Sheet) -> None:
+        self._places[outcome] = sheet, sheet.slots
+        if sheet not in self.plan:
+            self.plan[sheet] = [sheet.slots[step.index] for step in outcome.planned]
+            sheet.scope = outcome.scope
+            for slot in self.plan[sheet]:
+                slot.result, slot.state, slot.row, slot.rows = None, "waiting", None, []
+                slot.run_id = self.run.result.run_id
+                sheet.vouch_for(slot)
 
     @property
     def slots(self) -> list[Slot]:
@@ -48,19 +80,27 @@ class LiveRun:
         is_over = self._future.done()
         for _ in range(len(self._events)):
             event = self._events.popleft()
-            if (
-                isinstance(event, StepProgressed | StepFinished)
-                and event.collection.collection in self._slots
-            ):
-                sheet, slots = self._slots[event.collection.collection]
-                slot = slots[event.result.step.index]
-                if slot.state == "waiting":
-                    self.latest[sheet] = slot
-                slot.result = event.result
-                slot.state = event.phase if isinstance(event, StepProgressed) else event.result.outcome
+            if isinstance(event, StepProgressed | StepFinished):
+                self.notice = event.result.notice or self.notice
+                if event.collection in self._places:
+                    self._apply(event)
         if is_over:
             self._future.result()
         return is_over
+
+    def _apply(self, event: StepProgressed | StepFinished) -> None:
+        sheet, slots = self._places[event.collection]
+        slot, row = slots[event.result.step.index], event.collection.row
+        if isinstance(event, StepFinished):
+            slot.rows.append(event.result)
+        if slot.row != row and slot.result and (slot.state == "failed" or slot.result.regressions):
+            return  # of all the rows of data, the first that went wrong stays on show
+        if slot.result is not event.result:
+            self.latest[sheet] = slot
+            if row and not any(each.state == "failed" for each in slots):
+                sheet.scope = event.collection.scope
+        slot.result, slot.row = event.result, row
+        slot.state = event.phase if isinstance(event, StepProgressed) else event.result.outcome
 
     def cancel(self) -> None:
         """Nothing that the run does after this is shown."""

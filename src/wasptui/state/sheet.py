@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,9 @@ class Slot:
     step: Step
     result: StepResult | None = None
     state: str = ""  # a phase of a run, or an outcome
+    row: int | None = None  # of the collection's data
+    rows: list[StepResult] = field(default_factory=list)  # the results for every row
+    run_id: str = ""
     made_from: object = None  # how the step and the collection's head read when the result was made
 
 
@@ -87,7 +90,7 @@ class Sheet:
     def forget_runs(self) -> None:
         self.scope = Scope()
         for slot in self.slots:
-            slot.result, slot.state = None, ""
+            slot.result, slot.state, slot.rows = None, "", []
 
     def sync(self) -> None:
         """Call after the document or the scratch step changes. A broken file keeps its results for later."""

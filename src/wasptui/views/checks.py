@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from wasptui.core import text
+from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.errors import WasptuiError
 from wasptui.core.http.messages import Response
@@ -18,11 +19,13 @@ from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line, spread, width_of
 
 _PASSED, _FAILED, _PENDING = ("✓ ", "passed"), ("✗ ", "failed"), ("· ", "dim")
+_MOST_ATTEMPTS = 200
 _INDENT = ("    ", "plain")
 
 
 class ChecksView:
-    def __init__(self, width: int, masker: Masker) -> None:
+    def __init__(self, width: int, masker: Masker, attachments: Attachments | None = None) -> None:
+        self._attachments = attachments
         self._width = width
         self._masker = masker
 
@@ -34,6 +37,9 @@ class ChecksView:
         nodes = (
             self._say(f"Skipped: {result.skipped}", "skipped", ("– ", "skipped")) if result.skipped else []
         )
+        nodes += self._say(result.notice, "accent") if result.notice else []
+        for regression in result.regressions:
+            nodes += self._say(regression, "plain", ("REGRESSED ", "badge"))
         for error in result.errors:
             nodes += self._say(error, "failed", _FAILED)
         for placed, outcome in zip(step.checks, result.checks, strict=False):
@@ -52,7 +58,7 @@ class ChecksView:
             nodes += [line(), *self._say(result.note or "nothing was sent", "plain", ("MOCK ", "badge"))]
         if len(result.attempts) > 1 or (result.attempts and not is_finished):
             nodes.append(line())
-            for number, attempt in enumerate(result.attempts, 1):
+            for number, attempt in list(enumerate(result.attempts, 1))[-_MOST_ATTEMPTS:]:
                 lead = f"Attempt {number}  {text.duration(attempt.duration_ms):>7}  "
                 nodes += self._say(attempt.summary, "plain", (lead, "dim"))
         return nodes if nodes and nodes[0] != line() else nodes[1:]
@@ -84,7 +90,9 @@ class ChecksView:
         def check(written: str) -> list[Node]:
             def rows() -> list[Node]:
                 parsed = parse_check(written)
-                return self._check(evaluate(parsed, response, lookup), "") if response else []
+                return (
+                    self._check(evaluate(parsed, response, lookup, self._attachments), "") if response else []
+                )
 
             return attempt(written, rows)
 
@@ -104,11 +112,14 @@ class ChecksView:
         nodes = self._say(outcome.check.text, "plain", _PASSED if outcome.passed else _FAILED)
         actual = outcome.describe_actual(self._masker)
         aside = text.shorten(actual, 36) + (f"  {place}" if place else "") if outcome.passed else place
-        if width_of(nodes[-1].row) + len(aside) + 2 <= self._width:
-            nodes[-1] = Node(spread(nodes[-1].row, [(aside, "dim")], self._width))
+        needed = width_of(nodes[-1].row) + len(aside) + 2
+        if needed <= self._width:
+            nodes[-1] = Node(spread(nodes[-1].row, [(aside, "dim")], max(needed, min(self._width, 78))))
         elif not outcome.passed:
             nodes += self._say(place, "dim", _INDENT) if place else []
-        if not outcome.passed:
+        for violation in outcome.describe_violations(self._masker):
+            nodes += self._say(violation, "plain", _INDENT)
+        if not (outcome.passed or outcome.violations):
             nodes += self._say(actual, "plain", ("    actual    ", "dim"))
             nodes += self._say(outcome.describe_expected(self._masker), "plain", ("    expected  ", "dim"))
         return nodes

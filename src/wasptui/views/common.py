@@ -67,17 +67,8 @@ def problem_rows(problems: Iterable[Problem], width: int, masker: Masker) -> lis
 
 
 def diff_rows(before: str, after: str, masker: Masker, names: tuple[str, str]) -> list[Node]:
-    from difflib import unified_diff
+    from wasptui.core.editing.diffs import diff_lines
 
-    for text in (before, after):
-        masker.learn_text(text)
-    roles = {"+": "passed", "-": "failed", "@": "dim"}
-    lines = list(
-        unified_diff(masker.mask(before).splitlines(), masker.mask(after).splitlines(), n=2, lineterm="")
-    )
     legend = Node([(f"- {names[0]}", "failed"), ("   ", "plain"), (f"+ {names[1]}", "passed")])
     unseen = [line("They differ only in line endings or in a masked secret.", "dim")] * (before != after)
-    return [
-        legend,
-        *([line(text.expandtabs(4), roles.get(text[:1], "plain")) for text in lines[2:]] or unseen),
-    ]
+    return [legend, *([line(*each) for each in diff_lines(before, after, masker)] or unseen)]

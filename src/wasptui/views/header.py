@@ -19,12 +19,18 @@ def header_line(bench: Bench) -> tuple[Row, Row]:
     right: list[Piece] = []
     totals = Counter(slot.state for slot in bench.run.slots) if bench.run else sheet.totals()
     right += ((f"  {totals[outcome]} {outcome}", outcome) for outcome in MARKS if totals[outcome])
+    if regressed := sum(bool(slot.result and slot.result.regressions) for slot in sheet.slots):
+        right.append((f"  {regressed} regressed", "badge"))
     if totals["edited"]:
         right.append((f"  {totals['edited']} edited", "skipped"))
     if bench.run:
         right.append((f"  {sum(totals[outcome] for outcome in MARKS)}/{totals.total()}", "accent"))
     if bench.is_revealing:
         right += (("  ", "plain"), (" SECRETS SHOWN ", "danger"))
+    if environment.network.insecure:
+        right += (("  ", "plain"), (" INSECURE ", "danger"))
+    if environment.production:
+        right += (("  ", "plain"), (" PRODUCTION ", "danger"))
     if environment.name or bench.workspace.environments:
         right += (("  env ", "dim"), (environment.name or "none", "accent"))
     return left, [*right, (" ", "plain")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.loading import listed
 from wasptui.core.editing.forms import Form, Texts
 from wasptui.core.editing.lines import filled_lines
@@ -30,6 +31,7 @@ def preview(
     lookup: Lookup,
     width: int,
     masker: Masker,
+    attachments: Attachments,
 ) -> Preview:
     table, errors = form.read(original, texts)
     response = result.response if result else None
@@ -44,7 +46,9 @@ def preview(
     for error in [*listed(result.skipped), *result.errors] if result and not response else ():
         rows += paragraph(masker.mask(error), width, "failed", [("✗ ", "failed")])
     checks = filled_lines(texts["Checks"])
-    rows += ChecksView(width, masker).tried(checks, table.get("extract", {}).items(), response, lookup)
+    rows += ChecksView(width, masker, attachments).tried(
+        checks, table.get("extract", {}).items(), response, lookup
+    )
     if state and state not in MARKS:
         title = state.capitalize()
     elif result and response:

@@ -50,6 +50,7 @@ def written_page(collection: Collection, step: Step, unknown: Names[str], width:
 
 def learn_literals(collection: Collection, step: Step, masker: Masker) -> None:
     """A credential typed into the file is hidden before it has ever been sent."""
+    masker.learn_url(step.url)
     masker.add(
         [literal.value for table in (collection.written, step.written) for literal in find_literals(table)]
     )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
 from wasptui.core import text
 from wasptui.core.errors import WasptuiError
-from wasptui.core.http.messages import Message, Response, UnreadableBody
+from wasptui.core.http.messages import Message, Response, Timing, UnreadableBody
 from wasptui.core.language import paths
 from wasptui.core.language.template import Lookup
 from wasptui.core.masking import Masker
@@ -15,7 +16,7 @@ from wasptui.core.run.results import StepResult
 from wasptui.views.common import header_rows, paragraph
 from wasptui.views.json_tree import JsonTree
 from wasptui.views.text_lines import HexDump, Markup, TextLines
-from wasptui.widgets.rows import Lazy, Node, Piece, Position, line
+from wasptui.widgets.rows import Lazy, Node, Piece, Position, line, width_of
 
 
 class Body(Protocol):
@@ -77,10 +78,16 @@ def response_page(
     result: StepResult, is_stale: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
 ) -> Page:
     response = result.response
+    if response is None and result.events:
+        heard = result.events[:]
+        above = [line(f"{text.count(len(heard), 'event')} so far, the newest first", "accent")]
+        above += (node for error in result.errors for node in paragraph(masker.mask(error), width, "failed"))
+        return Page(above + [line(masker.preview(event, width)) for event in reversed(heard[-500:])])
     if response is None:
-        why = result.skipped or "; ".join(result.errors) or "waiting for the server"
+        why = result.notice or result.skipped or "; ".join(result.errors) or "waiting for the server"
         return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
     above = [_status_line(result, response, is_stale, masker)]
+    above += [_timing_bar(response.timing, width)] if response.timing else []
     for hop in response.hops:
         hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
         above += paragraph(hop_text, width, "dim", [(f"↪ {hop.status} ", "skipped")])
@@ -114,6 +121,34 @@ def response_page(
         above,
         JsonTree(found if path.yields_list else found[0], width, masker, paths.as_jsonpath(path_filter)),
     )
+
+
+def _timing_bar(timing: Timing, width: int) -> Node:
+    """Each phase has a glyph as well as a colour, so that it reads with no colour."""
+    looks = (
+        ("connect", "░", "name"),
+        ("TLS", "▒", "keyword"),
+        ("wait", "█", "number"),
+        ("download", "▓", "string"),
+    )
+    phases = [
+        (took, *look) for took, look in zip(timing, looks, strict=True) if took >= 0.05 or look[0] == "wait"
+    ]
+    legend = [
+        piece
+        for took, name, glyph, role in phases
+        for piece in (
+            (f" {glyph}", role),
+            (f" {name} {took:.1f}" if took < 10 else f" {name} {took:.0f}", "dim"),
+        )
+    ]
+    cells, total = max(4, min(30, width - width_of(legend) - 6)), sum(timing) or 1
+    ends = [round(cells * end / total) for end in accumulate(phase[0] for phase in phases)]
+    bar = [
+        (glyph * (end - start), role)
+        for (_, _, glyph, role), (start, end) in zip(phases, pairwise([0, *ends]), strict=True)
+    ]
+    return Node([*bar, (" ", "plain"), *legend, (" ms", "dim")], subject=Named("duration", sum(timing)))
 
 
 def _status_line(result: StepResult, response: Response, is_stale: bool, masker: Masker) -> Node:

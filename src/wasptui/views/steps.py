@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from wasptui.core import text
+from wasptui.core.collection.model import Step
 from wasptui.core.masking import Masker
 from wasptui.core.run.results import MARKS
 from wasptui.state.sheet import Sheet, Slot
@@ -13,7 +14,7 @@ from wasptui.views.request import learn_literals
 from wasptui.views.response import status_role
 from wasptui.widgets.rows import Lazy, Node, Piece, fit
 
-_BUSY = {"running": "●", "retrying": "↻", "judging": "◆"}
+_BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻", "streaming": "●", "logging in": "◆"}
 _ROOM_FOR_RESULT = 30
 
 
@@ -68,15 +69,24 @@ def step_rows(
     return Lazy(len(slots), row)
 
 
+def _worn_unsent(step: Step) -> list[str]:
+    worn = {"SKIP": step.skip, "MOCK": step.mock, "PINNED" if step.is_pinned else "STALE PIN": step.pin}
+    return [badge for badge, is_worn in worn.items() if is_worn]
+
+
 def _outcome(slot: Slot, unknown: list[str], masker: Masker) -> list[Piece]:
     result, step = slot.result, slot.step
     if result is None:
-        pieces = [(f"{slot.state:11}" if slot.state else "", "dim"), ("MOCK " * bool(step.mock), "badge")]
+        pieces = [
+            (f"{slot.state:11}" if slot.state else "", "dim"),
+            *((f"{badge}  ", "badge") for badge in _worn_unsent(step)),
+        ]
         return pieces + ([(f"unknown <<{unknown[0]}>>", "failed")] if unknown and not slot.state else [])
     if slot.state in _BUSY:
         return [
             (f"{slot.state:11}", "accent"),
-            (f"  RETRY {len(result.attempts)}" * (slot.state == "retrying"), "badge"),
+            *((f"  {badge}", "badge") for badge in result.badges),
+            (f"  {text.count(len(result.events), 'event')}" if result.events else "", "dim"),
         ]
     if result.skipped is not None:
         return [("skipped", "skipped"), (f"  {masker.mask(result.skipped)}", "dim")]
@@ -85,6 +95,8 @@ def _outcome(slot: Slot, unknown: list[str], masker: Masker) -> list[Piece]:
     if result.attempts and not result.mocked:
         pieces.append((f" {text.duration(result.attempts[-1].duration_ms):>7}", "dim"))
     pieces += ((f"  {badge}", "badge") for badge in result.badges)
+    if slot.row:
+        pieces.append((f"  ROW {slot.row}", "badge"))
     if result.note:
         pieces.append((f"  {masker.mask(result.note)}", "plain"))
     if extracted := [each.name for each in result.extractions if not each.error]:

@@ -52,7 +52,10 @@ def variable_rows(
             shown = ("not yet", "dim") if name in makers else ("undefined", "failed")
             origin = f"step {makers[name].index + 1} {makers[name].name}" if name in makers else ""
         elif binding.unset:
-            shown, origin = (binding.unset, "failed"), binding.origin
+            shown, origin = (
+                (binding.unset, "dim" if binding.unset.endswith("yet") else "failed"),
+                binding.origin,
+            )
         else:
             value, origin = variables.peek(name), binding.origin
             shown, kind = (masker.preview(value), "plain"), values.type_name(value)

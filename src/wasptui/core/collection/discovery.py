@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,9 +25,9 @@ class Found(NamedTuple):
     broken: dict[Path, tuple[Problem, ...]]
 
 
-def toml_files(folder: Path) -> Iterator[Path]:
+def toml_files(folder: Path, unreadable: Callable[[OSError], object] | None = None) -> Iterator[Path]:
     """Candidates below a folder, in the order a person would number them."""
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(
             (name for name in folders if name[0] != "." and name not in _NEVER_OURS), key=natural_order
         )
@@ -63,9 +63,15 @@ def _looks_like_steps(value: Any) -> bool:
 def find_collections(paths: Iterable[Path]) -> Found:
     found = Found([], {})
     seen: set[Path] = set()
+
+    def unreadable(error: OSError) -> None:
+        found.broken[Path(error.filename)] = (
+            Problem(f"cannot be read: {error.strerror}", Path(error.filename)),
+        )
+
     for given in paths:
         is_folder = given.is_dir()
-        for path in toml_files(given) if is_folder else [given]:
+        for path in toml_files(given, unreadable) if is_folder else [given]:
             if path in seen or (path.name == WORKSPACE_FILE and path.exists()):
                 continue
             seen.add(path)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
+from wasptui.core.collection.auth_format import AUTH
 from wasptui.core.collection.shapes import (
     FLAG,
     JSON,
@@ -12,6 +14,7 @@ from wasptui.core.collection.shapes import (
     TEMPLATE,
     TEXT,
     Shape,
+    choice,
     mapping,
     number,
     one_or_list,
@@ -22,7 +25,7 @@ from wasptui.core.errors import ParseError, suggest
 from wasptui.core.language import checks, template
 
 HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-BODY_KEYS = ("json", "body", "form")
+BODY_KEYS = ("json", "body", "form", "multipart", "file", "graphql")
 
 
 def _method(value: str) -> None:
@@ -68,7 +71,7 @@ def _pin(pin: dict[str, Any]) -> None:
 
 def _no_stray_check(data: dict[str, Any]) -> None:
     """A `check` typed below [step.json] joins that table, and the step would pass unchecked."""
-    for key in ("headers", "query", "form", "json"):
+    for key in ("headers", "query", "form", "json", "multipart", "vars"):
         stray = data[key].get("check") if isinstance(data.get(key), dict) else None
         first = stray[0] if isinstance(stray, list) and stray else stray
         if isinstance(first, str) and checks.as_check(first):
@@ -82,6 +85,12 @@ def _mock(mock: dict[str, Any]) -> None:
 
 def _step(step: dict[str, Any]) -> None:
     _no_stray_check(step)
+    if "pin" in step and "assert" not in step:
+        raise ParseError(
+            "a `pin` stands in for an `assert`, and this step has none; move its checks to `check`"
+        )
+    if "poll" in step and not (step.get("check") or "pin" in step or checks.as_check(step.get("assert", ""))):
+        raise ParseError("`poll` sends again until the exact checks pass, so the step needs a `check`")
     _at_most_one(step, BODY_KEYS)
     secret, extracted = step.get("secret", []), step.get("extract", {})
     for name in [secret] if isinstance(secret, str) else secret:
@@ -91,16 +100,60 @@ def _step(step: dict[str, Any]) -> None:
             )
 
 
+def _not_empty(value: Any) -> None:
+    if not value:
+        raise ParseError("it is empty")
+
+
+def _part(part: Any) -> None:
+    if isinstance(part, dict) and ("file" in part) == ("value" in part):
+        raise ParseError("a part needs either `file` or `value`")
+    if isinstance(part, str):
+        template.parse(part)
+
+
+def _secret_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_][\w.]*", name):  # not quoted: it may be the secret itself
+        raise ParseError(
+            "give the name of a variable in the process environment or .env, not the secret itself"
+        )
+
+
+def _environment(environment: dict[str, Any]) -> None:
+    if len(ways := [key for key in ("ssh", "proxy", "unix_socket") if environment.get(key)]) > 1:
+        raise ParseError(f"`{ways[0]}` and `{ways[1]}` are two ways to the server; keep one")
+    if "key" in environment and "cert" not in environment:
+        raise ParseError("`key` is the private key of a client certificate, and `cert` is missing")
+
+
+def _judge(judge: dict[str, Any]) -> None:
+    if judge.get("provider", "anthropic") == "anthropic":
+        if stray := judge.keys() & {"base_url", "api_key_env"}:
+            raise ParseError(f'`{min(stray)}` is for provider = "openai-compatible"')
+    elif not ("model" in judge and re.match(r"https?://[\w\[]", judge.get("base_url", ""))):
+        raise ParseError("an openai-compatible judge needs `model`, and a `base_url` that starts with http")
+    elif judge.get("api_key_env", "").startswith("ANTHROPIC_"):
+        raise ParseError("the Anthropic key is never sent to another provider")
+
+
 _PAIRS = mapping(one_or_list(SCALAR), template.parse)
 _HEADERS = mapping(one_or_list(SCALAR), _header_name)
 _VARS = mapping(JSON, _variable_name)
 _CHECKS = one_or_list(text(_check))
+_SECONDS = number(0.001, 86400)
+_PART = Shape(
+    (dict, str, int, float, bool),
+    "text or a table",
+    {"file": TEMPLATE, "value": TEMPLATE, "type": TEMPLATE, "filename": TEMPLATE},
+    rule=_part,
+)
 
 SETTINGS = {
+    "auth": AUTH,
     "retries": number(0, 100, whole=True).about(
         "Further attempts after a timeout, a failed connection or a 5xx."
     ),
-    "timeout": number(0.001, 86400).about("Seconds for one whole attempt."),
+    "timeout": _SECONDS.about("Seconds for one whole attempt."),
     "follow_redirects": FLAG.about("Follow 3xx responses."),
 }
 
@@ -126,6 +179,13 @@ STEP = table(
         "json": JSON.about("A JSON body."),
         "body": TEMPLATE.about("A text body."),
         "form": _PAIRS.about("A URL-encoded form body."),
+        "multipart": replace(mapping(one_or_list(_PART), template.parse), rule=_not_empty).about(
+            'A multipart form: name = "text", or name = { file = "a.png" }.'
+        ),
+        "file": TEMPLATE.about("A file to send as the body, relative to the collection."),
+        "graphql": table(
+            {"query": TEMPLATE, "variables": mapping(JSON), "operation": TEMPLATE}, "query"
+        ).about("A GraphQL request. Its method is POST unless you say otherwise."),
         "assert": text(_sentence).about("A sentence for the model to judge."),
         "pin": table({"for": TEXT, "check": _CHECKS}, "for", "check", rule=_pin).about(
             "Exact checks that stand in for the sentence while `for` equals it."
@@ -134,6 +194,14 @@ STEP = table(
         "extract": mapping(text(_extraction), _variable_name).about("Variables to take from the response."),
         "secret": one_or_list(TEXT).about("Names in `extract` to mask."),
         **SETTINGS,
+        "poll": table({"every": _SECONDS, "timeout": _SECONDS}).about(
+            "Send again until the exact checks pass."
+        ),
+        "stream": table({"events": number(1, 1_000_000, whole=True)}, "events").about(
+            "Read this many server-sent events; the body is then their JSON list."
+        ),
+        "skip": Shape((str, bool), "a reason in quotes").about("A reason not to run this step."),
+        "always": FLAG.about("Run it even after --bail, to clean up."),
         "mock": MOCK.about("A response to use instead of sending."),
     },
     "url",
@@ -145,24 +213,48 @@ COLLECTION = table(
         "name": TEXT,
         "base_url": TEMPLATE,
         "tags": one_or_list(TEXT),
+        "needs": one_or_list(text(_not_empty)).about("Collections that run first, relative to this one."),
+        "data": text(_not_empty).about("A CSV or JSON file; the collection runs once a row."),
+        "exclusive": FLAG.about("Run while no other collection does."),
         **SETTINGS,
         "vars": _VARS.about("Variables, evaluated once a run."),
         "headers": _HEADERS.about("Headers for every step."),
         "step": Shape((list,), "a list of [[step]] blocks, with two brackets", items=STEP),
-    }
+    },
+    rule=_no_stray_check,
 )
 
 ENVIRONMENT = table(
     {
         "base_url": TEMPLATE,
         "vars": _VARS,
-        "secrets": mapping(TEXT, _variable_name).about(
+        "secrets": mapping(text(_secret_name), _variable_name).about(
             "variable = its name in the process environment or .env"
         ),
         **SETTINGS,
-    }
+        "production": FLAG.about("Lock this environment's origin until a person allows it."),
+        "ssh": TEMPLATE.about("user@host: send requests through the system's ssh."),
+        "proxy": TEMPLATE.about("An http://, https:// or socks5:// proxy."),
+        "unix_socket": TEXT.about("A socket that serves the base URL."),
+        "ca": TEXT.about("A PEM file of further certificates to trust."),
+        "cert": TEXT.about("A PEM client certificate."),
+        "key": TEXT.about("Its private key, if that is in another file."),
+        "insecure": FLAG.about("Do not verify certificates."),
+        "http2": FLAG.about("Offer HTTP/2 over TLS."),
+    },
+    rule=_environment,
 )
 
-JUDGE = table({"model": TEXT})
+JUDGE = table(
+    {
+        "provider": choice("anthropic", "openai-compatible"),
+        "model": TEXT,
+        "base_url": TEXT,
+        "api_key_env": text(_secret_name).about("The name of the variable that holds the endpoint's key."),
+        "at_once": number(1, 200, whole=True).about("Verdicts fetched side by side."),
+        "timeout": _SECONDS.about("Seconds for one verdict, retries included."),
+    },
+    rule=_judge,
+)
 
 WORKSPACE = table({"default_env": TEXT, "env": mapping(ENVIRONMENT), "judge": JUDGE})

@@ -7,7 +7,7 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.collection import format, shapes
-from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Pin, Settings, Step
+from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Pin, Poll, Settings, Step
 from wasptui.core.collection.source import Source
 from wasptui.core.files import read_text
 
@@ -30,6 +30,9 @@ def build_collection(source: Source, data: dict[str, Any]) -> Collection:
         name=data.get("name") or source.path.stem,
         base_url=data.get("base_url"),
         tags=listed(data.get("tags")),
+        needs=listed(data.get("needs")),
+        data=data.get("data"),
+        exclusive=data.get("exclusive", False),
         vars=shapes.dates_as_text(data.get("vars", {})),
         headers=pairs(data.get("headers")),
         settings=settings(data),
@@ -40,7 +43,7 @@ def build_collection(source: Source, data: dict[str, Any]) -> Collection:
 
 def build_step(index: int, data: dict[str, Any]) -> Step:
     """The table must already have passed `format.STEP`."""
-    method, url = data.get("method", "GET").strip().upper(), data["url"].strip()
+    method, url = method_of(data), data["url"].strip()
     pin, mock = data.get("pin"), data.get("mock")
     return Step(
         index=index,
@@ -56,9 +59,17 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
         extract=data.get("extract", {}),
         secret=listed(data.get("secret")),
         settings=settings(data),
+        poll=Poll(**data["poll"]) if "poll" in data else None,
+        stream=data["stream"]["events"] if "stream" in data else None,
+        skip="the step says to skip it" if data.get("skip") in (True, "") else data.get("skip") or None,
+        always=data.get("always", False),
         mock=_mock(mock) if mock is not None and mock.get("enabled", True) else None,
         written=data,
     )
+
+
+def method_of(step: dict[str, Any]) -> str:
+    return str(step.get("method", "POST" if "graphql" in step else "GET")).strip().upper()
 
 
 def settings(data: dict[str, Any]) -> Settings:

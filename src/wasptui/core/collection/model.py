@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     retries: int | None = None
     timeout: float | None = None
     follow_redirects: bool | None = None
+    auth: dict[str, str] | None = None
 
     def over(self, outer: Settings) -> Settings:
         merged: list[Any] = [far if near is None else near for near, far in zip(self, outer, strict=True)]
@@ -32,7 +33,7 @@ DEFAULT_SETTINGS = Settings(retries=2, timeout=30, follow_redirects=False)
 
 
 class Body(NamedTuple):
-    kind: str  # the key that gave it: json, body, form
+    kind: str  # the key that gave it, one of format.BODY_KEYS
     content: Any
 
 
@@ -46,6 +47,11 @@ class Mock(NamedTuple):
 class Pin(NamedTuple):
     sentence: str
     checks: tuple[str, ...]
+
+
+class Poll(NamedTuple):
+    every: float = 1
+    timeout: float = 60
 
 
 class PlacedCheck(NamedTuple):
@@ -68,6 +74,10 @@ class Step:
     extract: dict[str, str]
     secret: tuple[str, ...]
     settings: Settings
+    poll: Poll | None
+    stream: int | None  # how many events to read
+    skip: str | None
+    always: bool
     mock: Mock | None  # None too while it is switched off
     written: dict[str, Any] = field(repr=False)  # the step's table, as in the file
 
@@ -113,6 +123,9 @@ class Collection:
     name: str
     base_url: str | None
     tags: tuple[str, ...]
+    needs: tuple[str, ...]
+    data: str | None
+    exclusive: bool
     vars: dict[str, Any]
     headers: Pairs
     settings: Settings
@@ -146,5 +159,11 @@ def _credential_variables(value: Any) -> Iterator[str]:
         for key, item in value.items():
             if isinstance(item, dict | list):
                 yield from () if key in ("check", "extract", "mock") else _credential_variables(item)
-            elif isinstance(item, str) and is_credential_name(key):
+            elif isinstance(item, str) and is_credential_name(
+                "api_key" if _is_key_value(value, key) else key
+            ):
                 yield from (name for name in template.names(item) if not name.startswith("$"))
+
+
+def _is_key_value(table: dict[str, Any], key: str) -> bool:
+    return key == "value" and table.get("type") == "api_key"

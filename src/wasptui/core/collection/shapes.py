@@ -43,7 +43,8 @@ def mapping(of: Shape, name_rule: Callable[[str], object] | None = None) -> Shap
 
 
 def one_or_list(of: Shape) -> Shape:
-    return Shape((*of.types, list), f"{of.says}, or a list of that", items=of, rule=_unless_list(of.rule))
+    says = f"{of.says}, or a list of that"
+    return Shape((*of.types, list), says, of.keys, items=of, rule=_unless_list(of.rule))
 
 
 def text(rule: Callable[[str], object] | None = None) -> Shape:

@@ -11,7 +11,10 @@ from wasptui.core.language import template
 
 
 class Usage:
-    def __init__(self, collection: Collection, base_url: str | None, bindings: Mapping[str, Binding]) -> None:
+    def __init__(
+        self, collection: Collection, base_url: str | None, auth: object, bindings: Mapping[str, Binding]
+    ) -> None:
+        self._auth = auth
         self._collection = collection
         self._base_url = base_url
         self._bindings = bindings
@@ -19,7 +22,12 @@ class Usage:
     def used_by(self, step: Step) -> list[str]:
         """Also the variables that those it names are defined with."""
         needs_base = not step.url.lower().startswith(("http://", "https://", "<<", "{{"))
-        shared = (self._collection.headers_for(step), self._base_url if needs_base else None)
+        inherits_auth = not step.settings.auth and (needs_base or self._collection.settings.auth)
+        shared = (
+            self._collection.headers_for(step),
+            needs_base and self._base_url,
+            inherits_auth and self._auth,
+        )
         names = list(dict.fromkeys((*step.variables, *template.names(shared))))
         for name in names:
             binding = self._bindings.get(name)
@@ -53,7 +61,7 @@ class Usage:
         """Each use of a variable that nothing defines and no earlier step extracts."""
         known = set(self._bindings)
         for step in self._collection.steps:
-            yield from ((step, name) for name in self.used_by(step) if name not in known)
+            yield from ((step, name) for name in self.used_by(step) if name not in known and not step.skip)
             known.update(step.extract)
 
     def problems(self) -> Iterator[Problem]:

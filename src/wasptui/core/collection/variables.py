@@ -91,6 +91,12 @@ class Variables:
             self._evaluated[key] = self._evaluate(name, binding.value)
         return self._evaluated[key]
 
+    def snapshot(self, names: Iterable[str]) -> dict[str, Any]:
+        """The present values of these variables, and of all that were extracted."""
+        bindings = self.bindings()
+        wanted = (*names, *(name for name, binding in bindings.items() if binding.was_extraction))
+        return {name: self.peek(name) for name in wanted if name in bindings and not bindings[name].unset}
+
     def peek(self, name: str) -> Any:
         """The value if it has been evaluated, else its definition. Looking evaluates nothing."""
         binding = self.binding(name)

@@ -20,6 +20,19 @@ WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
 
 
+class Network(NamedTuple):
+    """How an environment's requests travel."""
+
+    ssh: str | None = None
+    proxy: str | None = None
+    unix_socket: Path | None = None
+    ca: Path | None = None
+    cert: Path | None = None
+    key: Path | None = None
+    insecure: bool = False
+    http2: bool = False
+
+
 @dataclass(frozen=True)
 class Environment:
     name: str = ""
@@ -27,10 +40,17 @@ class Environment:
     vars: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
+    production: bool = False
+    network: Network = field(default_factory=Network)
 
 
 class JudgeConfig(NamedTuple):
+    provider: str = "anthropic"
     model: str = "claude-haiku-5-5"
+    base_url: str | None = None
+    api_key_env: str | None = None
+    at_once: int = 20
+    timeout: float = 60
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,10 @@ class Workspace:
     @property
     def state_folder(self) -> Path:
         return self.root / ".wasptui"
+
+    def relative(self, path: Path) -> str:
+        """The name of a collection in history and baselines, which is the same on every machine."""
+        return os.path.relpath(path, self.root)
 
     def make_state_folder(self) -> Path:
         self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -112,19 +136,35 @@ def default_collections_folder() -> Path:
 
 def parse_workspace(source: Source) -> Workspace:
     data = source.parse()
-    shapes.validate(source, data, format.WORKSPACE)
-    environments = {name: _environment(name, table) for name, table in data.get("env", {}).items()}
+    try:
+        shapes.validate(source, data, format.WORKSPACE)
+    except LoadError as error:  # a line of `secrets` that is wrong may hold the secret itself
+        hidden = (
+            each._replace(source=None) if "secret itself" in each.message else each for each in error.problems
+        )
+        raise LoadError(*hidden) from None
+    environments = {
+        name: _environment(name, table, source.path.parent) for name, table in data.get("env", {}).items()
+    }
     default = data.get("default_env")
     if default is not None and default not in environments:
         raise LoadError(source.problem(("default_env",), _unknown_environment(default, environments)))
-    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**data.get("judge", {})))
+    judge = data.get("judge", {})
+    # A server of one's own works through its queue slowly, and a waiting verdict must not time out.
+    gentler = {"at_once": 2, "timeout": 180} if judge.get("provider") == "openai-compatible" else {}
+    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**gentler | judge))
 
 
-def _environment(name: str, data: dict[str, Any]) -> Environment:
+def _environment(name: str, data: dict[str, Any], root: Path) -> Environment:
+    network = {key: data[key] for key in Network._fields if data.get(key)}
+    for key in network.keys() & {"unix_socket", "ca", "cert", "key"}:
+        network[key] = root / os.path.expanduser(network[key])
     return Environment(
         name=name,
         base_url=data.get("base_url"),
         vars=shapes.dates_as_text(data.get("vars", {})),
         secrets=data.get("secrets", {}),
         settings=settings(data),
+        production=data.get("production", False),
+        network=Network(**network),
     )

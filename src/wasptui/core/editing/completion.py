@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from wasptui.core.collection import format
+from wasptui.core.collection.auth_format import AUTH, AUTH_KEYS
 from wasptui.core.collection.variables import BUILT_IN
 from wasptui.core.editing import body_fields
 from wasptui.core.editing.forms import METHODS
@@ -28,6 +28,10 @@ _HEADER_NAMES = (
     ),
     *("Idempotency-Key", "If-Match", "If-Modified-Since", "If-None-Match", "Location", "Origin", "Range"),
     *("Referer", "Set-Cookie", "User-Agent", "X-API-Key", "X-Request-Id"),
+)
+_OPTIONS = (
+    *("retries", "timeout", "follow_redirects", "poll", "stream", "skip", "always", "secret"),
+    *("tags", "needs", "data", "exclusive"),
 )
 _MEDIA_TYPES = ("application/json", "application/xml", "application/x-www-form-urlencoded", "text/plain")
 _HEADER_VALUES = {
@@ -74,8 +78,10 @@ def complete(label: str, before: str, known: Known) -> Completion:
         )
     if label == "Body as":
         return _among(before, body_fields.KINDS)
+    if label == "Auth" and before.isidentifier():
+        return _among(before, (*AUTH_KEYS, *(f"{key} = " for key in AUTH.keys or () if key != "type")))
     if label == "Options" and before.isidentifier():
-        return _among(before, (f"{key} = " for key in format.SETTINGS))
+        return _among(before, (f"{key} = " for key in _OPTIONS))
     return Completion()
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wasptui.core.collection import format
-from wasptui.core.collection.loading import listed
+from wasptui.core.collection.loading import listed, method_of
 from wasptui.core.collection.shapes import Shape
 from wasptui.core.collection.source import Source
 from wasptui.core.editing import body_fields, lines
+from wasptui.core.editing.auth_field import read_auth, show_auth
 from wasptui.core.editing.changes import Table, require, with_keys
 from wasptui.core.editing.spelling import spell_members
 from wasptui.core.errors import LoadError, ParseError
@@ -113,12 +114,12 @@ def read_request_line(text: str, old: Table) -> Table:
     if not match or match[2].upper() in METHODS:
         raise ParseError("a request needs a path or a URL, such as GET /users")
     method = (match[1] or "GET").upper()
-    is_unchanged = method == old.get("method", "GET").strip().upper()
+    is_unchanged = method == method_of(old)
     return {"url": match[2]} if is_unchanged else {"method": method, "url": match[2]}
 
 
 def _show_request_line(table: Table) -> str:
-    return f"{table.get('method', 'GET').strip().upper()} {table['url']}" if table["url"] else ""
+    return f"{method_of(table)} {table['url']}" if table["url"] else ""
 
 
 def _in_mock(field: Field) -> Field:
@@ -131,6 +132,10 @@ def _in_mock(field: Field) -> Field:
 
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+
+_AUTH = _keyed(
+    "Auth", "auth", "inherited; or bearer <<token>>, basic user:password, none, …", show_auth, read_auth
+)
 
 _MOCK_FIELDS = (
     _keyed(
@@ -153,7 +158,10 @@ _MOCK_FIELDS = (
 
 
 def _read_body(texts: Texts, old: Table) -> Table:
-    return dict.fromkeys(format.BODY_KEYS) | body_fields.read_body(texts["Body"], texts["Body as"], old)
+    body = body_fields.read_body(texts["Body"], texts["Body as"], old)
+    # GraphQL changes the default method, so the method that is on show must then be written down.
+    keeps_default = "method" in old or ("graphql" in body) == ("graphql" in old)
+    return dict.fromkeys(format.BODY_KEYS) | body | ({} if keeps_default else {"method": method_of(old)})
 
 
 STEP_FORM = Form(
@@ -169,6 +177,7 @@ STEP_FORM = Form(
         ),
         _keyed("Query", "query", "name = value, one a line", lines.show_pairs, lines.read_pairs),
         _headers("Headers"),
+        _AUTH,
         Field("Body", '{"name": "<<variable>>"}, or text', body_fields.show_body, _read_body),
         Field(
             "Body as",
@@ -189,7 +198,7 @@ STEP_FORM = Form(
         _options(
             format.STEP,
             *("name", "method", "url", "query", "headers", "check", "extract", "assert", "pin", "mock"),
-            *format.BODY_KEYS,
+            *("auth", *format.BODY_KEYS),
         ),
         *map(_in_mock, _MOCK_FIELDS),
     ),
@@ -202,6 +211,7 @@ HEAD_FORM = Form(
         _text("Base URL", "base_url", "the environment's"),
         _keyed("Vars", "vars", "name = value, one a line", lines.show_values, lines.read_values),
         _headers("Headers"),
-        _options(format.COLLECTION, "name", "base_url", "vars", "headers", "step"),
+        _AUTH,
+        _options(format.COLLECTION, "auth", "name", "base_url", "vars", "headers", "step"),
     ),
 )

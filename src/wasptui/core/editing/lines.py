@@ -31,10 +31,10 @@ def _json_or_not(text: str) -> Any:
 
 
 def _needs_quotes(text: str) -> bool:
-    return text != text.strip() or not text.isprintable() or _unquoted(text) != text
+    return text != text.strip() or not text.isprintable() or unquoted(text) != text
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     """Quotes are syntax only around text that needs them, so `"a phrase"` is sent with its quotes."""
     inner = _json_or_not(text) if text.startswith('"') else None
     return inner if isinstance(inner, str) and _needs_quotes(inner) else text
@@ -65,7 +65,7 @@ def read_pairs(
     text: str,
     old: Table,
     separator: str = "=",
-    read: Callable[[str], Any] = _unquoted,
+    read: Callable[[str], Any] = unquoted,
     show: Callable[[Any], str] = show_text,
 ) -> Table:
     """A repeated name makes a list. A value that was not retyped keeps its TOML type."""

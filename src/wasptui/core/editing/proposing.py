@@ -16,10 +16,8 @@ from wasptui.core.http import urls
 from wasptui.core.language.checks import spell_value
 from wasptui.core.masking import Masker
 from wasptui.core.verdict.checking import is_of_type
+from wasptui.core.verdict.volatility import name_changes_each_run, value_changes_each_run
 
-_CHANGES_EACH_RUN = re.compile(
-    r"(?:^|[._\"-])(?i:id|uuid|date|etag|time|timestamp|nonce)\W*$|[a-z](?:Id|At)\W*$|_at\W*$"
-)
 _LONGEST_QUOTED = 80
 
 
@@ -51,9 +49,11 @@ def step_from_line(typed: str) -> Table:
 def check_for(subject: str, value: Any, is_among: bool, known: Mapping[str, Any], masker: Masker) -> str:
     """One that should hold on the next run too, and that writes no secret into the file."""
     kind = values.type_name(value)
+    if subject == "duration":
+        return f"duration < {max(1000, int(round(5 * value, -3)))}"
     if kind in ("array", "object"):
         return f"{subject} length == {len(value)}" if kind == "array" else f"{subject} is object"
-    changes_each_run = _CHANGES_EACH_RUN.search(subject) is not None
+    changes_each_run = name_changes_each_run(subject) or value_changes_each_run(value)
     is_secret = masker.mask_value(value) != value
     same = (name for name, other in known.items() if values.equal(other, value))
     if (changes_each_run or is_secret or len(str(value)) > 8) and (name := next(same, None)):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wasptui.core import values
+from wasptui.core.collection.attachments import Attachments
+from wasptui.core.collection.loading import listed
 from wasptui.core.collection.model import Body
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
@@ -23,9 +25,20 @@ class Encoded(NamedTuple):
     content_type: str
 
 
-def encode(body: Body, typed_type: str | None, lookup: Lookup) -> Encoded:
+def encode(
+    body: Body, typed_type: str | None, lookup: Lookup, attachments: Attachments | None = None
+) -> Encoded:
     """`typed_type` is the Content-Type that the user gave, if any."""
-    if body.kind == "json":
+    if body.kind == "file":
+        assert attachments
+        name = attachments.named_by(body.content, lookup)
+        return Encoded(attachments.read(name), typed_type or _type_of_file(name))
+    if body.kind == "multipart":
+        assert attachments
+        return _multipart(body.content, typed_type, lookup, attachments)
+    if body.kind == "graphql":
+        text, content_type = values.dumps(graphql_document(body.content, lookup)), typed_type or JSON_TYPE
+    elif body.kind == "json":
         text, content_type = (
             values.dumps(template.render_value(body.content, lookup)),
             typed_type or JSON_TYPE,
@@ -43,6 +56,54 @@ def encode(body: Body, typed_type: str | None, lookup: Lookup) -> Encoded:
         )
     except (LookupError, UnicodeError):
         raise StepError(f"the body cannot be written as `{content_type}`") from None
+
+
+def graphql_document(graphql: dict[str, Any], lookup: Lookup) -> dict[str, Any]:
+    document: dict[str, Any] = {"query": template.render_json_text(graphql["query"], lookup)}
+    if "variables" in graphql:
+        document["variables"] = template.render_value(graphql["variables"], lookup)
+    if "operation" in graphql:
+        document["operationName"] = template.render(graphql["operation"], lookup)
+    return document
+
+
+def _type_of_file(name: str) -> str:
+    import mimetypes
+
+    return mimetypes.guess_type(name)[0] or "application/octet-stream"
+
+
+def _multipart(
+    parts: dict[str, Any], typed_type: str | None, lookup: Lookup, attachments: Attachments
+) -> Encoded:
+    from wasptui.core.http.library import httpx
+
+    def encoded(part: Any) -> tuple[str | None, bytes, str | None]:
+        given = part if isinstance(part, dict) else {"value": values.as_text(part)}
+        filename, kind = (
+            template.render(given[key], lookup) if key in given else None for key in ("filename", "type")
+        )
+        if kind and not kind.isprintable():
+            raise StepError("a part's `type` would hold a line break or another control character")
+        if "value" in given:
+            return (
+                filename,
+                _render_text(given["value"], (kind or "").lower(), lookup).encode(errors="replace"),
+                kind,
+            )
+        name = attachments.named_by(given["file"], lookup)
+        return filename or attachments.path(name).name, attachments.read(name), kind or _type_of_file(name)
+
+    files = [
+        (template.render(name, lookup), encoded(part))
+        for name, value in parts.items()
+        for part in listed(value)
+    ]
+    request = httpx.Request("POST", "http://unsent", files=files)
+    if not typed_type or not typed_type.lower().startswith("multipart/"):
+        return Encoded(request.read(), request.headers.get("Content-Type", ""))
+    kept = re.sub(r"(?i);\s*boundary=[^;]*", "", typed_type).rstrip("; ")
+    return Encoded(request.read(), f"{kept};{request.headers.get('Content-Type', '').partition(';')[2]}")
 
 
 def looks_like_json(text: str) -> bool:

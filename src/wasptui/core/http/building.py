@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from http import HTTPStatus
 
+from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.format import HTTP_TOKEN
 from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Step
 from wasptui.core.errors import StepError
@@ -16,14 +17,16 @@ from wasptui.core.language.template import Lookup
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-def build_request(collection: Collection, step: Step, base_url: str | None, lookup: Lookup) -> Request:
+def build_request(
+    collection: Collection, step: Step, base_url: str | None, lookup: Lookup, attachments: Attachments
+) -> Request:
     url = urls.build(step.url, base_url, step.query, lookup)
-    headers, content = _headers_and_content(collection.headers_for(step), step.body, lookup)
+    headers, content = _headers_and_content(collection.headers_for(step), step.body, lookup, attachments)
     return Request(method=step.method, url=url, headers=headers, content=content)
 
 
 def build_mock_response(mock: Mock, lookup: Lookup) -> Response:
-    headers, content = _headers_and_content(mock.headers, mock.body, lookup)
+    headers, content = _headers_and_content(mock.headers, mock.body, lookup, None)
     reason = next((status.phrase for status in HTTPStatus if status == mock.status), "")
     return Response(status=mock.status, reason=reason, headers=headers, content=content)
 
@@ -36,14 +39,16 @@ def checked_header(name: str, value: str) -> tuple[str, str]:
     return name, value.strip(" \t")
 
 
-def _headers_and_content(typed: Pairs, body: Body | None, lookup: Lookup) -> tuple[Pairs, bytes]:
+def _headers_and_content(
+    typed: Pairs, body: Body | None, lookup: Lookup, attachments: Attachments | None
+) -> tuple[Pairs, bytes]:
     headers = tuple(
         checked_header(template.render(name, lookup), template.render(value, lookup)) for name, value in typed
     )
     if body is None:
         return headers, b""
     typed_type = header(headers, "content-type")
-    content, content_type = bodies.encode(body, typed_type, lookup)
+    content, content_type = bodies.encode(body, typed_type, lookup, attachments)
     if content_type != typed_type:
         headers = (
             *(pair for pair in headers if pair[0].lower() != "content-type"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 import socket
 import ssl
 from collections.abc import Iterator
@@ -17,14 +18,22 @@ class SendError(StepError):
         self.may_have_arrived = may_have_arrived
 
 
-def explain(error: Exception, place: str, was_sent: bool) -> SendError:
+def explain(error: Exception, place: str, was_sent: bool, first_hop: str | None = None) -> SendError:
+    """`first_hop` names a proxy, socket or tunnel that stands before `place`."""
     causes = list(_causes(error))
     for cause in causes:
         if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError | ssl.SSLEOFError):
             return SendError(_explain_tls(cause, place), retryable=False)
     codes = {cause.errno for cause in causes if isinstance(cause, OSError)}
     detail = str(error) or type(error).__name__
-    if any(isinstance(cause, socket.gaierror) for cause in causes):
+    if type(error).__name__ == "ProxyError":
+        return SendError(
+            f"{first_hop} would not connect to {place}: {detail}; check its login and rules", retryable=False
+        )
+    place = first_hop if first_hop and not was_sent else place
+    if errno.ENOENT in codes:
+        message = f"{place} is not there; check that the server is running"
+    elif any(isinstance(cause, socket.gaierror) for cause in causes):
         message = f"the name in {place} does not resolve; check its spelling, and your DNS or VPN"
     elif errno.ECONNREFUSED in codes:
         message = f"{place} refused the connection; check that the server is running, and the port"
@@ -44,7 +53,12 @@ def explain(error: Exception, place: str, was_sent: bool) -> SendError:
 def _explain_tls(error: ssl.SSLError, place: str) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         detail = getattr(error, "verify_message", None) or str(error)
-        return f"the certificate of {place} is not trusted: {detail.rstrip('.')}"
+        advice = "give the environment its `ca`"
+        if "mismatch" in detail or "expired" in detail:
+            advice = "renew it" if "expired" in detail else "use a name that it lists"
+        return f"the certificate of {place} is not trusted: {detail.rstrip('.')}; {advice}"
+    if re.search("CERTIFICATE_REQUIRED|UNKNOWN_CA|BAD_CERTIFICATE", error.reason or ""):
+        return f"{place} wants a client certificate that it trusts; give the environment `cert` and `key`"
     if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
         return f"{place} does not speak TLS; try http:// instead of https://"
     return f"the TLS handshake with {place} failed: {(error.reason or str(error)).lower().replace('_', ' ')}"

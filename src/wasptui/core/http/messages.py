@@ -84,12 +84,22 @@ class Hop(NamedTuple):
     location: str
 
 
+class Timing(NamedTuple):
+    """Milliseconds. A connection that was reused has no connect or TLS time."""
+
+    connect: float = 0
+    tls: float = 0
+    wait: float = 0
+    download: float = 0
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Response(Message):
     status: int
     reason: str = ""
     version: str = "HTTP/1.1"
     duration_ms: float = 0
+    timing: Timing | None = None
     hops: tuple[Hop, ...] = ()
     earlier_cookies: Pairs = ()  # Set-Cookie headers of the hops
 

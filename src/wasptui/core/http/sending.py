@@ -7,21 +7,25 @@ custom credential headers across a redirect.
 from __future__ import annotations
 
 import asyncio
-import base64
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from dataclasses import replace
+from itertools import pairwise
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from wasptui import __version__
-from wasptui.core import limits
+from wasptui.core import limits, values
 from wasptui.core.collection.model import Pairs, Settings
 from wasptui.core.errors import StepError
-from wasptui.core.http import compression, urls
+from wasptui.core.http import compression, events, urls
+from wasptui.core.http.auth import basic
 from wasptui.core.http.cookies import CookieJar
 from wasptui.core.http.failures import SendError, explain
 from wasptui.core.http.library import httpx
-from wasptui.core.http.messages import Hop, Request, Response, header
+from wasptui.core.http.messages import Hop, Request, Response, Timing, header
+from wasptui.core.http.signers import Signer
 from wasptui.core.http.transports import Transports
 from wasptui.core.masking import Masker
 
@@ -30,21 +34,36 @@ _DEFAULT_HEADERS = (
     ("Accept-Encoding", compression.ACCEPTED),
     ("User-Agent", f"wasptui/{__version__}"),
 )
+_STREAM_HEADERS = (("Accept", events.MEDIA_TYPE), ("Accept-Encoding", "identity"), _DEFAULT_HEADERS[-1])
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SAFE_ACROSS_ORIGINS = ("accept", "content-", "user-agent")
+
+
+class Wire(NamedTuple):
+    transports: Transports
+    cookies: CookieJar
+    masker: Masker
+    admit: Callable[[str], object] = lambda _: None  # raises StepError for a URL that may not be reached
 
 
 class Exchange:
     """`sent` is the first request as it went out, with the headers that were added to it."""
 
-    def __init__(self, request: Request, transports: Transports, cookies: CookieJar, masker: Masker) -> None:
+    def __init__(
+        self,
+        request: Request,
+        wire: Wire,
+        signer: Signer | None = None,
+        listening: events.Listening | None = None,
+    ) -> None:
         self.sent = request
-        self._transports = transports
-        self._cookies = cookies
-        self._masker = masker
+        self._transports, self._cookies, self._masker, self._admit = wire
+        self._signer = signer
+        self._listening = listening
+        self._origin: urls.Origin = ("", "", 0)
+        self._marks: dict[str, float] = {}
         self._was_sent = False
         self._place = ""
-        self._started = 0.0
 
     async def send(self, settings: Settings) -> Response:
         try:
@@ -55,19 +74,33 @@ class Exchange:
             advice = (
                 "raise `timeout` if it needs longer" if self._was_sent else "check the address and firewall"
             )
-            message = f"timed out: {self._place} did not {what} within {settings.timeout:g} s; {advice}"
+            place = self._place if self._was_sent else self._transports.first_hop(self._origin) or self._place
+            message = f"timed out: {place} did not {what} within {settings.timeout:g} s; {advice}"
             raise SendError(message, may_have_arrived=self._was_sent) from None
         except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
             raise StepError(f"the request is not valid HTTP: {error}") from None
         except (httpx.TransportError, OSError) as error:
-            raise explain(error, self._place, self._was_sent) from None
+            if refusal := self._transports.tunnel_refusal(self._origin):
+                raise SendError(
+                    f"{self._place} did not answer: {refusal}; check the name and port there"
+                ) from None
+            raise explain(
+                error, self._place, self._was_sent, self._transports.first_hop(self._origin)
+            ) from None
+        except Exception as error:
+            if not type(error).__module__.startswith(("socksio", "h2")):  # httpx lets theirs through
+                raise
+            hop = self._transports.first_hop(self._origin) or self._place
+            raise SendError(f"{hop} broke the protocol: {error}", may_have_arrived=self._was_sent) from None
 
     async def _follow(self, request: Request, follows: bool) -> Response:
         hops: list[Hop] = []
         earlier_cookies: Pairs = ()
-        spent = 0.0
+        spent, signer = 0.0, self._signer
         while True:
-            response = await self._round_trip(request, is_first=not hops)
+            response = await self._round_trip(signer.sign(request) if signer else request, is_first=not hops)
+            if signer and response.status == 401 and await signer.answers(request, response):
+                response = await self._round_trip(signer.sign(request), is_first=not hops)
             spent += response.duration_ms
             location = header(response.headers, "location")
             if not (follows and response.status in _REDIRECTS and location):
@@ -78,14 +111,16 @@ class Exchange:
                 raise StepError(f"more than {limits.REDIRECTS} redirects; the last was to {location}")
             hops.append(Hop(request.method, request.url, response.status, location))
             earlier_cookies += tuple(pair for pair in response.headers if pair[0].lower() == "set-cookie")
-            request = _redirected(request, response.status, location)
+            before, request = request, _redirected(request, response.status, location)
+            signer = signer if _keeps_credentials(before.url, request.url) else None
 
     async def _round_trip(self, request: Request, is_first: bool) -> Response:
         url = httpx.URL(request.url)
-        origin = urls.origin(request.url)
+        self._origin = origin = urls.origin(request.url)
         if not url.host:
             raise StepError(f"`{request.url}` names no host")
         self._place = url.netloc.decode()
+        self._admit(str(url))  # as the library reads it, which is where the request would go
         headers = self._complete_headers(request, url)
         self._masker.learn_headers(headers)
         if is_first:
@@ -98,7 +133,7 @@ class Exchange:
             stream=httpx.ByteStream(request.content),
             extensions={"trace": self._trace},
         )
-        self._started = 0.0
+        self._marks = {}
         incoming = await transport.handle_async_request(outgoing)
         try:
             received = tuple(
@@ -106,10 +141,16 @@ class Exchange:
             )
             self._masker.learn_headers(received)
             self._cookies.store(request.url, received)
-            content = await _read(incoming)
+            is_stream = events.MEDIA_TYPE in (header(received, "content-type") or "").lower()
+            async with aclosing(_chunks(incoming)) as chunks:
+                if self._listening and is_stream:
+                    heard = await events.read_events(chunks, self._listening)
+                    content = values.dumps(heard).encode(errors="backslashreplace")
+                else:
+                    content = b"".join([chunk async for chunk in chunks])
         finally:
             await incoming.aclose()
-        duration_ms = (perf_counter() - self._started) * 1000
+        timing = self._timing()
         content_error = None
         if content and (encoding := header(received, "content-encoding")):
             content, content_error = compression.decompress(content, encoding)
@@ -120,7 +161,8 @@ class Exchange:
             headers=received,
             content=content,
             content_error=content_error,
-            duration_ms=duration_ms,
+            duration_ms=sum(timing),
+            timing=timing,
         )
 
     def _complete_headers(self, request: Request, url: httpx.URL) -> Pairs:
@@ -128,15 +170,10 @@ class Exchange:
         own = [
             pair for pair in request.headers if pair[0].lower() not in ("content-length", "transfer-encoding")
         ]
-        added = list(_DEFAULT_HEADERS)
+        added = list(_STREAM_HEADERS if self._listening else _DEFAULT_HEADERS)
         if url.userinfo:
             self._masker.add(url.password)
-            added.append(
-                (
-                    "Authorization",
-                    "Basic " + base64.b64encode(f"{url.username}:{url.password}".encode()).decode(),
-                )
-            )
+            added.append(("Authorization", basic(url.username, url.password)))
         if request.content or request.method in ("POST", "PUT", "PATCH"):
             added.append(("Content-Length", str(len(request.content))))
         if stored := self._cookies.header_for(request.url):
@@ -149,20 +186,35 @@ class Exchange:
 
     async def _trace(self, event: str, details: dict[str, Any]) -> None:
         # The clock starts here because the first request imports libraries before it connects.
-        self._started = self._started or perf_counter()
-        if event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
-            self._was_sent = True
+        now = perf_counter()
+        self._marks.setdefault("start", now)
+        if event.endswith("start_tls.started"):
+            self._marks["tls"] = now
+        elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+            self._marks["sent"], self._was_sent = now, True
+        elif event.endswith("receive_response_headers.complete"):
+            self._marks["answered"] = now
+
+    def _timing(self) -> Timing:
+        marks = self._marks
+        moments = (
+            marks["start"],
+            marks.get("tls", marks["sent"]),
+            marks["sent"],
+            marks["answered"],
+            perf_counter(),
+        )
+        return Timing(*((later - earlier) * 1000 for earlier, later in pairwise(moments)))
 
 
-async def _read(incoming: httpx.Response) -> bytes:
-    chunks, length = [], 0
+async def _chunks(incoming: httpx.Response) -> AsyncGenerator[bytes]:
+    length = 0
     assert isinstance(incoming.stream, httpx.AsyncByteStream)
     async for chunk in incoming.stream:
-        chunks.append(chunk)
         length += len(chunk)
         if length > limits.BODY_BYTES:
             raise compression.BodyTooLarge
-    return b"".join(chunks)
+        yield chunk
 
 
 def _header_text(value: bytes) -> str:
@@ -174,6 +226,11 @@ def _merge_cookies(typed: str, stored: str) -> str:
     return "; ".join([typed, *(pair for pair in stored.split("; ") if pair.partition("=")[0] not in names)])
 
 
+def _keeps_credentials(url: str, next_url: str) -> bool:
+    before, after = urls.origin(url), urls.origin(next_url)
+    return before == after or (before == ("http", after[1], 80) and after == ("https", before[1], 443))
+
+
 def _redirected(request: Request, status: int, location: str) -> Request:
     try:
         url = urljoin(request.url, location).partition("#")[0]
@@ -182,9 +239,7 @@ def _redirected(request: Request, status: int, location: str) -> Request:
     if not urls.is_absolute(url):
         raise StepError(f"the redirect to `{location}` cannot be followed: it is not an http or https URL")
     method, headers, content = request.method, request.headers, request.content
-    before, after = urls.origin(request.url), urls.origin(url)
-    is_upgrade = before == ("http", after[1], 80) and after == ("https", before[1], 443)
-    if before != after and not is_upgrade:
+    if not _keeps_credentials(request.url, url):
         headers = tuple(pair for pair in headers if pair[0].lower().startswith(_SAFE_ACROSS_ORIGINS))
     if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
         method, content = "GET", b""

@@ -18,6 +18,9 @@ _LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LOOKS_LIKE_HOST = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+|[\w.-]+:\d+)(?:[/?:]|$)|\w+://")
 
 
+Origin = tuple[str, str, int]
+
+
 def is_absolute(url: str) -> bool:
     return _ABSOLUTE.match(url) is not None
 
@@ -30,7 +33,7 @@ def encode_pairs(pairs: Pairs, lookup: Lookup) -> str:
     return "&".join("=".join(encode(template.render(text, lookup)) for text in pair) for pair in pairs)
 
 
-def origin(url: str) -> tuple[str, str, int]:
+def origin(url: str) -> Origin:
     try:
         parts = urlsplit(url)
         return (

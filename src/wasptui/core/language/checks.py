@@ -13,7 +13,7 @@ from wasptui.core.language.template import Lookup, Variable
 
 SUBJECTS = ("status", "duration", "body", "header.", "cookie.")
 SYMBOLS = ("==", "!=", "<=", ">=", "<", ">")
-WORDS = ("in", "contains", "starts_with", "ends_with", "matches", "exists", "is")
+WORDS = ("in", "contains", "starts_with", "ends_with", "matches", "exists", "is", "conforms")
 TYPES = (
     *("string", "number", "integer", "boolean", "null", "array", "object"),
     *("empty", "uuid", "datetime", "email", "url"),
@@ -120,6 +120,8 @@ def _operand(subject: Subject, operator: str, text: str) -> Any:
     if subject.kind == "status" and operator in ("==", "!=") and re.fullmatch("[1-5](xx|XX)", text):
         return StatusClass(int(text[0]))
     value = _value(text)
+    if operator == "conforms" and not isinstance(value, str):
+        raise ParseError('`conforms` takes the name of a JSON Schema file, such as "user.json"')
     if operator == "in" and not isinstance(value, list | Variable):
         raise ParseError("`in` takes a list, such as [200, 201]")
     if operator == "matches" and isinstance(value, str) and not any(template.names(value)):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from wasptui.core import limits
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import Problem
+from wasptui.core.http.messages import Message
 from wasptui.core.masking import Masker
 from wasptui.core.run.results import CollectionResult, RunResult, StepResult
 from wasptui.core.text import display_path
@@ -15,14 +17,31 @@ Record = dict[str, Any]
 REPORT_VERSION = 1
 
 
-def run_record(run: RunResult, masker: Masker) -> Record:
+def run_record(
+    run: RunResult, masker: Masker, *, with_messages: bool = False, with_baselines: bool = True
+) -> Record:
+    """`with_messages` gives each step a `request` and a `response`, with headers and the start of the body."""
     totals = run.totals()
+    collections = [collection_record(collection, masker) for collection in run.collections]
+    pairs = list(zip(run.steps(), (step for each in collections for step in each["steps"]), strict=True))
+    for result, record in pairs if with_baselines else ():
+        record["baseline"] = result.baseline
+    room = limits.RECORDED_RUN_CHARACTERS
+    for result, record in (
+        sorted(pairs, key=lambda pair: pair[0].outcome != "failed") if with_messages else ()
+    ):
+        for side, message in (("request", result.request), ("response", result.response)):
+            record[side] = message and message_record(message, masker, room)
+            room -= len(record[side]["body"]) if message else 0
     return {
         "version": REPORT_VERSION,
         "run_id": run.run_id,
         "status": run.status,
-        "passed": run.exit_code == 0,
+        "passed": run.exit_code_under("failure") == 0 and run.exit_code == 0,
+        "gate": run.gate,
+        "exit_code": run.exit_code,
         "environment": run.environment or None,
+        "insecure": run.is_insecure,
         "started": run.started.isoformat(timespec="seconds"),
         "duration_ms": round(run.duration_ms, 1),
         "steps_total": totals.total(),
@@ -30,9 +49,34 @@ def run_record(run: RunResult, masker: Masker) -> Record:
         "steps_failed": totals["failed"],
         "steps_skipped": totals["skipped"],
         "issues_found": totals["failed"] + len(run.broken),
-        "regressions_found": 0,
+        "regressions_found": run.regressed,
+        "warnings": run.warnings,
+        "judge": judge_record(run),
         "problems": [problem_record(problem, masker) for found in run.broken.values() for problem in found],
-        "collections": [collection_record(collection, masker) for collection in run.collections],
+        "collections": collections,
+    }
+
+
+def message_record(message: Message, masker: Masker, room: int = limits.RECORDED_BODY_CHARACTERS) -> Record:
+    is_binary, limit = message.is_binary, max(0, min(room, limits.RECORDED_BODY_CHARACTERS))
+    return {
+        "headers": [[masker.mask(name), masker.mask(value)] for name, value in message.headers],
+        "bytes": len(message.content),
+        "is_binary": is_binary,
+        "is_cut": not is_binary and len(message.text) > limit,
+        "body": "" if is_binary else masker.excerpt(message.text, limit),
+    }
+
+
+def judge_record(run: RunResult) -> Record | None:
+    answered = [step.verdict for step in run.steps() if step.verdict and step.verdict.model]
+    if not answered:
+        return None
+    return {
+        "models": sorted({str(verdict.model) for verdict in answered}),
+        "calls": len(answered),
+        "input_tokens": sum(verdict.input_tokens for verdict in answered),
+        "output_tokens": sum(verdict.output_tokens for verdict in answered),
     }
 
 
@@ -45,6 +89,8 @@ def collection_record(result: CollectionResult, masker: Masker) -> Record:
     return {
         "file": display_path(result.collection.path),
         "name": masker.mask(result.name),
+        "path": result.path,
+        "row": result.row,
         "steps": [step_record(result.collection, step, masker) for step in result.steps],
     }
 
@@ -63,13 +109,15 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
             "passed": outcome.passed,
             "actual": outcome.describe_actual(masker),
             "expected": outcome.describe_expected(masker),
+            "violations": outcome.describe_violations(masker),
             "line": None if outcome.passed else collection.line_of(step, *placed.key),
         }
         for placed, outcome in zip(step.checks, result.checks, strict=False)
     ]
     other_errors = [masker.mask(error) for error in other_failures(result)]
     failed_checks = [
-        f"{check['check']}: got {check['actual']}, expected {check['expected']}"
+        f"{check['check']}: "
+        + ("; ".join(check["violations"]) or f"got {check['actual']}, expected {check['expected']}")
         for check in checks
         if not check["passed"]
     ]
@@ -83,6 +131,13 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         "skipped": masked(result.skipped),
         "status": response.status if response else None,
         "duration_ms": round(result.attempts[-1].duration_ms, 1) if result.attempts else None,
+        "timing_ms": response
+        and response.timing
+        and {name: round(took, 1) for name, took in response.timing._asdict().items()},
+        "redirects": [
+            masker.mask(f"{hop.status} {hop.url} → {hop.location}")
+            for hop in (response.hops if response else ())
+        ],
         "attempts": len(result.attempts),
         "attempt_log": [masker.mask(attempt.summary) for attempt in result.attempts],
         "mocked": result.mocked,
@@ -92,9 +147,15 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         "assert": masked(result.sentence or step.assertion),
         "verdict": verdict and verdict.outcome,
         "reasoning": masked(verdict and verdict.reason),
+        "model": verdict and verdict.model,
+        "tokens": {"input": verdict.input_tokens, "output": verdict.output_tokens}
+        if verdict and verdict.model
+        else None,
+        "pin_disagrees": result.disagreement is not None,
         "extracted": {
             each.name: masker.mask_value(each.value) for each in result.extractions if not each.error
         },
+        "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
     }
 
@@ -104,7 +165,9 @@ def other_failures(result: StepResult) -> list[str]:
     failures = result.errors + [
         f"extract {each.name}: {each.error}" for each in result.extractions if each.error
     ]
-    if (verdict := result.verdict) and verdict.outcome != "pass":
+    if result.disagreement:
+        failures.append(result.disagreement)
+    elif (verdict := result.verdict) and verdict.outcome != "pass":
         what = "is false" if verdict.outcome == "fail" else "could not be judged"
         failures.append(f"the assertion {what}: {verdict.reason}")
     return failures

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from wasptui.core.run.results import CollectionResult, RunResult, StepResult
 
-Phase = Literal["running", "retrying", "judging"]
+Phase = Literal["running", "logging in", "retrying", "polling", "streaming", "judging"]
 
 
 class RunStarted(NamedTuple):

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.errors import Problem
 from wasptui.core.http.messages import Request, Response
+from wasptui.core.run.session import Scope
 from wasptui.core.verdict.checking import CheckResult
 from wasptui.core.verdict.judge import Verdict
 from wasptui.core.verdict.subjects import Extraction
@@ -48,6 +49,15 @@ class StepResult:
     )  # failures that are not a check's, extraction's or verdict's
     skipped: str | None = None  # the reason
     note: str | None = None
+    notice: str | None = None  # what the user must do for the step to go on
+    locked: str | None = None  # the production environment that kept it from being sent
+    retries: int = 0
+    polls: int = 0
+    regressions: list[str] = field(default_factory=list)
+    snapshot: dict[str, Any] | None = None  # what this result would be as a baseline
+    baseline: dict[str, Any] | None = None  # what the next run is to be held against
+    events: list[dict[str, Any]] = field(default_factory=list)  # server-sent, so far
+    known: dict[str, Any] = field(default_factory=dict)  # the variables that a pin for its sentence may use
 
     @property
     def response(self) -> Response | None:
@@ -58,8 +68,26 @@ class StepResult:
         return self.step.mock is not None and bool(self.attempts)
 
     @property
-    def retries(self) -> int:
-        return max(0, len(self.attempts) - 1)
+    def fails_only_by_pin(self) -> bool | None:
+        """False if its pin's checks pass too; None if something else has failed it."""
+        failed = [
+            placed.key[0]
+            for placed, each in zip(self.step.checks, self.checks, strict=False)
+            if not each.passed
+        ]
+        if self.errors or any(each.error for each in self.extractions) or set(failed) - {"pin"}:
+            return None
+        return bool(failed)
+
+    @property
+    def disagreement(self) -> str | None:
+        """Between a pin and a model that was asked as well."""
+        if not (self.step.is_pinned and self.verdict) or self.verdict.outcome == "unjudged":
+            return None
+        if self.fails_only_by_pin != (self.verdict.outcome == "pass"):
+            return None
+        pin, model = ("fails", "true") if self.fails_only_by_pin else ("passes", "false")
+        return f"the pin {pin}, but the model finds the sentence {model}: {self.verdict.reason}"
 
     @property
     def outcome(self) -> Outcome:
@@ -76,9 +104,13 @@ class StepResult:
     @property
     def badges(self) -> list[str]:
         worn = {
+            "REGRESSED": bool(self.regressions),
             "MOCK": self.mocked,
             f"RETRY {self.retries}": self.retries > 0,
+            f"POLL {self.polls}": self.polls > 0,
             "PINNED": self.step.is_pinned and self.response is not None,
+            "STALE PIN": self.step.pin is not None and not self.step.is_pinned,
+            "LOCKED": self.locked is not None,
         }
         return [badge for badge, is_worn in worn.items() if is_worn]
 
@@ -86,12 +118,16 @@ class StepResult:
 @dataclass(eq=False)
 class CollectionResult:
     collection: Collection
+    path: str  # within the workspace
     planned: tuple[Step, ...]
+    scope: Scope
+    is_whole: bool  # every step, from a fresh start; only such a run is held against a baseline
+    row: int | None = None  # of its data file
     finished: dict[int, StepResult] = field(default_factory=dict)  # by step index
 
     @property
     def name(self) -> str:
-        return self.collection.name
+        return self.collection.name + (f" [row {self.row}]" if self.row else "")
 
     @property
     def steps(self) -> list[StepResult]:
@@ -107,6 +143,10 @@ class RunResult:
     run_id: str = field(default_factory=lambda: uuid4().hex[:12])
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
     duration_ms: float = 0
+    is_insecure: bool = False
+    gate: str = "failure"
+    compared: int = 0  # steps that had a baseline
+    warnings: list[str] = field(default_factory=list)
 
     def steps(self) -> Iterator[StepResult]:
         return (step for collection in self.collections for step in collection.steps)
@@ -115,10 +155,21 @@ class RunResult:
         return Counter(step.outcome for step in self.steps())
 
     @property
+    def regressed(self) -> int:
+        return sum(bool(step.regressions) for step in self.steps())
+
+    @property
     def exit_code(self) -> int:
+        return self.exit_code_under(self.gate)
+
+    def exit_code_under(self, gate: str) -> int:
         totals = self.totals()
         if self.status == "interrupted":
             return 130
-        if self.broken or not (totals["passed"] or totals["failed"]):
+        if (
+            self.broken
+            or not (totals["passed"] or totals["failed"])
+            or any(step.locked for step in self.steps())
+        ):
             return 2
-        return 1 if totals["failed"] else 0
+        return 1 if (self.regressed if gate == "regression" else totals["failed"]) else 0

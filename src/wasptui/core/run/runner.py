@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-from wasptui.core.collection.model import Collection, Step
 from wasptui.core.errors import Problem
 from wasptui.core.run.events import (
     CollectionFinished,
@@ -19,19 +19,44 @@ from wasptui.core.run.events import (
     StepFinished,
     StepProgressed,
 )
+from wasptui.core.run.planning import Job, Plan, inherit
 from wasptui.core.run.results import CollectionResult, RunResult, StepResult
-from wasptui.core.run.session import Scope, Session
+from wasptui.core.run.session import Session
 from wasptui.core.run.step import StepRun
 
+__all__ = ["JUDGE_MODES", "Job", "Run", "RunOptions"]
 
-class Job(NamedTuple):
-    collection: Collection
-    steps: tuple[Step, ...] | None = None  # None is all of them
-    scope: Scope | None = None  # to go on from what an earlier run captured
+JUDGE_MODES = ("auto", "always", "never")
+_BAILED = "an earlier step failed, and the run bails"
 
 
 class RunOptions(NamedTuple):
     at_once: int = 8
+    bail: bool = False
+    judge: str = "auto"
+    gate: str = "failure"
+
+
+class _Turns:
+    """Lets a number of collections run at once, or an exclusive one alone."""
+
+    def __init__(self, at_once: int) -> None:
+        self._at_once = at_once
+        self._slots = asyncio.Semaphore(at_once)
+        self._queue = asyncio.Lock()
+
+    @asynccontextmanager
+    async def take(self, is_exclusive: bool) -> AsyncIterator[None]:
+        taken = 0
+        try:
+            async with self._queue:
+                while taken < (self._at_once if is_exclusive else 1):
+                    await self._slots.acquire()
+                    taken += 1
+            yield
+        finally:
+            for _ in range(taken):
+                self._slots.release()
 
 
 class Run:
@@ -48,20 +73,24 @@ class Run:
         self._session = session
         self._emit = listener
         self._options = options
-        self._jobs = {
-            CollectionResult(job.collection, job.collection.steps if job.steps is None else job.steps): job
-            for job in jobs
-        }
-        self.result = RunResult(session.environment.name, list(self._jobs), dict(broken or {}))
+        self._plan = Plan(session, list(jobs))
+        self._has_bailed = False
+        environment = session.environment
+        self.result = RunResult(
+            environment.name, self._plan.outcomes, {**(broken or {}), **self._plan.broken}
+        )
+        self.result.is_insecure, self.result.gate = environment.network.insecure, options.gate
 
     async def execute(self) -> RunResult:
         started = perf_counter()
         self._emit(RunStarted(self.result))
-        slots = asyncio.Semaphore(self._options.at_once)
+        self._session.model.start_afresh()
+        turns = _Turns(max(1, min(self._options.at_once, len(self._plan.passes))))
+        finished = {path: asyncio.Event() for path in self._plan.passes}
         try:
-            async with asyncio.TaskGroup() as group:
-                for outcome, job in self._jobs.items():
-                    group.create_task(self._run_collection(outcome, job.scope or Scope(), slots))
+            async with asyncio.TaskGroup() as self._tasks:
+                for path in self._plan.passes:
+                    self._tasks.create_task(self._run_collection(path, turns, finished))
             self.result.status = "completed"
         finally:
             if self.result.status != "completed":
@@ -71,23 +100,57 @@ class Run:
         return self.result
 
     async def _run_collection(
-        self, outcome: CollectionResult, scope: Scope, slots: asyncio.Semaphore
+        self, path: Path, turns: _Turns, finished: Mapping[Path, asyncio.Event]
     ) -> None:
+        passes, needed = self._plan.passes[path], self._plan.needs.get(path, [])
+        for other in needed:
+            await finished[other].wait()
+        async with turns.take(passes[0].collection.exclusive):
+            for outcome in passes:
+                if needed:
+                    inherit(self._session, outcome.scope, [self._plan.passes[other][0] for other in needed])
+                await self._run_steps(outcome)
+        finished[path].set()
+
+    async def _run_steps(self, outcome: CollectionResult) -> None:
         def report(result: StepResult, phase: Phase) -> None:
             self._emit(StepProgressed(outcome, result, phase))
 
-        async with slots:
-            variables = self._session.variables(outcome.collection, scope)
-            for step in outcome.planned:
-                step_run = StepRun(self._session, outcome.collection, scope, variables, step, report)
+        session, collection, options = self._session, outcome.collection, self._options
+        variables = session.variables(collection, outcome.scope)
+        has_begun = not self._has_bailed  # one that never began has nothing to clean up
+        if self._will_ask_model(outcome):
+            session.model.warm_up()
+        for step in outcome.planned:
+            step_run = StepRun(session, collection, outcome.scope, variables, step, report)
+            if step.skip:
+                step_run.skip(step.skip)
+            elif self._has_bailed and not (step.always and has_begun):
+                step_run.skip(_BAILED)
+            else:
                 await step_run.send_and_check()
-                if step_run.needs_model:
-                    await step_run.ask_model()
-                outcome.finished[step.index] = step_run.result
-                self._emit(StepFinished(outcome, step_run.result))
-                if step_run.result.mocked:
-                    await asyncio.sleep(0)  # a run of mocks must still notice a cancel
-        self._emit(CollectionFinished(outcome))
+            if not step_run.needs_model(options.judge):
+                self._finish(outcome, step_run.result)
+            elif options.bail:
+                await self._judge(outcome, step_run)
+            else:  # the next request does not wait for this verdict
+                self._tasks.create_task(self._judge(outcome, step_run))
+
+    def _will_ask_model(self, outcome: CollectionResult) -> bool:
+        mode = self._options.judge
+        asked = (step for step in outcome.planned if step.sentence and not step.skip)
+        return mode != "never" and any(mode == "always" or not step.is_pinned for step in asked)
+
+    async def _judge(self, outcome: CollectionResult, step_run: StepRun) -> None:
+        await step_run.ask_model()
+        self._finish(outcome, step_run.result)
+
+    def _finish(self, outcome: CollectionResult, result: StepResult) -> None:
+        outcome.finished[result.step.index] = result
+        self._has_bailed |= self._options.bail and result.outcome == "failed"
+        self._emit(StepFinished(outcome, result))
+        if len(outcome.finished) == len(outcome.planned):
+            self._emit(CollectionFinished(outcome))
 
     def _skip_unfinished(self) -> None:
         self.result.status = "interrupted"

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from time import perf_counter
+from contextlib import suppress
+from time import monotonic
 
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.variables import Binding, MissingVariable, Variables
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
-from wasptui.core.http.building import build_mock_response, build_request
-from wasptui.core.http.failures import SendError
-from wasptui.core.http.messages import Message, Request, Response
+from wasptui.core.http.building import build_mock_response
+from wasptui.core.http.messages import Message, Request, Response, UnreadableBody
 from wasptui.core.language import template
 from wasptui.core.run.events import Phase
+from wasptui.core.run.preparing import Prepared, prepare
 from wasptui.core.run.results import Attempt, StepResult
 from wasptui.core.run.session import Scope, Session
 from wasptui.core.verdict.checking import evaluate
-from wasptui.core.verdict.judge import judge
+from wasptui.core.verdict.judge import Verdict, judge
 from wasptui.core.verdict.subjects import extract
-
-FIRST_BACK_OFF = 0.15
-LONGEST_BACK_OFF = 2.0
 
 
 class StepRun:
@@ -41,20 +39,22 @@ class StepRun:
         self._scope = scope
         self._variables = variables
         self._step = step
-        self._report = report
+        self._report: Callable[[Phase], None] = lambda phase: report(self.result, phase)
+
+    def skip(self, reason: str) -> None:
+        """What it would have extracted keeps any value that it has, such as one from --var."""
+        self.result.skipped = reason
+        for name in self._step.extract:
+            if self._variables.binding(name) is None:
+                self._scope.captured[name] = self._unset("was skipped")
 
     async def send_and_check(self) -> None:
         """Everything but asking the model."""
         result = self.result
         try:
-            request = self._prepare()
-            self._report(result, "running")
-            if self._step.mock:
-                self._use_mock(request)
-            else:
-                await self._send_with_retries(request)
-            if result.response:
-                self._examine(result.response)
+            prepared = self._prepare()
+            self._report("running")
+            await (self._use_mock(prepared.request) if self._step.mock else self._send_and_poll(prepared))
         except StepError as error:
             if isinstance(error, MissingVariable) and error.skips:
                 result.skipped = str(error)
@@ -62,45 +62,52 @@ class StepRun:
                 result.errors.append(str(error))
         self._capture()
 
-    @property
-    def needs_model(self) -> bool:
-        return (
-            self.result.sentence is not None and not self._step.is_pinned and self.result.outcome == "passed"
-        )
+    def needs_model(self, mode: str) -> bool:
+        """A step that has failed already costs no call, unless the point is to test its pin."""
+        result = self.result
+        if result.sentence is None or result.response is None:
+            return False
+        if self._step.is_pinned:
+            return mode == "always" and result.fails_only_by_pin is not None
+        if mode == "never" and result.outcome == "passed":
+            result.verdict = Verdict(
+                "unjudged", "--judge never asks no model, and it has no current pin; run `wasptui pin`"
+            )
+        return result.outcome == "passed"
 
     async def ask_model(self) -> None:
-        result = self.result
+        result, session = self.result, self._session
         assert result.sentence and result.request and result.response
-        self._report(result, "judging")
-        session = self._session
+        self._report("judging")
         result.verdict = await judge(
             session.model, result.sentence, result.request, result.response, session.masker
         )
 
-    def _prepare(self) -> Request:
-        step, session = self._step, self._session
+    def _prepare(self) -> Prepared:
+        step, session, result = self._step, self._session, self.result
         for name in step.judging_variables:  # a step that cannot be judged is not sent
             self._variables(name)
-        request = build_request(self._collection, step, session.base_url(self._collection), self._variables)
-        self.result.request = request
+        prepared = prepare(session, self._collection, step, self._variables)
+        result.request = request = prepared.request
         self._learn(request)
         session.masker.learn_url(request.url)
         if step.sentence:
-            self.result.sentence = template.render(step.sentence, self._variables)
+            result.sentence = template.render(step.sentence, self._variables)
+            result.known = self._variables.snapshot(step.variables)
         if not step.mock and not urls.is_absolute(request.url):
             several = session.workspace.environments and not session.environment.name
             advice = (
                 "choose an environment" if several else "set base_url in the collection or the environment"
             )
             raise StepError(f"`{request.url}` has no base URL; {advice}")
-        return request
+        return prepared
 
     def _learn(self, message: Message) -> None:
         self._session.masker.learn_headers(message.headers)
         if message.content and not message.is_binary:
             self._session.masker.learn_text(message.text)
 
-    def _use_mock(self, request: Request) -> None:
+    async def _use_mock(self, request: Request) -> None:
         mock = self._step.mock
         assert mock
         response = build_mock_response(mock, self._variables)
@@ -108,33 +115,33 @@ class StepRun:
         self._scope.cookies.store(request.url, response.headers)
         self._learn(response)
         self.result.attempts.append(Attempt(request, response, None, 0))
+        self._examine(response)
+        await asyncio.sleep(0)  # a run of mocks must still notice a cancel
 
-    async def _send_with_retries(self, request: Request) -> None:
-        from wasptui.core.http.sending import Exchange
+    async def _send_and_poll(self, prepared: Prepared) -> None:
+        from wasptui.core.run.delivery import Delivery
 
-        session, result = self._session, self.result
-        settings = session.settings(self._collection, self._step)
+        result, poll = self.result, self._step.poll
+        delivery = Delivery(
+            self._session, self._collection, self._scope.cookies, result, prepared, self._report
+        )
+        started = monotonic()
         while True:
-            exchange = Exchange(request, session.transports, self._scope.cookies, session.masker)
-            started = perf_counter()
-            try:
-                response = await exchange.send(settings)
-            except StepError as error:
-                attempt = Attempt(exchange.sent, None, str(error), (perf_counter() - started) * 1000)
-                failure, may_retry = str(error), isinstance(error, SendError) and error.retryable
-            else:
-                self._learn(response)
-                attempt = Attempt(exchange.sent, response, None, response.duration_ms)
-                may_retry = response.status >= 500 and not self._expects(response)
-                failure = f"the server answered {attempt.summary}" if may_retry else ""
-            result.request = exchange.sent
-            result.attempts.append(attempt)
-            if not may_retry or result.retries == settings.retries:
-                if failure:
-                    result.errors.append(failure)
+            failure = await delivery.send(self._expects)
+            result.checks, result.extractions = [], []
+            result.errors = [result.attempts[-1].error or str(failure)] if failure else []
+            if result.response:
+                self._examine(result.response)
+            is_settled = not failure and all(check.passed for check in result.checks)
+            if not poll or is_settled or (failure and not delivery.may_retry(failure)):
                 return
-            self._report(result, "retrying")
-            await asyncio.sleep(min(FIRST_BACK_OFF * 2**result.retries, LONGEST_BACK_OFF))
+            left = poll.timeout - (monotonic() - started)
+            if left <= 0:
+                result.errors.append(f"the checks did not pass within {poll.timeout:g} s of polling")
+                return
+            result.polls += 1
+            self._report("polling")
+            await asyncio.sleep(min(poll.every, left))
 
     def _expects(self, response: Response) -> bool:
         """Whether a check asks for this status. `status != 404` merely tolerates it."""
@@ -144,28 +151,47 @@ class StepRun:
 
     def _examine(self, response: Response) -> None:
         step, result = self._step, self.result
-        result.checks = [evaluate(placed.check, response, self._variables) for placed in step.checks]
+        attachments = self._session.attachments(self._collection)
+        result.checks = [
+            evaluate(placed.check, response, self._variables, attachments) for placed in step.checks
+        ]
         result.extractions = [
             extract(name, path, response, self._variables) for name, path in step.extract.items()
         ]
         is_judged = step.sentence or any(placed.check.subject.kind == "status" for placed in step.checks)
         if response.status >= 400 and not is_judged and not result.errors:
+            summary = result.attempts[-1].summary
             result.errors.append(
-                f"the status is {result.attempts[-1].summary}; if that is right, check `status == {response.status}`"
+                f"the status is {summary}; if that is right, check `status == {response.status}`"
             )
+        if step.body and step.body.kind == "graphql":
+            self._notice_graphql_errors(response)
+
+    def _notice_graphql_errors(self, response: Response) -> None:
+        if any("errors" in placed.check.subject.name for placed in self._step.checks):
+            return
+        with suppress(UnreadableBody):
+            if isinstance(response.json, dict) and (errors := response.json.get("errors")):
+                first = errors[0] if isinstance(errors, list) else errors
+                said = self._session.masker.preview(
+                    first.get("message", first) if isinstance(first, dict) else first
+                )
+                self.result.errors.append(f"GraphQL reports {said}; if that is right, check `$.errors`")
+
+    def _unset(self, why: str) -> Binding:
+        number = self._step.index + 1
+        return Binding(
+            None, f"step {number} {self._step.name}", unset=f"step {number} {why}", was_extraction=True
+        )
 
     def _capture(self) -> None:
         step = self._step
-        origin = f"step {step.index + 1} {step.name}"
-        found = {
-            extraction.name: extraction.value
-            for extraction in self.result.extractions
-            if not extraction.error
-        }
+        found = {each.name: each.value for each in self.result.extractions if not each.error}
         for name in step.extract:
             if name in found:
                 self._variables.protect(name, found[name])
-                self._scope.captured[name] = Binding(found[name], origin, was_extraction=True)
+                self._scope.captured[name] = Binding(
+                    found[name], f"step {step.index + 1} {step.name}", was_extraction=True
+                )
             else:
-                unset = f"step {step.index + 1} did not extract it"
-                self._scope.captured[name] = Binding(None, origin, unset=unset, was_extraction=True)
+                self._scope.captured[name] = self._unset("did not extract it")

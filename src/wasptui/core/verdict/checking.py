@@ -9,11 +9,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from wasptui.core import limits, values
-from wasptui.core.errors import ParseError
+from wasptui.core.collection.attachments import Attachments
+from wasptui.core.errors import ParseError, StepError
 from wasptui.core.http.messages import Response, UnreadableBody
 from wasptui.core.language.checks import Check, StatusClass, compile_pattern
 from wasptui.core.language.template import Lookup
 from wasptui.core.masking import Masker
+from wasptui.core.text import shorten
 from wasptui.core.verdict.subjects import MISSING, read, why_missing
 
 
@@ -23,15 +25,21 @@ class CheckResult(NamedTuple):
     actual: Any = MISSING
     expected: Any = None
     remark: str = ""
+    violations: tuple[str, ...] = ()  # of a schema
 
     def describe_actual(self, masker: Masker) -> str:
         if self.actual is MISSING:
             return masker.mask(self.remark) or "missing"
         return describe(self.actual, masker) + (f" ({masker.mask(self.remark)})" if self.remark else "")
 
+    def describe_violations(self, masker: Masker) -> list[str]:
+        return [shorten(masker.mask(violation), 300) for violation in self.violations]
+
     def describe_expected(self, masker: Masker) -> str:
         check = self.check
-        if check.operator in ("exists", "is"):
+        if check.operator == "conforms":
+            words = ["conforming to", masker.mask(check.operand)]
+        elif check.operator in ("exists", "is"):
             words = [check.operand or "present"]
         elif isinstance(self.expected, StatusClass):
             words = ["" if check.operator == "==" else "not", f"{self.expected.digit}xx"]
@@ -48,7 +56,9 @@ def describe(value: Any, masker: Masker) -> str:
     return "null" if value is None else f"{values.type_name(value)} {masker.preview(value)}"
 
 
-def evaluate(check: Check, response: Response, lookup: Lookup) -> CheckResult:
+def evaluate(
+    check: Check, response: Response, lookup: Lookup, attachments: Attachments | None = None
+) -> CheckResult:
     expected = check.expected(lookup)
     actual = MISSING
     try:
@@ -62,6 +72,10 @@ def evaluate(check: Check, response: Response, lookup: Lookup) -> CheckResult:
             return CheckResult(
                 check, False, actual, expected, "missing" + why_missing(check.subject, response, lookup)
             )
+        if check.operator == "conforms":
+            return _conforms(
+                check, response.json if check.subject.kind == "body" else actual, lookup, attachments
+            )
         if check.of_length:
             if not isinstance(actual, str | list | dict):
                 raise Incomparable("it has no length")
@@ -69,6 +83,22 @@ def evaluate(check: Check, response: Response, lookup: Lookup) -> CheckResult:
         return CheckResult(check, _holds(check, actual, expected) != check.negated, actual, expected)
     except (UnreadableBody, Incomparable, ParseError) as error:
         return CheckResult(check, False, actual, expected, str(error))
+
+
+def _conforms(check: Check, actual: Any, lookup: Lookup, attachments: Attachments | None) -> CheckResult:
+    from wasptui.core.verdict import schemas
+
+    if attachments is None or check.of_length:
+        raise Incomparable("a schema cannot be used here")
+    try:
+        name = attachments.named_by(check.operand, lookup)
+        root = check.subject.name if check.subject.path else "$"
+        found = schemas.violations(schemas.validator_for_file(name, attachments), actual, root)
+    except StepError as error:
+        raise Incomparable(str(error)) from None
+    return CheckResult(
+        check, bool(found) == check.negated, actual, name, violations=() if check.negated else found
+    )
 
 
 def _holds(check: Check, actual: Any, expected: Any) -> bool:

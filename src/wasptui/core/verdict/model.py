@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import asyncio
-import importlib
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple
+import os
+from typing import Any, NamedTuple, Protocol
 
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import WasptuiError
 
-if TYPE_CHECKING:
-    import anthropic
-
 KEY_NAME = "ANTHROPIC_API_KEY"
-DEADLINE_SECONDS = 60.0
 MAX_TOKENS = 4096  # room for thinking before the answer
 
 
 class ModelError(WasptuiError):
     pass
+
+
+class ModelUnavailable(ModelError):
+    """Asking again cannot help: the key, the model's name or the configuration is wrong."""
+
+
+class Reply(NamedTuple):
+    text: str
+    model: str
+    input_tokens: int
+    output_tokens: int
 
 
 class Answer(NamedTuple):
@@ -29,47 +36,78 @@ class Answer(NamedTuple):
     output_tokens: int
 
 
+class Provider(Protocol):
+    def warm_up(self) -> None: ...
+
+    async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+def requires_local_ai() -> bool:
+    return os.environ.get("WASPTUI_REQUIRE_LOCAL_AI", "").strip().lower() not in ("", "0", "false", "no")
+
+
 class Model:
     def __init__(self, workspace: Workspace) -> None:
+        self.config = workspace.judge
         self._workspace = workspace
-        self._client: anthropic.AsyncAnthropic | None = None
+        self._provider: Provider | None = None
+        self._slots = asyncio.Semaphore(self.config.at_once)
+        self._unavailable: ModelUnavailable | None = None
+
+    @property
+    def provider(self) -> Provider:
+        if self._provider is None:
+            if self.config.provider == "anthropic":
+                from wasptui.core.verdict.claude import Claude
+
+                self._provider = Claude(self._workspace)
+            else:
+                from wasptui.core.verdict.self_hosted import SelfHosted
+
+                self._provider = SelfHosted(self._workspace)
+        return self._provider
+
+    def start_afresh(self) -> None:
+        self._unavailable = None
+
+    def warm_up(self) -> None:
+        try:
+            self.provider.warm_up()
+        except ModelUnavailable as error:
+            self._unavailable = error
 
     async def ask(self, system: str, prompt: str, properties: dict[str, Any]) -> Answer:
-        key = self._workspace.secret(KEY_NAME)
-        if not key:
-            raise ModelError(f"{KEY_NAME} is not set; set it, or give the step a `pin` of exact checks")
         schema = {
             "type": "object",
             "properties": properties,
             "required": [*properties],
             "additionalProperties": False,
         }
-        await asyncio.to_thread(importlib.import_module, "anthropic")
-        import anthropic
-
-        self._client = self._client or anthropic.AsyncAnthropic(api_key=key)
         try:
-            async with asyncio.timeout(DEADLINE_SECONDS):
-                message = await self._client.messages.create(
-                    model=self._workspace.judge.model,
-                    max_tokens=MAX_TOKENS,
-                    system=system,
-                    messages=[{"role": "user", "content": prompt}],
-                    output_config={"format": {"type": "json_schema", "schema": schema}},
-                )
-            if message.stop_reason != "end_turn":
-                raise ModelError(f"the model stopped early ({message.stop_reason})")
-            fields = json.loads("".join(block.text for block in message.content if block.type == "text"))
-            if not isinstance(fields, dict):
-                raise ModelError("the model's answer is not a JSON object")
-            return Answer(fields, message.model, message.usage.input_tokens, message.usage.output_tokens)
+            async with self._slots, asyncio.timeout(self.config.timeout):
+                if self._unavailable:
+                    raise ModelError(*self._unavailable.args)
+                reply = await self.provider.reply(system, prompt, schema)
+            fields = json.loads(reply.text, object_pairs_hook=_without_repeats)
+        except ModelUnavailable as error:
+            self._unavailable = self._unavailable or error
+            raise ModelError(*self._unavailable.args) from None
         except TimeoutError:
-            raise ModelError(f"the model did not answer within {DEADLINE_SECONDS:g} s") from None
-        except anthropic.AnthropicError as error:
-            raise ModelError(f"the model could not be asked: {error}") from None
-        except (ValueError, TypeError, AttributeError):
+            raise ModelError(f"the model did not answer within {self.config.timeout:g} s") from None
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             raise ModelError("the model's answer could not be read") from None
+        if not isinstance(fields, dict):
+            raise ModelError("the model's answer is not a JSON object")
+        return Answer(fields, str(reply.model), *(count if type(count) is int else 0 for count in reply[2:]))
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        if self._provider:
+            await self._provider.close()
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) != len(pairs):
+        raise ValueError("two answers to one question")
+    return dict(pairs)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from wasptui.core import text
 from wasptui.core.errors import WasptuiError
 from wasptui.core.run.results import MARKS
-from wasptui.core.run.session import Scope
 from wasptui.screens.actions.moving import read_everything
 from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Choice, Option, Picker
@@ -24,20 +22,46 @@ def _in_file(sheet: Sheet) -> list[Slot]:
     return [slot for slot in sheet.slots if not sheet.is_scratch(slot)] if sheet.collection else []
 
 
-def start(ui: Workbench, plan: Plan, *, afresh: bool, tab: str = "checks") -> Flow[None]:
+def _went_wrong(slot: Slot) -> bool:
+    return slot.state == "failed" or bool(slot.result and slot.result.regressions)
+
+
+def start(
+    ui: Workbench, plan: Plan, *, afresh: bool, tab: str = "checks", with_needs: bool = True
+) -> Flow[None]:
     bench = ui.bench
     if bench.run:
         raise WasptuiError(f"A run is under way; {ui.keymap.label('cancel_run')} cancels it")
     plan = {sheet: slots for sheet, slots in plan.items() if slots}
     if not plan:
         raise WasptuiError("There is nothing to run")
-    yield from ()
-    for sheet in plan if afresh else ():
-        sheet.scope = Scope()
-    bench.run = LiveRun(bench.engine, bench.session, plan, ui.wake)
+    bench.session.lock.opened = yield from _ask_about_production(ui, plan)
+    bench.run = LiveRun(
+        bench.engine, bench.session, plan, bench.shelf.sheets, ui.wake, afresh=afresh, with_needs=with_needs
+    )
     ui.follows_run = afresh
     if ui.panes.tab == "request" or (tab == "response" and ui.panes.tab == "vars"):
         ui.panes.tab = tab
+
+
+def _ask_about_production(ui: Workbench, plan: Plan) -> Flow[set[str]]:
+    """The production environments that this one run may reach."""
+    bench, slots = ui.bench, [slot for slots in plan.values() for slot in slots]
+    environment = bench.session.environment
+    names = {environment.name} if environment.production else set()
+    if len(slots) == 1 and slots[0].result and slots[0].result.locked:
+        names.add(slots[0].result.locked)
+    if names - bench.trusted:
+        step = slots[0].step
+        what = (
+            text.shorten(f"{step.method} {step.url}", 40)
+            if len(slots) == 1
+            else text.count(len(slots), "step")
+        )
+        options = {"y": "send", "A": "send, and stop asking"}
+        if (yield Choice(f"Send {what} to PRODUCTION ({', '.join(sorted(names))})?", options)) == "A":
+            bench.trusted |= names
+    return names | bench.trusted
 
 
 def run_collection(ui: Workbench) -> Flow[None]:
@@ -74,12 +98,22 @@ def send_step(ui: Workbench) -> Flow[None]:
     assert sheet.collection
     usage = ui.bench.session.usage(sheet.collection, sheet.scope)
     producers = usage.producers(slot.step, sheet.collection.steps[: slot.step.index])
+    with_needs = True
+    if sheet.collection.needs and sheet.scope.inherited is None and not ui.bench.run:
+        options = {"y": "run that first", "n": "send without"}
+        with_needs = (
+            yield Choice(f"This collection needs {', '.join(sheet.collection.needs)}.", options)
+        ) == "y"
     if producers and not ui.bench.run:
         names = ", ".join(f"<<{name}>>" for name in usage.lacking(slot.step))
         numbers = text.shorten(", ".join(str(step.index + 1) for step in producers), 40)
         yield Choice(f"It needs {names}.", {"y": f"run step{'s' * (len(producers) > 1)} {numbers} first"})
     yield from start(
-        ui, {sheet: [*(sheet.slots[step.index] for step in producers), slot]}, afresh=False, tab="response"
+        ui,
+        {sheet: [*(sheet.slots[step.index] for step in producers), slot]},
+        afresh=False,
+        tab="response",
+        with_needs=with_needs,
     )
 
 
@@ -92,23 +126,29 @@ def follow_run(ui: Workbench) -> None:
     run, sheet = ui.bench.run, ui.sheet
     assert run
     is_over = run.drain()
+    if run.notice:
+        ui.say(run.notice, "accent")
+        run.notice = None
     follows = ui.follows_run and not ui.dialog and sheet in run.latest
     if follows:
-        failed = (slot for slot in run.plan[sheet] if slot.state == "failed")
+        failed = (slot for slot in run.plan[sheet] if _went_wrong(slot))
         target = next(failed, run.latest[sheet]) if is_over else run.latest[sheet]
         sheet.cursor = target.step.index if target in sheet.slots else sheet.cursor
     if is_over:
         ui.bench.run = None
-        totals = Counter(slot.state for slot in run.slots)
+        result = run.run.result
+        totals = result.totals()
         broken = sum(each.collection is None for each in ui.bench.shelf.ordered) if len(run.plan) > 1 else 0
         parts = [f"{totals[outcome]} {outcome}" for outcome in MARKS if totals[outcome]]
+        broken += len(result.broken)
+        parts += [f"{result.regressed} regressed"] * bool(result.regressed)
         parts += [f"{text.count(broken, 'file')} could not run"] * bool(broken)
-        if totals.total() > 1 and not ui.dialog:
-            advice = f"; {ui.keymap.label('next_failure')} goes to the next failure" * (totals["failed"] > 0)
-            took = text.duration(run.run.result.duration_ms)
-            ui.say(
-                f"{', '.join(parts)} in {took}{advice}", "failed" if totals["failed"] or broken else "passed"
-            )
+        if (totals.total() > 1 or result.warnings) and not ui.dialog:
+            notes = [*(str(problems[0]) for problems in result.broken.values()), *result.warnings]
+            if totals["failed"] or result.regressed:
+                notes.append(f"{ui.keymap.label('next_failure')} goes to the next")
+            summary = f"{', '.join(parts)} in {text.duration(result.duration_ms)}"
+            ui.say("; ".join([summary, *notes]), "failed" if notes or broken else "passed")
 
 
 def next_failure(ui: Workbench) -> None:
@@ -123,7 +163,7 @@ def next_failure(ui: Workbench) -> None:
         (sheet, slot)
         for sheet in sheets[here:] + sheets[:here]
         for slot in _in_file(sheet)
-        if slot.state == "failed"
+        if _went_wrong(slot)
     ]
     if not later:
         raise WasptuiError("No step has failed")
@@ -137,7 +177,14 @@ def choose_environment(ui: Workbench) -> Flow[None]:
     if not workspace.environments:
         raise WasptuiError("There are no environments; `wasptui init` writes a wasptui.toml to hold them")
     options = [
-        Option(name, each, [(ui.bench.masker.mask(each.base_url or ""), "dim")])
+        Option(
+            name,
+            each,
+            [
+                ("PRODUCTION  " * each.production, "failed"),
+                (ui.bench.masker.mask(each.base_url or ""), "dim"),
+            ],
+        )
         for name, each in workspace.environments.items()
     ]
     chosen = yield Picker("Environment", options, "switch")

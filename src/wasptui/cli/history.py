@@ -1,0 +1,63 @@
+"""`wasptui history`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core.collection.workspace import default_collections_folder, find_workspace
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.history.store import History
+from wasptui.core.history.summaries import step_rows, summary_row
+from wasptui.core.reports import json_report
+from wasptui.core.reports.records import Record
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "what", nargs="?", metavar="RUN|PATH", help="a run's id, or `last`, to show; or a workspace"
+    )
+    parser.add_argument("--env", metavar="NAME", help="only runs on this environment")
+    parser.add_argument(
+        "-n", type=selection.whole_number, default=20, metavar="N", help="how many runs to list (20)"
+    )
+    parser.add_argument("--json", action="store_true", help="write JSON")
+
+
+def execute(options: argparse.Namespace) -> int:
+    is_path = options.what is not None and Path(options.what).exists()
+    start = selection.absolute(options.what) if is_path else Path.cwd()
+    workspace = find_workspace(start)
+    if not (is_path or workspace.has_file or workspace.state_folder.exists()):
+        workspace = find_workspace(default_collections_folder())
+    history, output = History(workspace), Output(sys.stdout)
+    if options.what and not is_path:
+        report = history.report("" if options.what == "last" else options.what)
+        if report is None:
+            raise LoadError(
+                Problem(f"no run `{options.what}` is in the history; `wasptui history` lists them")
+            )
+        if options.json:
+            sys.stdout.buffer.write(json_report.render(report))
+        else:
+            _show(report, output)
+        return 0
+    runs = history.runs(options.n, options.env)
+    if options.json:
+        sys.stdout.buffer.write(json_report.render({"runs": [run._asdict() for run in runs]}))
+    for run in () if options.json else runs:
+        output.line((f"{run.run_id[:8]} ", "dim"), *summary_row(run))
+    if not (runs or options.json):
+        output.line("No runs yet.")
+    return 0
+
+
+def _show(report: Record, output: Output) -> None:
+    for collection in report["collections"]:
+        output.line((collection["name"], "strong"), (f"  {collection['path']}", "dim"))
+        for step in collection["steps"]:
+            for row in step_rows(step, collection["path"]):
+                output.line(*row)

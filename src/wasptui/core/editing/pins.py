@@ -1,0 +1,28 @@
+"""Asking for a step's pin, and writing it into the collection."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from wasptui.core.collection.model import Step
+from wasptui.core.editing.changes import Table, step_with
+from wasptui.core.run.results import StepResult
+from wasptui.core.run.session import Session
+from wasptui.core.verdict.pinning import NotPinned, Sample, propose_pin
+
+
+async def pinned_table(session: Session, step: Step, results: Sequence[StepResult]) -> Table:
+    """The step with a new pin. `results` has one for each row of data. Raises NotPinned or ModelError."""
+    assert step.sentence
+    samples = []
+    for result in results:
+        if result.verdict and result.verdict.outcome != "pass":
+            what = "false" if result.verdict.outcome == "fail" else "unjudged"
+            raise NotPinned(f"the sentence is {what}: {result.verdict.reason}")
+        if result.outcome != "passed" or not (result.request and result.response):
+            raise NotPinned(
+                f"the step {'was skipped' if result.skipped else 'failed'}, and a pin is made from a passing response"
+            )
+        samples.append(Sample(result.request, result.response, result.known))
+    checks = await propose_pin(session.model, step.sentence, samples, session.masker)
+    return step_with(step.written, {"pin": {"for": step.sentence, "check": checks}})

@@ -1,0 +1,240 @@
+"""The SQLite file of past runs and baselines. It is given only masked records."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from wasptui.core import limits
+from wasptui.core.collection.workspace import Workspace
+from wasptui.core.errors import WasptuiError
+from wasptui.core.history.regressions import Baseline
+from wasptui.core.reports.records import Record
+from wasptui.core.text import display_path
+
+SCHEMA_VERSION = 1
+_SCHEMA = (
+    """CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, run_id TEXT UNIQUE, started TEXT, environment TEXT,
+        source TEXT, status TEXT, title TEXT, passed INT, failed INT, skipped INT, broken INT, regressions INT,
+        duration_ms REAL, bytes INT)""",
+    "CREATE TABLE reports (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, report BLOB)",
+    """CREATE TABLE steps (run INT REFERENCES runs ON DELETE CASCADE, path TEXT, name TEXT, row INT, outcome TEXT,
+        status INT, duration_ms REAL, regressed INT)""",
+    "CREATE INDEX steps_by_run ON steps (run, path)",
+    "CREATE INDEX steps_by_name ON steps (path, name, run)",
+    """CREATE TABLE baselines (path TEXT, environment TEXT, key TEXT, snapshot TEXT, run INT,
+        PRIMARY KEY (path, environment, key)) WITHOUT ROWID""",
+    "CREATE TABLE latest (path TEXT, environment TEXT, failed INT, PRIMARY KEY (path, environment)) WITHOUT ROWID",
+)
+_BYTES_A_STEP_ROW = 160
+
+
+class HistoryError(WasptuiError):
+    pass
+
+
+class RunSummary(NamedTuple):
+    run_id: str
+    started: str
+    environment: str
+    source: str
+    status: str
+    title: str
+    passed: int
+    failed: int
+    skipped: int
+    broken: int
+    regressions: int
+    duration_ms: float
+
+
+_SUMMARY = ", ".join(RunSummary._fields)
+_POINT = "run_id, started, environment, row, outcome, steps.status, steps.duration_ms, regressed"
+
+
+class Point(NamedTuple):
+    """One step in one past run."""
+
+    run_id: str
+    started: str
+    environment: str
+    row: int | None
+    outcome: str
+    status: int | None
+    duration_ms: float | None
+    regressed: bool
+
+
+class History:
+    """Each call is one transaction on a connection of its own, so any thread or process may make it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.file = workspace.state_folder / "history.sqlite"
+
+    @contextmanager
+    def _transaction(self, writes: bool = False) -> Iterator[sqlite3.Connection | None]:
+        """Gives None to a reader when there is no history yet."""
+        try:
+            if not (writes or self.file.is_file()):
+                yield None
+                return
+            if writes and not self.file.exists():
+                self._workspace.make_state_folder()
+                os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
+            with closing(sqlite3.connect(self.file, timeout=15, isolation_level=None)) as database:
+                database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+                database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                version = database.execute("PRAGMA user_version").fetchone()[0]
+                if version > SCHEMA_VERSION:
+                    raise sqlite3.DatabaseError("it was written by a newer wasptui")
+                for statement in (
+                    (*_SCHEMA, f"PRAGMA user_version = {SCHEMA_VERSION}") if writes and not version else ()
+                ):
+                    database.execute(statement)
+                yield database if version or writes else None
+                database.execute("COMMIT")
+        except (sqlite3.Error, OSError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise HistoryError(
+                f"{display_path(self.file)} cannot be {'written' if writes else 'read'}: {reason}"
+            ) from None
+
+    def _query(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._transaction() as database:
+            return database.execute(sql, [*map(_storable, parameters)]).fetchall() if database else []
+
+    def add(
+        self, report: Record, source: str, baselines: Mapping[str, Baseline], verdicts: Mapping[str, bool]
+    ) -> None:
+        """`verdicts` says, for each collection that ran whole, whether it failed."""
+        packed = zlib.compress(json.dumps(report, separators=(",", ":")).encode(), 1)
+        environment, collections = report["environment"] or "", report["collections"]
+        steps = [
+            (
+                _storable(each["path"]),
+                _storable(step["name"]),
+                each["row"],
+                step["outcome"],
+                step["status"],
+                None if step["mocked"] else step["duration_ms"],
+                bool(step["regressions"]),
+            )
+            for each in collections
+            for step in each["steps"]
+        ]
+        names = list(dict.fromkeys(each["path"] for each in collections))
+        title = names[0] if len(names) == 1 else f"{len(names)} collections"
+        summary = (
+            *(report["run_id"], report["started"], environment, source, report["status"], _storable(title)),
+            *(report["steps_passed"], report["steps_failed"], report["steps_skipped"]),
+            *(
+                report["issues_found"] - report["steps_failed"],
+                report["regressions_found"],
+                report["duration_ms"],
+            ),
+            len(packed) + len(steps) * _BYTES_A_STEP_ROW,
+        )
+        with self._transaction(writes=True) as database:
+            assert database
+            run = database.execute(
+                f"INSERT INTO runs ({_SUMMARY}, bytes) VALUES ({'?, ' * 12}?)", summary
+            ).lastrowid
+            database.execute("INSERT INTO reports VALUES (?, ?)", (run, packed))
+            database.executemany(f"INSERT INTO steps VALUES ({run}, ?, ?, ?, ?, ?, ?, ?)", steps)
+            database.executemany(
+                "REPLACE INTO latest VALUES (?, ?, ?)",
+                [(_storable(path), environment, failed) for path, failed in verdicts.items()],
+            )
+            _set_baselines(database, environment, baselines, run)
+            _prune(database)
+
+    def set_baselines(self, environment: str, baselines: Mapping[str, Baseline]) -> None:
+        with self._transaction(writes=True) as database:
+            assert database
+            _set_baselines(
+                database, environment, baselines, database.execute("SELECT max(id) FROM runs").fetchone()[0]
+            )
+
+    def baselines(self, paths: Iterable[str], environment: str) -> dict[str, Baseline]:
+        sql = "SELECT key, snapshot FROM baselines WHERE path = ? AND environment = ?"
+        with self._transaction() as database:
+            return {
+                path: {
+                    key: json.loads(snapshot)
+                    for key, snapshot in database.execute(sql, (_storable(path), environment))
+                }
+                for path in (paths if database else ())
+                if database
+            }
+
+    def failed_paths(self, environment: str) -> set[str]:
+        return {
+            row[0]
+            for row in self._query("SELECT path FROM latest WHERE environment = ? AND failed", environment)
+        }
+
+    def runs(self, limit: int = 50, environment: str | None = None) -> list[RunSummary]:
+        """Newest first."""
+        sql = f"SELECT {_SUMMARY} FROM runs WHERE coalesce(?, environment) = environment ORDER BY id DESC LIMIT ?"
+        return [RunSummary(*row) for row in self._query(sql, environment, min(limit, limits.HISTORY_RUNS))]
+
+    def report(self, run_id: str) -> Record | None:
+        """The record with bodies. The start of an id will do, and "" is the newest run."""
+        sql = (
+            "SELECT report FROM reports WHERE run = (SELECT max(id) FROM runs WHERE substr(run_id, 1, ?) = ?)"
+        )
+        with self._transaction() as database:
+            found = database.execute(sql, (len(run_id), _storable(run_id))).fetchone() if database else None
+            return dict(json.loads(zlib.decompress(found[0]))) if found else None
+
+    def points(self, path: str, name: str, limit: int = 200) -> list[Point]:
+        """One step's past, in every environment, newest first."""
+        sql = f"SELECT {_POINT} FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC LIMIT ?"
+        return [Point(*row) for row in self._query(sql, path, name, limit)]
+
+    def trends(self, path: str, environment: str, limit: int = 100_000) -> dict[str, list[Point]]:
+        """Each step's past, by its name, newest first."""
+        sql = f"""SELECT name, {_POINT} FROM runs CROSS JOIN steps INDEXED BY steps_by_run ON id = run
+            WHERE path = ? AND environment = ? ORDER BY id DESC LIMIT ?"""
+        found: dict[str, list[Point]] = {}
+        for name, *point in self._query(sql, path, environment, limit):
+            found.setdefault(name, []).append(Point(*point))
+        return found
+
+
+def _storable(value: Any) -> Any:
+    """A file name or a JSON escape can hold a lone surrogate, which SQLite cannot."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _set_baselines(
+    database: sqlite3.Connection, environment: str, baselines: Mapping[str, Baseline], run: int | None
+) -> None:
+    rows = (
+        (_storable(path), environment, key, json.dumps(snapshot), run or 0)
+        for path, each in baselines.items()
+        for key, snapshot in each.items()
+    )
+    database.executemany("REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)", rows)
+    # Those of edited steps linger, so that undoing an edit cannot launder a regression; but not for ever.
+    for path, each in baselines.items():
+        database.execute(
+            """DELETE FROM baselines WHERE path = ?1 AND environment = ?2 AND key IN (SELECT key FROM baselines
+                WHERE path = ?1 AND environment = ?2 ORDER BY run DESC LIMIT -1 OFFSET ?3)""",
+            (_storable(path), environment, 2 * len(each) + 2000),
+        )
+
+
+def _prune(database: sqlite3.Connection) -> None:
+    database.execute(
+        """DELETE FROM runs WHERE id IN (SELECT id FROM (
+            SELECT id, row_number() OVER newest AS number, sum(bytes) OVER newest AS total
+            FROM runs WINDOW newest AS (ORDER BY id DESC)) WHERE number > ? OR (total > ? AND number > 1))""",
+        (limits.HISTORY_RUNS, limits.HISTORY_BYTES),
+    )

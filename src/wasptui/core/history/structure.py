@@ -1,0 +1,83 @@
+"""The structure of a JSON body: its fields and their types, without its values.
+
+A structure is plain JSON, since reports carry it: {"types": [...], "fields": {...}, "optional": [...], "items": ...}.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.language import paths
+
+Structure = dict[str, Any]
+
+_DEEPEST = 30
+_MOST_FIELDS = 2000
+_ANY_KEY = "*"
+# A key that is an id, a date or an address is data, not a field: it comes and goes like a list's items.
+_KEY_IS_DATA = re.compile(
+    r"\d+$|\d{4}-\d\d|.*@.+\.|(?:.*[_:-])?(?=[A-Za-z-]*\d[A-Za-z-]*\d)(?:[0-9a-fA-F-]{12,}|[A-Za-z0-9]{14,})$"
+)
+
+
+def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0) -> Structure:
+    """What all these values, which stand at one path, have in common."""
+    one_of_each = dict(zip(map(type, samples), samples, strict=True)).values()
+    types = sorted({values.type_name(sample) for sample in one_of_each})
+    structure: Structure = {"types": types}
+    if "object" in types and depth < _DEEPEST:
+        objects = [sample for sample in samples if isinstance(sample, dict)]
+        columns: dict[str, list[Any]] = {}
+        for each in objects:
+            for key, item in each.items():
+                columns.setdefault(key, []).append(item)
+        fields: dict[str, list[Any]] = {}
+        for key, column in columns.items():
+            is_data = len(columns) > _MOST_FIELDS or _KEY_IS_DATA.match(key[:200]) or mask(key) != key
+            fields.setdefault(_ANY_KEY if is_data else key, []).extend(column)
+        structure["fields"] = {key: structure_of(column, mask, depth + 1) for key, column in fields.items()}
+        if optional := [
+            key for key, column in fields.items() if key == _ANY_KEY or len(column) < len(objects)
+        ]:
+            structure["optional"] = optional
+    if "array" in types and depth < _DEEPEST:
+        items = list(chain.from_iterable(sample for sample in samples if isinstance(sample, list)))
+        if items:
+            structure["items"] = structure_of(items, mask, depth + 1)
+    return structure
+
+
+def losses(old: Structure, new: Structure, path: str = "$") -> Iterator[str]:
+    """Fields that are gone, and fields whose type has changed."""
+    before, after = set(old["types"]), set(new["types"])
+    has_become_null = after == {"null"} and "null" not in before
+    if has_become_null or (before != {"null"} and after - before - {"null"}):  # null said nothing of the type
+        yield f"{path} was {' or '.join(old['types'])}, and is now {' or '.join(new['types'])}"
+        return
+    for key, field in old.get("fields", {}).items() if "fields" in new else ():
+        inner = f"{path}.*" if key == _ANY_KEY else path + paths.spell([key])[1:]
+        if key in new["fields"]:
+            yield from losses(field, new["fields"][key], inner)
+        elif key not in old.get("optional", ()):
+            yield f"{inner} is gone"
+    if "items" in old and "items" in new:
+        yield from losses(old["items"], new["items"], f"{path}[*]")
+
+
+def remembering(old: Structure, new: Structure) -> Structure:
+    """The new structure, with what it could not show this time: an empty list's items, an absent optional field."""
+    merged = {**old, **new, "types": sorted({*old["types"], *new["types"]})}
+    if "items" in old and "items" in new:
+        merged["items"] = remembering(old["items"], new["items"])
+    if "fields" in old and "fields" in new:
+        before, after = old["fields"], new["fields"]
+        merged["fields"] = before | {
+            key: remembering(before[key], field) if key in before else field for key, field in after.items()
+        }
+        if optional := sorted({*old.get("optional", ()), *new.get("optional", ())}):
+            merged["optional"] = optional
+    return merged

@@ -1,0 +1,90 @@
+"""A past run, or one step of it, in words. The console and the workbench share these."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from wasptui.core import text
+from wasptui.core.history.store import RunSummary
+from wasptui.core.reports.records import Record
+from wasptui.core.run.results import MARKS
+
+Piece = tuple[str, str]  # text, and the role in which to show it
+
+_INDENT = " " * 6
+
+
+def local_time(started: str) -> str:
+    return datetime.fromisoformat(started).astimezone().strftime("%m-%d %H:%M:%S")
+
+
+def summary_row(run: RunSummary) -> list[Piece]:
+    outcome = (
+        "failed"
+        if run.failed or run.broken or run.regressions
+        else "passed"
+        if run.status == "completed"
+        else "skipped"
+    )
+    counts = [
+        (run.passed, "passed", "passed"),
+        (run.failed, "failed", "failed"),
+        (run.skipped, "skipped", "skipped"),
+    ]
+    counts += (run.broken, "broken", "failed"), (run.regressions, "regressed", "badge")
+    title = text.shorten(run.title.removeprefix("collections/").removesuffix(".toml"), 20)
+    return [
+        (MARKS[outcome], outcome),
+        (f" {local_time(run.started)} ", "dim"),
+        (f"{run.environment or '-':7} {title:20}", "plain"),
+        *((f" {number} {word}", role) for number, word, role in counts if number),
+        (" interrupted" * (run.status != "completed"), "skipped"),
+        (f"  {text.duration(run.duration_ms)}  {run.source}", "dim"),
+    ]
+
+
+def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piece]]:
+    rows = [_headline(record, name_width)]
+
+    def add(*pieces: Piece) -> None:
+        rows.append([(_INDENT, "plain"), *pieces])
+
+    if record["verdict"] == "pass" and not record["pin_disagrees"]:
+        add((record["reasoning"], "dim"))
+    if record["outcome"] == "failed":
+        add((f"{record['method']} {text.shorten(record['url'], 300)}  {file}:{record['line']}", "dim"))
+        for hop in record["redirects"]:
+            add((f"↪ {hop}", "dim"))
+        if record["verdict"] in ("fail", "unjudged") or record["pin_disagrees"]:
+            add((f"assert: {record['assert']}", "plain"))
+        failed_checks = [check for check in record["checks"] if not check["passed"]]
+        for error in record["errors"][: len(record["errors"]) - len(failed_checks)]:
+            add((error, "failed"))
+        for check in failed_checks:
+            add((check["check"], "failed"), (f"  {file}:{check['line']}", "dim"))
+            for violation in check["violations"]:
+                add((f"  {violation}", "plain"))
+            for side in () if check["violations"] else ("actual", "expected"):
+                add((f"  {side:10}", "dim"), (check[side], "plain"))
+    for regression in record["regressions"]:
+        add(("regression: ", "badge"), (regression, "plain"))
+    return rows
+
+
+def _headline(record: Record, name_width: int) -> list[Piece]:
+    outcome = record["outcome"]
+    took = "" if record["mocked"] or record["duration_ms"] is None else text.duration(record["duration_ms"])
+    pieces = [
+        ("  ", "plain"),
+        (MARKS[outcome], outcome),
+        (f" {record['number']} {text.shorten(record['name'], 60):{name_width}} ", "plain"),
+    ]
+    if outcome == "skipped":
+        return [*pieces, (f"skipped: {record['skipped']}", "skipped")]
+    pieces += ((f"{record['status'] or '---'} ", "plain"), (f"{took:>7}", "dim"))
+    pieces += ((f"  {badge}", "badge") for badge in record["badges"])
+    if record["note"]:
+        pieces.append((f"  {record['note']}", "plain"))
+    if record["extracted"]:
+        pieces.append((f"  → {', '.join(record['extracted'])}", "dim"))
+    return pieces

@@ -1,0 +1,127 @@
+"""Getting a step's request to the server: its credentials, its attempts and the waits between them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.collection.model import Collection
+from wasptui.core.errors import StepError
+from wasptui.core.http.auth import Auth
+from wasptui.core.http.cookies import CookieJar
+from wasptui.core.http.events import Listening
+from wasptui.core.http.failures import SendError
+from wasptui.core.http.messages import Request, Response
+from wasptui.core.http.sending import Exchange, Wire
+from wasptui.core.http.signers import AwsSigV4, Digest, Signer
+from wasptui.core.run.events import Phase
+from wasptui.core.run.preparing import Prepared
+from wasptui.core.run.production import Locked
+from wasptui.core.run.results import Attempt, StepResult
+from wasptui.core.run.session import Session
+
+FIRST_BACK_OFF = 0.15
+LONGEST_BACK_OFF = 2.0
+
+
+class Delivery:
+    def __init__(
+        self,
+        session: Session,
+        collection: Collection,
+        cookies: CookieJar,
+        result: StepResult,
+        prepared: Prepared,
+        report: Callable[[Phase], None],
+    ) -> None:
+        self._session = session
+        self._collection = collection
+        self._result = result
+        self._request = prepared.request
+        self._report = report
+        self._settings = session.settings(collection, result.step)
+        self._wire = Wire(session.transports, cookies, session.masker, self._admit)
+        self._signer = self._signer_for(prepared.auth)
+        self._touches_production = False
+
+    def _admit(self, url: str) -> None:
+        self._session.confinement.admit_url(self._collection, url)
+        self._session.lock.admit(url)
+        self._touches_production |= self._session.lock.environment_of(url) is not None
+
+    def _signer_for(self, auth: Auth | None) -> Signer | None:
+        if auth is None or auth["type"] not in ("digest", "aws_sigv4", "oauth2"):
+            return None
+        if auth["type"] != "oauth2":
+            return Digest(auth) if auth["type"] == "digest" else AwsSigV4(auth)
+        from wasptui.core.http.oauth import Login, OAuth2
+
+        async def send(request: Request) -> Response:
+            wire = self._wire._replace(cookies=CookieJar())
+            return await Exchange(request, wire).send(self._settings._replace(follow_redirects=False))
+
+        def tell(notice: str) -> None:
+            self._result.notice = notice
+            self._report("logging in")
+
+        login = self._session.logins.setdefault(frozenset(auth.items()), Login())
+        return OAuth2(auth, login, send, tell, self._session.masker)
+
+    async def send(self, expects: Callable[[Response], bool]) -> StepError | None:
+        """Make attempts until one stands. Gives what fails the step whatever its checks say."""
+        result, retries = self._result, 0
+        while True:
+            failure = await self._attempt(expects)
+            if not (failure and self.may_retry(failure)) or retries == self._settings.retries:
+                return failure
+            retries += 1
+            result.retries += 1
+            self._report("retrying")
+            await asyncio.sleep(min(FIRST_BACK_OFF * 2 ** (retries - 1), LONGEST_BACK_OFF))
+
+    def may_retry(self, failure: StepError) -> bool:
+        if not isinstance(failure, SendError):
+            return False
+        step = self._result.step
+        could_act_twice = (
+            self._touches_production and step.method in ("POST", "PATCH") and failure.may_have_arrived
+        )
+        return failure.retryable and not (could_act_twice and step.settings.retries is None)
+
+    async def _attempt(self, expects: Callable[[Response], bool]) -> StepError | None:
+        result, wanted = self._result, self._result.step.stream
+        result.events = []
+        exchange = Exchange(
+            self._request, self._wire, self._signer, Listening(wanted, self._hear) if wanted else None
+        )
+        started = perf_counter()
+        try:
+            if self._signer:
+                self._admit(self._request.url)  # before a login is spent on it
+                await self._signer.prepare()
+                result.notice, started = None, perf_counter()
+            response = await exchange.send(self._settings)
+        except StepError as error:
+            heard = f" ({len(result.events)} of {wanted} events had come)" if result.events else ""
+            result.request, result.notice = exchange.sent, None
+            result.locked = error.environment if isinstance(error, Locked) else None
+            result.attempts.append(
+                Attempt(exchange.sent, None, f"{error}{heard}", (perf_counter() - started) * 1000)
+            )
+            return error
+        self._session.masker.learn_text("" if response.is_binary else response.text)
+        result.request = exchange.sent
+        result.attempts.append(Attempt(exchange.sent, response, None, response.duration_ms))
+        if response.status >= 500 and not expects(response):
+            return SendError(f"the server answered {result.attempts[-1].summary}", may_have_arrived=True)
+        if wanted and response.status < 300 and len(result.events) < wanted:
+            return StepError(f"the response ended after {len(result.events)} of {wanted} server-sent events")
+        return None
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        self._session.masker.learn_text(values.dumps(event))
+        self._result.events.append(event)
+        self._report("streaming")

@@ -1,0 +1,88 @@
+"""What a run will do: the collections asked for, those that they need, and a pass for each row of data."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.collection.needs import Needs
+from wasptui.core.collection.variables import Binding
+from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.run.results import CollectionResult
+from wasptui.core.run.session import Scope, Session
+
+
+class Job(NamedTuple):
+    collection: Collection
+    steps: tuple[Step, ...] | None = None  # None is all of them
+    scope: Scope | None = None  # to go on from what an earlier run captured, on that run's row
+    with_needs: bool = True
+
+
+class Plan:
+    def __init__(self, session: Session, jobs: list[Job]) -> None:
+        self.passes: dict[Path, list[CollectionResult]] = {}
+        self.needs: dict[Path, list[Path]] = {}
+        self.broken: dict[Path, tuple[Problem, ...]] = {}
+        self._session = session
+        self._asked = {job.collection.path: job for job in jobs}
+        self._needs = Needs(session.load)
+        if refusal := session.lock.refusal_of_everything:
+            self.broken[session.workspace.file] = (Problem(refusal),)
+            return
+        for job in jobs:
+            self._needs.know(job.collection)
+        for job in jobs:
+            try:
+                self._add(job)
+            except LoadError as error:
+                self.broken[job.collection.path] = error.problems
+
+    @property
+    def outcomes(self) -> list[CollectionResult]:
+        return [outcome for passes in self.passes.values() for outcome in passes]
+
+    def _add(self, job: Job) -> None:
+        collection, scope = job.collection, job.scope
+        if collection.path in self.passes:
+            return
+        rows = [scope.row] if scope and scope.row else self._session.rows(collection)
+        if job.with_needs and (scope is None or scope.inherited is None):
+            needed = self._needs.direct(collection)
+            for other in needed:
+                self._add(self._asked.get(other.path) or Job(other))
+            self.needs[collection.path] = [other.path for other in needed]
+        steps = collection.steps if job.steps is None else job.steps
+        path = self._session.workspace.relative(collection.path)
+        if scope:
+            scope.row = rows[0]
+            self.passes[collection.path] = [CollectionResult(collection, path, steps, scope, False)]
+        else:
+            self.passes[collection.path] = [
+                CollectionResult(
+                    collection,
+                    path,
+                    steps,
+                    Scope(row=row),
+                    job.steps is None,
+                    number if collection.data else None,
+                )
+                for number, row in enumerate(rows, 1)
+            ]
+
+
+def inherit(session: Session, scope: Scope, needed: list[CollectionResult]) -> None:
+    scope.inherited = {}
+    for outcome in needed:
+        file, variables = outcome.collection.path.name, session.variables(outcome.collection, outcome.scope)
+        scope.inherited |= outcome.scope.inherited or {}
+        for name in outcome.collection.vars:
+            try:
+                scope.inherited[name] = Binding(variables(name), file)
+            except StepError as error:
+                scope.inherited[name] = Binding(None, file, unset=str(error))
+        for name, binding in outcome.scope.captured.items():
+            unset = binding.unset and f"in {file}, {binding.unset}"
+            scope.captured[name] = binding._replace(origin=f"{file} {binding.origin}", unset=unset)
+        scope.cookies.inherit(outcome.scope.cookies)

@@ -1,0 +1,65 @@
+"""The lock on production. Every request passes it, redirects and logins included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from wasptui.core.collection.workspace import Environment
+from wasptui.core.errors import StepError
+from wasptui.core.http import urls
+
+
+class Locked(StepError):
+    def __init__(self, environment: str, message: str) -> None:
+        super().__init__(message)
+        self.environment = environment
+
+
+class ProductionLock:
+    def __init__(
+        self,
+        selected: Environment,
+        environments: Iterable[Environment],
+        base_url_of: Callable[[Environment], str | None],
+    ) -> None:
+        self.opened: set[str] = set()  # the names of the environments that the user has allowed
+        self.how_to_open = "pass --allow-production"
+        self._selected = selected
+        self._by_place = {
+            _place(base_url, environment): environment.name
+            for environment in environments
+            if environment.production and (base_url := base_url_of(environment))
+        }
+
+    def environment_of(self, url: str) -> str | None:
+        """The production environment that a request to this URL would touch."""
+        if not (self._by_place or self._selected.production):
+            return None
+        owner = self._by_place.get(_place(url, self._selected))
+        if self._selected.production and (owner is None or self._selected.name not in self.opened):
+            return self._selected.name
+        return owner
+
+    @property
+    def refusal_of_everything(self) -> str | None:
+        selected = self._selected
+        if selected.production and selected.name not in self.opened:
+            return f"`{selected.name}` is a production environment, so nothing was sent; {self.how_to_open}"
+        return None
+
+    def admit(self, url: str) -> None:
+        if (name := self.environment_of(url)) and name not in self.opened:
+            host = urls.origin(url)[1]
+            raise Locked(name, f"not sent: {host} is the production environment `{name}`; {self.how_to_open}")
+
+
+def _place(url: str, environment: Environment) -> object:
+    """Equal for every spelling of one server, over http and https alike."""
+    _, host, port = urls.origin(url)
+    port = 443 if port == 80 else port
+    if urls.is_loopback(host) or host == "0.0.0.0":  # which machine that is depends on the way there
+        return environment.network.ssh, environment.network.unix_socket, port
+    try:
+        return host.encode("idna").lower().rstrip(b"."), port
+    except UnicodeError:
+        return host, port

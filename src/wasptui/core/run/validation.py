@@ -1,0 +1,73 @@
+"""Finding the mistakes that a run would meet, without sending anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from wasptui.core.collection.loading import listed
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.collection.needs import Needs
+from wasptui.core.collection.source import KeyPath
+from wasptui.core.collection.variables import MissingVariable
+from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.http import urls
+from wasptui.core.language import template
+from wasptui.core.run.session import Session
+
+
+def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
+    needs = Needs(session.load)
+    for collection in collections:
+        needs.know(collection)
+    for collection in collections:
+        try:
+            yield from _in_collection(session, collection, needs)
+        except LoadError as error:
+            yield from error.problems
+        if not any(each.steps for each in collections):
+            yield Problem("there is no [[step]] to run", collection.path)
+
+
+def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:
+    scope = session.expected_scope(collection, needs)
+    yield from session.usage(collection, scope).problems()
+    variables = session.variables(collection, scope)
+    keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]
+    for key in keys:
+        try:
+            if key[0] == "vars":
+                variables(str(key[-1]))
+            elif any(not step.mock and not urls.is_absolute(step.url) for step in collection.steps):
+                urls.build("/", session.base_url(collection), (), variables)
+        except MissingVariable:
+            continue  # a secret need not be set here, and an unknown name has been reported where it is used
+        except StepError as error:
+            yield collection.source.problem(key, str(error))
+    attachments = session.attachments(collection)
+    for step in collection.steps:
+        for key, name in _files_of(step):
+            try:
+                if key[0] in ("file", "multipart"):
+                    attachments.read(name)
+                else:
+                    from wasptui.core.verdict.schemas import validator_for_file
+
+                    validator_for_file(name, attachments)
+            except StepError as error:
+                yield collection.source.problem(("step", step.index, *key), str(error))
+
+
+def _files_of(step: Step) -> list[tuple[KeyPath, str]]:
+    named: list[tuple[KeyPath, str]] = [
+        (each.key, each.check.operand) for each in step.checks if each.check.operator == "conforms"
+    ]
+    if step.body and step.body.kind == "file":
+        named.append((("file",), step.body.content))
+    if step.body and step.body.kind == "multipart":
+        parts = ((name, part) for name, value in step.body.content.items() for part in listed(value))
+        named += (
+            (("multipart", name), part["file"])
+            for name, part in parts
+            if isinstance(part, dict) and "file" in part
+        )
+    return [(key, name) for key, name in named if not (step.skip or any(template.names(name)))]

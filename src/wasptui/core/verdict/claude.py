@@ -1,0 +1,91 @@
+"""Claude, through Anthropic's SDK. The SDK does not fail closed, so its replies are checked here."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
+
+from wasptui.core.collection.workspace import Workspace
+from wasptui.core.verdict.model import (
+    KEY_NAME,
+    MAX_TOKENS,
+    ModelError,
+    ModelUnavailable,
+    Reply,
+    requires_local_ai,
+)
+
+if TYPE_CHECKING:
+    import anthropic
+
+
+class Claude:
+    def __init__(self, workspace: Workspace) -> None:
+        if requires_local_ai():
+            raise ModelUnavailable(
+                "WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model; give [judge] a self-hosted one"
+            )
+        if not (key := workspace.secret(KEY_NAME)):
+            raise ModelUnavailable(f"{KEY_NAME} is not set; set it, or give the step a `pin` of exact checks")
+        self._key = key.strip()
+        self._model = workspace.judge.model
+        self._client: Future[anthropic.AsyncAnthropic] | None = None
+
+    def warm_up(self) -> None:
+        """The SDK takes over a second to import, which is spent while requests are in flight."""
+        if self._client is None:
+            import wasptui.core.http.library  # noqa: F401 - two threads must not import the same modules at once
+
+            self._client = Future()
+            self._client.set_running_or_notify_cancel()
+            threading.Thread(target=self._load, args=(self._client,), daemon=True).start()
+
+    def _load(self, client: Future[anthropic.AsyncAnthropic]) -> None:
+        try:
+            import anthropic
+
+            loaded = anthropic.AsyncAnthropic(api_key=self._key)
+            loaded.messages  # noqa: B018 - a lazy property, with more imports behind it
+            client.set_result(loaded)
+        except Exception as error:
+            client.set_exception(ModelUnavailable(f"the Anthropic SDK could not start: {error}"))
+
+    async def client(self) -> anthropic.AsyncAnthropic:
+        self.warm_up()
+        assert self._client
+        return await asyncio.wrap_future(self._client)
+
+    async def create(self, **request: Any) -> anthropic.types.Message:
+        client = await self.client()
+        import anthropic
+
+        try:
+            message: anthropic.types.Message = await client.messages.create(
+                model=self._model, max_tokens=MAX_TOKENS, **request
+            )
+        except (anthropic.AuthenticationError, anthropic.PermissionDeniedError) as error:
+            raise ModelUnavailable(f"Anthropic refused the key in {KEY_NAME} ({error.status_code})") from None
+        except anthropic.NotFoundError:
+            raise ModelUnavailable(
+                f"Anthropic knows no model `{self._model}`; see [judge] in wasptui.toml"
+            ) from None
+        except anthropic.AnthropicError as error:
+            raise ModelError(f"the model could not be asked: {error}") from None
+        return message
+
+    async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
+        message = await self.create(
+            system=system,
+            messages=[{"role": "user", "content": prompt}],
+            output_config={"format": {"type": "json_schema", "schema": schema}},
+        )
+        if message.stop_reason != "end_turn":
+            raise ModelError(f"the model stopped early ({message.stop_reason})")
+        text = "".join(block.text for block in message.content if block.type == "text")
+        return Reply(text, message.model, message.usage.input_tokens, message.usage.output_tokens)
+
+    async def close(self) -> None:
+        if self._client and self._client.done() and not self._client.exception():
+            await self._client.result().close()
