@@ -1,0 +1,1 @@
+"""Other tools' requests in, curl commands out."""
