@@ -10,7 +10,7 @@ from wasptui.cli.output import Output
 from wasptui.core import text
 from wasptui.core.history.summaries import step_rows
 from wasptui.core.masking import Masker
-from wasptui.core.reports.records import judge_record, step_record
+from wasptui.core.reports.records import RecordedResult, judge_record, step_record
 from wasptui.core.run.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
 from wasptui.core.run.results import MARKS, CollectionResult, RunResult, StepResult
 
@@ -122,9 +122,19 @@ class Console:
             notes.append(
                 (f"{text.count(used['calls'], 'verdict')} by {', '.join(used['models'])}: {tokens}", "dim")
             )
-        if regressed:
-            notes.append(("If a change is intended, run again with --accept.", "dim"))
-        elif run.gate == "regression" and not run.compared:
-            notes.append(("No step was compared: there is no baseline for them yet.", "skipped"))
+        notes += _about_the_baseline(run)
         total = self._output.format(*joined, (f" in {text.duration(run.duration_ms)}{environment}", "dim"))
         return "\n" + "".join(map(self._output.format, notes)) + total
+
+
+def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
+    comparable = sum(step.snapshot is not None for step in run.steps())
+    if isinstance(run, RecordedResult) and run.accepts:
+        is_kept = comparable and run.status == "completed" and not run.warnings
+        return [("This run is now the baseline.", "dim")] if is_kept else []
+    notes = [("If a change is intended, run again with --accept.", "dim")] if run.regressed else []
+    if run.gate == "regression" and (left := comparable - run.compared):
+        notes.append(
+            (f"{left:,} of {text.count(comparable, 'step')} had no baseline to be compared with.", "skipped")
+        )
+    return notes

@@ -11,9 +11,9 @@ from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import default_collections_folder, find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.history.store import History
-from wasptui.core.history.summaries import step_rows, summary_row
+from wasptui.core.history.summaries import local_time, step_rows, summary_row
 from wasptui.core.reports import json_report
-from wasptui.core.reports.records import Record
+from wasptui.core.reports.records import Record, problem_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def execute(options: argparse.Namespace) -> int:
         workspace = find_workspace(default_collections_folder())
     history, output = History(workspace), Output(sys.stdout)
     if options.what and not is_path:
-        report = history.report("" if options.what == "last" else options.what)
+        report = history.report(_last(history, options.env) if options.what == "last" else options.what)
         if report is None:
             raise LoadError(
                 Problem(f"no run `{options.what}` is in the history; `wasptui history` lists them")
@@ -51,11 +51,21 @@ def execute(options: argparse.Namespace) -> int:
     for run in () if options.json else runs:
         output.line((f"{run.run_id[:8]} ", "dim"), *summary_row(run))
     if not (runs or options.json):
-        output.line("No runs yet.")
+        output.line(f"No runs on `{options.env}`." if options.env else "No runs yet.")
     return 0
 
 
+def _last(history: History, environment: str | None) -> str:
+    return next((run.run_id for run in history.runs(1, environment)), "none")
+
+
 def _show(report: Record, output: Output) -> None:
+    environment = f" on {report['environment']}" if report["environment"] else ""
+    output.line(
+        (f"Run {report['run_id']}{environment}, {local_time(report['started'])}, {report['status']}", "dim")
+    )
+    for problem in report["problems"]:
+        output.line(("error: ", "failed"), problem_text(problem))
     for collection in report["collections"]:
         output.line((collection["name"], "strong"), (f"  {collection['path']}", "dim"))
         for step in collection["steps"]:

@@ -18,7 +18,7 @@ from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.history.recording import RecordedRun
-from wasptui.core.history.regressions import baselines_in_report
+from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
 from wasptui.core.reports.records import run_record
 from wasptui.core.run.results import RunResult
@@ -53,8 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--baseline",
         type=selection.absolute,
+        action="append",
         metavar="REPORT",
-        help="compare with this JSON report, not the history",
+        help="compare with this JSON report, or folder of them, not the history; it can be repeated",
     )
     add("--accept", action="store_true", help="make this run the baseline, whatever has changed")
     for kind, name in _REPORTS.items():
@@ -85,7 +86,7 @@ def execute(options: argparse.Namespace) -> int:
         raise LoadError(Problem("two reports cannot go to the same place"))
     workspace, found = selection.select(options.paths)
     session = selection.open_session(workspace, options)
-    baselines = options.baseline and baselines_in_report(options.baseline, session.environment.name)
+    baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
     console = Console(Output(sys.stderr if "-" in targets.values() else sys.stdout), session.masker)
     jobs = [Job(collection) for collection in _chosen(found, session, options)]
     run_options = RunOptions(options.j, options.bail, options.judge, options.gate)

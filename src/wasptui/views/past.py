@@ -11,7 +11,7 @@ from wasptui.core.history.differences import between_steps
 from wasptui.core.history.store import Point
 from wasptui.core.history.summaries import step_rows
 from wasptui.core.masking import Masker
-from wasptui.core.reports.records import Record
+from wasptui.core.reports.records import Record, problem_text
 from wasptui.core.run.results import MARKS
 from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Lazy, Node, Piece, fit, line, width_of
@@ -21,7 +21,7 @@ _MOST_DIFFERENCES = 2000
 
 
 def run_rows(report: Record, width: int) -> list[Node]:
-    nodes = [line(f"{each['file']}: {each['message']}", "failed") for each in report["problems"]]
+    nodes = [node for each in report["problems"] for node in paragraph(problem_text(each), width, "failed")]
     for collection in report["collections"]:
         nodes.append(Node([(collection["name"], "strong"), (f"  {collection['path']}", "dim")]))
         for step in collection["steps"]:

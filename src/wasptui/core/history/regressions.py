@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_bytes
 from wasptui.core.history.structure import losses, remembering, structure_of
 from wasptui.core.http.messages import UnreadableBody
 from wasptui.core.masking import Masker
+from wasptui.core.reports.records import REPORT_VERSION
 from wasptui.core.run.results import CollectionResult, StepResult
 
 Snapshot = dict[str, Any]  # key, outcome, status, structure
@@ -75,21 +77,50 @@ def succeeding(old: Snapshot | None, new: Snapshot) -> Snapshot:
     return new
 
 
-def baselines_in_report(path: Path, environment: str) -> dict[str, Baseline]:
-    """By the collection's path in the workspace."""
+def baselines_in_reports(paths: Iterable[Path], environment: str) -> dict[str, Baseline]:
+    """By the collection's path in the workspace. A folder stands for its JSON files, such as several shards'."""
+    files = []
+    for path in paths:
+        files += (inside := sorted(path.rglob("*.json")) if path.is_dir() else [path])
+        if not inside:
+            raise LoadError(Problem("there is no JSON report in this folder", path))
+    reports = sorted(
+        (_read(file, environment) for file in files), key=lambda each: each.started, reverse=True
+    )
+    found: dict[str, Baseline] = {}
+    # What a run saw for itself beats what another only handed on, and the newer beats the older.
+    for pairs in (*(each.own for each in reports), *(each.handed_on for each in reports)):
+        for name, snapshot in pairs:
+            found.setdefault(name, {}).setdefault(snapshot["key"], snapshot)
+    return found
+
+
+class _Report(NamedTuple):
+    started: str
+    own: list[tuple[str, Snapshot]]
+    handed_on: list[tuple[str, Snapshot]]
+
+
+def _read(path: Path, environment: str) -> _Report:
     try:
-        report = json.loads(read_bytes(path, _LARGEST_REPORT))
-        found: dict[str, Baseline] = {}
-        for collection in report["collections"]:
-            snapshots = [step["baseline"] for step in collection["steps"] if step["baseline"]]
-            found.setdefault(collection["path"], {}).update((each["key"], each) for each in snapshots)
-            for each in snapshots:
-                regressions(each, each)  # a damaged one is refused now, not in the middle of the run
-        ran_on = report["environment"] or ""
+        data = json.loads(read_bytes(path, _LARGEST_REPORT))
+        if data["version"] > REPORT_VERSION:
+            raise LoadError(Problem("it was written by a newer wasptui", path))
+        own = [(each["path"], step["baseline"]) for each in data["collections"] for step in each["steps"]]
+        report = _Report(
+            str(data["started"]),
+            [(name, snapshot) for name, snapshot in own if snapshot],
+            [(name, each) for name, snapshots in data["other_baselines"].items() for each in snapshots],
+        )
+        for name, each in (*report.own, *report.handed_on):  # refused now, not in the middle of the run
+            regressions(each, succeeding(each, each))
+            if not (isinstance(name, str) and isinstance(each["key"], str)):
+                raise TypeError
+        ran_on = data["environment"] or ""
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise LoadError(Problem("not a report written by `wasptui run --report-json`", path)) from None
     if ran_on != environment:
         raise LoadError(
             Problem(f"it is from the environment `{ran_on}`, and this run is on `{environment}`", path)
         )
-    return found
+    return report

@@ -99,8 +99,10 @@ class History:
                     database.execute(statement)
                 yield database if version or writes else None
                 database.execute("COMMIT")
-        except (sqlite3.Error, OSError, zlib.error) as error:
-            reason = getattr(error, "strerror", None) or error
+        except (sqlite3.Error, OSError, zlib.error, json.JSONDecodeError) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                reason += "; delete it to start a new history"
             raise HistoryError(
                 f"{display_path(self.file)} cannot be {'written' if writes else 'read'}: {reason}"
             ) from None
@@ -128,7 +130,10 @@ class History:
             for each in collections
             for step in each["steps"]
         ]
-        names = list(dict.fromkeys(each["path"] for each in collections))
+        broken = dict.fromkeys(_storable(each["path"]) for each in report["problems"] if each["path"])
+        # A file that could not run has one row with no name, so that this run counts as its latest.
+        steps += ((path, None, None, "failed", None, None, False) for path in broken)
+        names = list(dict.fromkeys(each["path"] for each in collections) | broken)
         title = names[0] if len(names) == 1 else f"{len(names)} collections"
         summary = (
             *(report["run_id"], report["started"], environment, source, report["status"], _storable(title)),
@@ -186,11 +191,21 @@ class History:
 
     def report(self, run_id: str) -> Record | None:
         """The record with bodies. The start of an id will do, and "" is the newest run."""
-        sql = (
-            "SELECT report FROM reports WHERE run = (SELECT max(id) FROM runs WHERE substr(run_id, 1, ?) = ?)"
+        return self._newest_report("substr(run_id, 1, ?) = ?", len(run_id), run_id)
+
+    def shared_report(self, path: str, environment: str, run_id: str | None = None) -> Record | None:
+        """That run of a collection, or its latest. The workbench's may be of a draft or of one step, so none counts."""
+        return self._newest_report(
+            f"""source IN ('run', 'serve') AND {"run_id" if run_id else "environment"} = ?
+                AND EXISTS (SELECT 1 FROM steps INDEXED BY steps_by_run WHERE run = id AND path = ?)""",
+            run_id or environment,
+            path,
         )
+
+    def _newest_report(self, condition: str, *parameters: Any) -> Record | None:
+        sql = f"SELECT report FROM reports WHERE run = (SELECT id FROM runs WHERE {condition} ORDER BY id DESC LIMIT 1)"
         with self._transaction() as database:
-            found = database.execute(sql, (len(run_id), _storable(run_id))).fetchone() if database else None
+            found = database.execute(sql, [*map(_storable, parameters)]).fetchone() if database else None
             return dict(json.loads(zlib.decompress(found[0]))) if found else None
 
     def points(self, path: str, name: str, limit: int = 200) -> list[Point]:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from wasptui.core import text
 from wasptui.core.history.store import RunSummary
-from wasptui.core.reports.records import Record
+from wasptui.core.reports.records import Record, errors_apart_from_checks
 from wasptui.core.run.results import MARKS
 
 Piece = tuple[str, str]  # text, and the role in which to show it
@@ -57,10 +57,9 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
             add((f"↪ {hop}", "dim"))
         if record["verdict"] in ("fail", "unjudged") or record["pin_disagrees"]:
             add((f"assert: {record['assert']}", "plain"))
-        failed_checks = [check for check in record["checks"] if not check["passed"]]
-        for error in record["errors"][: len(record["errors"]) - len(failed_checks)]:
+        for error in errors_apart_from_checks(record):
             add((error, "failed"))
-        for check in failed_checks:
+        for check in (each for each in record["checks"] if not each["passed"]):
             add((check["check"], "failed"), (f"  {file}:{check['line']}", "dim"))
             for violation in check["violations"]:
                 add((f"  {violation}", "plain"))

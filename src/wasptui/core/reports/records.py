@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from wasptui.core import limits
@@ -17,18 +19,37 @@ Record = dict[str, Any]
 REPORT_VERSION = 1
 
 
+@dataclass(eq=False)
+class RecordedResult(RunResult):
+    """With what the history knows of the run. Paths in text are within the workspace."""
+
+    accepts: bool = False
+    is_baseline_unreadable: bool = False
+    needs: dict[str, list[str]] = field(default_factory=dict)
+    broken_paths: dict[Path, str] = field(default_factory=dict)
+    other_baselines: dict[str, list[Record]] = field(default_factory=dict)  # of steps that are not in the run
+
+    def exit_code_under(self, gate: str) -> int:
+        code = super().exit_code_under(gate)
+        return code or 2 * (gate == "regression" and self.is_baseline_unreadable)
+
+
 def run_record(
     run: RunResult, masker: Masker, *, with_messages: bool = False, with_baselines: bool = True
 ) -> Record:
     """`with_messages` gives each step a `request` and a `response`, with headers and the start of the body."""
     totals = run.totals()
-    collections = [collection_record(collection, masker) for collection in run.collections]
+    known = run if isinstance(run, RecordedResult) else RecordedResult(run.environment)
+    collections: list[Record] = [
+        collection_record(each, masker) | {"needs": known.needs.get(each.path, [])}
+        for each in run.collections
+    ]
     pairs = list(zip(run.steps(), (step for each in collections for step in each["steps"]), strict=True))
     for result, record in pairs if with_baselines else ():
         record["baseline"] = result.baseline
     room = limits.RECORDED_RUN_CHARACTERS
     for result, record in (
-        sorted(pairs, key=lambda pair: pair[0].outcome != "failed") if with_messages else ()
+        sorted(pairs, key=lambda pair: not needs_attention(pair[1])) if with_messages else ()
     ):
         for side, message in (("request", result.request), ("response", result.response)):
             record[side] = message and message_record(message, masker, room)
@@ -50,11 +71,31 @@ def run_record(
         "steps_skipped": totals["skipped"],
         "issues_found": totals["failed"] + len(run.broken),
         "regressions_found": run.regressed,
+        "steps_compared": run.compared,
+        "baseline_unreadable": known.is_baseline_unreadable,
         "warnings": run.warnings,
         "judge": judge_record(run),
-        "problems": [problem_record(problem, masker) for found in run.broken.values() for problem in found],
+        "problems": [
+            problem_record(problem, masker) | {"path": known.broken_paths.get(key)}
+            for key, found in run.broken.items()
+            for problem in found
+        ],
         "collections": collections,
+        **({"other_baselines": known.other_baselines} if with_baselines else {}),
     }
+
+
+def steps_of(run: Record) -> list[Record]:
+    return [step for collection in run["collections"] for step in collection["steps"]]
+
+
+def needs_attention(step: Record) -> bool:
+    return step["outcome"] == "failed" or bool(step["regressions"])
+
+
+def problem_text(problem: Record) -> str:
+    place = ":".join(str(problem[key]) for key in ("file", "line") if problem[key])
+    return f"{place}: {problem['message']}" if place else str(problem["message"])
 
 
 def message_record(message: Message, masker: Masker, room: int = limits.RECORDED_BODY_CHARACTERS) -> Record:
@@ -158,6 +199,11 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
     }
+
+
+def errors_apart_from_checks(step: Record) -> list[str]:
+    failed_checks = sum(not check["passed"] for check in step["checks"])
+    return list(step["errors"][: len(step["errors"]) - failed_checks])
 
 
 def other_failures(result: StepResult) -> list[str]:

@@ -1,0 +1,99 @@
+"""`wasptui serve`."""
+
+from __future__ import annotations
+
+import argparse
+import ipaddress
+import sys
+from contextlib import suppress
+from functools import partial
+
+from wasptui.cli import selection
+from wasptui.cli.links import add_shared_options, collection_files
+from wasptui.cli.output import Output, Piece
+from wasptui.core import text
+from wasptui.core.collection.workspace import default_collections_folder
+from wasptui.core.history.summaries import local_time
+from wasptui.core.reports.records import Record, problem_text
+from wasptui.core.run.results import MARKS
+from wasptui.server.links import DEFAULT_PORT, Links
+from wasptui.server.runs import HOW_TO_OPEN, Runs, Target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_shared_options(parser)
+    parser.add_argument(
+        "--host", type=_host, default="127.0.0.1", help="the address to listen on (127.0.0.1)"
+    )
+    parser.add_argument(
+        "--port", type=_port, default=DEFAULT_PORT, metavar="N", help=f"0 takes any free one ({DEFAULT_PORT})"
+    )
+    selection.add_environment(parser)
+    selection.add_production(parser)
+
+
+def _host(given: str) -> str:
+    if not given.strip("[] "):  # an unset variable must not open the server to every network
+        raise argparse.ArgumentTypeError("is empty")
+    return given.strip("[] ")
+
+
+def _port(given: str) -> int:
+    if not given.isdecimal() or int(given) > 65535:
+        raise argparse.ArgumentTypeError("must be a number from 0 to 65535")
+    return int(given)
+
+
+def execute(options: argparse.Namespace) -> int:
+    from wasptui.server.listening import listen, serve
+    from wasptui.server.routes import Routes
+
+    workspace, files = collection_files(options.path)
+    session = selection.open_session(workspace, options)
+    environment = session.environment.name
+    options.env = environment or None  # a later change of default_env does not move the target
+    links = Links(workspace)
+    links.ensure(files)
+    with listen(options.host, options.port) as listener:
+        address, port = listener.getsockname()[:2]
+        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        links.remember(options.public_url or url)
+        runs = Runs(
+            Target(workspace, environment, partial(selection.open_session, options=options)), _log_run
+        )
+        served = options.path or default_collections_folder()
+        application = Routes(links, runs, workspace.root, served, options.public_url).application()
+        where = f" on {environment}" if environment else ""
+        _log(f"Serving {text.count(len(files), 'collection')}{where} at ", (url, "strong"))
+        _log(("`wasptui links` prints their URLs. Ctrl+C stops the server.", "dim"))
+        if session.lock.refusal_of_everything:
+            _warn(f"`{environment}` is a production environment, so every trigger is refused; {HOW_TO_OPEN}")
+        if not ipaddress.ip_address(address).is_loopback:
+            _warn("other machines can connect, and tokens travel unencrypted; put an HTTPS proxy in front")
+        serve(application, runs, listener)
+    return 0
+
+
+def _log_run(path: str, run: Record) -> None:
+    outcome = "passed" if run["passed"] and not run["regressions_found"] else "failed"
+    counts = (
+        f"{run['steps_passed']} passed, {run['steps_failed']} failed, {run['regressions_found']} regressed"
+    )
+    said = problem_text(run["problems"][0]) if run["problems"] else counts
+    _log(
+        (f"{local_time(run['started'])} {run['run_id'][:8]} ", "dim"),
+        (MARKS[outcome], outcome),
+        f" {path}  {'interrupted' if run['status'] == 'interrupted' else said}",
+    )
+    for warning in run["warnings"]:
+        _warn(warning)
+
+
+def _warn(warning: str) -> None:
+    _log((f"warning: {warning}", "skipped"))
+
+
+def _log(*pieces: Piece) -> None:
+    with suppress(OSError):  # the server outlives whatever read its log
+        Output(sys.stdout).line(*pieces)
+        sys.stdout.flush()

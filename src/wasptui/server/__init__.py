@@ -1,0 +1,1 @@
+"""`wasptui serve`: trigger URLs and shared reports."""
