@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,7 @@ class DraftStep:
     comments: list[str] = field(default_factory=list)
 
     def text(self) -> str:
-        return f"{_commented(self.comments)}[[step]]\n{spell_table(in_order(self.table), 'step.')}"
+        return f"{commented(self.comments)}[[step]]\n{spell_table(in_order(self.table), 'step.')}"
 
 
 @dataclass
@@ -32,7 +32,7 @@ class DraftCollection:
     comments: list[str] = field(default_factory=list)
 
     def text(self) -> str:
-        head = _commented(self.comments) + spell_table(in_order(self.head, _HEAD_KEYS))
+        head = commented(self.comments) + spell_table(in_order(self.head, _HEAD_KEYS))
         blocks = (head.lstrip("\n"), *(step.text() for step in self.steps))
         return "\n".join(block for block in blocks if block)
 
@@ -40,7 +40,7 @@ class DraftCollection:
 @dataclass
 class Imported:
     collections: list[DraftCollection] = field(default_factory=list)
-    # name: its table in wasptui.toml, without `secrets`
+    # name: its table in wasptui.toml, but with the values themselves under `secrets`
     environments: dict[str, dict[str, Any]] = field(default_factory=dict)
     # variable: its value, or "" for one that the user has yet to give
     secrets: dict[str, str] = field(default_factory=dict)
@@ -51,6 +51,28 @@ def in_order(table: dict[str, Any], keys: tuple[str, ...] = _STEP_KEYS) -> dict[
     return {key: table[key] for key in keys if key in table} | table
 
 
-def _commented(comments: Iterable[str]) -> str:
+def commented(comments: Iterable[str]) -> str:
     lines = (line for comment in comments for line in re.split(r"\r\n|[\r\n]", comment))
     return "".join(f"# {visible(line.expandtabs(2))}".rstrip() + "\n" for line in lines)
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy with every string changed, keys included."""
+    if isinstance(value, dict):
+        return {change(key): with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def slug(title: str, otherwise: str = "imported") -> str:
+    """A name for a file or an environment."""
+    return re.sub(r"[\W_]+", "-", title.lower())[:50].strip("-") or otherwise
+
+
+def unused(name: str, taken: Container[str], separator: str = "_") -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}{separator}{number}"
+    return candidate

@@ -1,0 +1,212 @@
+"""Fitting an import into a workspace: its environments, its secrets, and the variables that it lacks."""
+
+from __future__ import annotations
+
+import copy
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from wasptui.core.collection.discovery import find_collections
+from wasptui.core.collection.source import Source
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, parse_workspace
+from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
+from wasptui.core.credentials import is_credential_name
+from wasptui.core.editing import git
+from wasptui.core.editing.changes import Patch
+from wasptui.core.editing.spelling import fits_toml, spell_key, spell_members, spell_table
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
+from wasptui.core.language import template
+
+PLACEHOLDER = "set-me"
+_PLACEHOLDER_URL = "https://set-me.invalid"
+_DOTENV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+
+
+class Settlement:
+    """Works out the changes, and adjusts the drafts to them. Only `store` writes."""
+
+    def __init__(self, imported: Imported, workspace: Workspace, out: Path, env: str | None) -> None:
+        self.notes: list[str] = []
+        self.stored: dict[str, str] = {}  # new lines of .env
+        self.unset: list[str] = []  # names in .env that the user has yet to give
+        self._imported = imported
+        self._workspace = workspace
+        self._text = read_text(workspace.file) if workspace.has_file else ""
+        self._old = Source(workspace.file, self._text).parse()
+        self._tables: dict[str, dict[str, Any]] = copy.deepcopy(self._old.get("env", {}))
+        for name, table in imported.environments.items():
+            self._add_environment(name, table)
+        chosen = workspace.environment(env).name
+        self._homes = list(dict.fromkeys(filter(None, [chosen, *imported.environments]))) or list(
+            self._tables
+        )
+        for draft in imported.collections:
+            self._define_the_unknown(draft)
+            # An environment's credentials are for its own server, not for the one that an import names.
+            if "base_url" in draft.head and any("auth" in each for each in self._old.get("env", {}).values()):
+                draft.head.setdefault("auth", {"type": "none"})
+        if imported.secrets:
+            self._add_secrets(out)
+        self.text = self._new_text()
+
+    def _add_environment(self, name: str, given: dict[str, Any]) -> None:
+        table = self._tables.setdefault(name, {})
+        kept = []
+        for key, value in given.items():
+            if key not in ("vars", "secrets") and table.setdefault(key, value) != value:
+                kept.append(key)
+        for variable, value in given.get("vars", {}).items():
+            if (
+                variable in table.get("secrets", {})
+                or table.setdefault("vars", {}).setdefault(variable, value) != value
+            ):
+                kept.append(variable)
+        for variable, value in given.get("secrets", {}).items():
+            if variable not in _defined(table):
+                self._declare(variable, value, [name])
+            elif value and self._value_of(table, variable) != value:
+                kept.append(variable)
+        if kept:
+            self.notes.append(f"Environment {name} keeps the values that it had for {', '.join(kept)}")
+
+    def _value_of(self, table: dict[str, Any], variable: str) -> str | None:
+        key = table.get("secrets", {}).get(variable, "")
+        return self.stored.get(key) or self._workspace.secret(key)
+
+    def _declare(self, variable: str, value: str, places: list[str]) -> None:
+        declared = (key for table in self._tables.values() for key in table.get("secrets", {}).values())
+        wanted = re.sub(r"^(?=\d)|[^A-Z0-9]", "_", f"{places[0]}_{variable}".upper())
+        key = unused(wanted, {*declared, *self._workspace.dotenv, *(os.environ if value else ())})
+        for place in places:
+            self._tables.setdefault(place, {}).setdefault("secrets", {})[variable] = key
+        if value:
+            self.stored[key] = value
+        else:
+            self.unset.append(key)
+
+    def _add_secrets(self, out: Path) -> None:
+        homes = self._homes or ["local"]
+        tables = [self._tables.get(home, {}) for home in homes]
+        # An environment's variable beats a collection's, so a new one must not take a neighbour's name.
+        folders = {out, self._workspace.root / COLLECTIONS_FOLDER}
+        neighbours = find_collections([folder for folder in folders if folder.is_dir()]).collections
+        taken = {name for each in neighbours for name in each.vars}
+        taken.update(name for table in tables for name in _defined(table))
+        renamed = {}
+        for name, value in self._imported.secrets.items():
+            if not value and name in _defined(tables[0]):
+                continue
+            holders = (
+                each for each in _defined(tables[0]) if value and self._value_of(tables[0], each) == value
+            )
+            same = next((each for each in holders if all(each in _defined(table) for table in tables)), None)
+            if same and (same == name or same not in self._imported.secrets):
+                renamed[name] = same
+                continue
+            renamed[name] = unused(name, {*taken, *self._imported.secrets} if name in taken else ())
+            taken.add(renamed[name])
+            self._declare(renamed[name], value, homes)
+        if renamed := {old: new for old, new in renamed.items() if old != new}:
+            for draft in self._imported.collections:
+                _rename(draft, renamed)
+
+    def _define_the_unknown(self, draft: DraftCollection) -> None:
+        known = {*draft.head.get("vars", {}), *self._imported.secrets}
+        if self._homes:
+            known |= set.intersection(*(set(_defined(self._tables[home])) for home in self._homes))
+        extracted = {name for step in draft.steps for name in step.table.get("extract", {})}
+        urls = (draft.head.get("base_url", ""), *(step.table["url"] for step in draft.steps))
+        starts = {next(template.names(url), "") for url in urls if re.match(r"<<[^>]*>>(?!://)", url)}
+        lacking = []
+        for name in () if {"needs", "data"} & draft.head.keys() else _used_unknown(draft, known):
+            if name not in extracted and is_credential_name(name):
+                self._imported.secrets[name] = ""
+                continue
+            is_scheme = any(url.startswith(f"<<{name}>>://") for url in urls)
+            value = _PLACEHOLDER_URL if name in starts else "https" if is_scheme else PLACEHOLDER
+            draft.head.setdefault("vars", {})[name] = value
+            lacking += [name] * (name not in extracted)
+        if lacking:
+            self.notes.append(
+                f"The source gives no value for {', '.join(lacking)}: replace “{PLACEHOLDER}” "
+                "under [vars], import its environment, or pass --var"
+            )
+
+    def _new_text(self) -> str | None:
+        old = self._old.get("env", {})
+        if self._tables == old:
+            return None
+        if not fits_toml(self._tables):
+            raise LoadError(Problem("an environment holds text that is not valid Unicode"))
+        text, head = self._text, {}
+        if len(self._tables) > 1 and len(old) < 2 and "default_env" not in self._old:
+            # A lone environment is the default, and stays so beside new ones.
+            safe = (name for name, table in self._tables.items() if old or not table.get("production"))
+            head = {"default_env": default} if (default := next(safe, None)) else {}
+        if text.strip():
+            patch = Patch(text)
+            patch.document.update(head)
+            for name, table in self._tables.items():
+                if table != old.get(name):
+                    patch.merge(patch.document.ensure_table(("env", name)), old.get(name, {}), table)
+            text = patch.text()
+        else:
+            blocks = (
+                f"[env.{spell_key(name)}]\n{spell_table(table, f'env.{spell_key(name)}.')}"
+                for name, table in self._tables.items()
+            )
+            text = "\n".join(filter(None, [spell_members(head), *blocks]))
+        parse_workspace(Source(self._workspace.file, text))
+        return text
+
+    def store(self) -> None:
+        """Raises OSError."""
+        dotenv = self._workspace.dotenv_file
+        if self.stored and git.is_tracked(dotenv):
+            raise LoadError(
+                Problem("git tracks this file, so no secret goes there; nothing was imported", dotenv)
+            )
+        if self.text is None:
+            return
+        self._workspace.root.mkdir(parents=True, exist_ok=True)
+        if self.stored or self.unset:
+            ignore_in_git(dotenv)
+            entries = {**self.stored, **dict.fromkeys(self.unset, "")}
+            lines = (f'{key}="{value.translate(_DOTENV_ESCAPES)}"' for key, value in entries.items())
+            append_line(dotenv, "\n".join(lines).encode(errors="replace").decode(), mode=0o600)
+        write_atomically(self._workspace.file, self.text.encode())
+
+
+def _defined(environment: dict[str, Any]) -> list[str]:
+    return [*environment.get("vars", {}), *environment.get("secrets", {})]
+
+
+def _used_unknown(draft: DraftCollection, known: set[str]) -> Iterator[str]:
+    for table in (draft.head, *(step.table for step in draft.steps)):
+        for name in list(
+            template.names([value for key, value in table.items() if key not in ("name", "skip")])
+        ):
+            if name not in known and not name.startswith("$"):
+                known.add(name)
+                yield name
+        known.update(table.get("extract", {}))
+
+
+def _rename(draft: DraftCollection, names: dict[str, str]) -> None:
+    def marker(match: re.Match[str]) -> str:
+        name = match[1] or match[3]
+        return match[0].replace(name, names[name], 1) if name in names else match[0]
+
+    def renamed(table: dict[str, Any]) -> dict[str, Any]:
+        table = with_texts(table, lambda text: template.MARKER.sub(marker, text))
+        if "extract" in table:
+            table["extract"] = {names.get(name, name): path for name, path in table["extract"].items()}
+        return table
+
+    draft.head = renamed(draft.head)
+    for step in draft.steps:
+        step.table = renamed(step.table)
