@@ -9,10 +9,14 @@ import signal
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import events
+from textual._compositor import CompositorUpdate
 from textual.app import App
+from textual.screen import Screen
 
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.text import visible
@@ -20,6 +24,7 @@ from wasptui.keymap import Preferences, load_preferences
 from wasptui.screens.workbench import Workbench
 from wasptui.state.bench import Bench
 from wasptui.widgets.palette import THEMES, textual_theme
+from wasptui.widgets.thrift import ThriftyUpdate
 
 
 class WasptuiApp(App[None], inherit_bindings=False):
@@ -31,6 +36,7 @@ class WasptuiApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True)
         self.animation_level = "none"
         self.bench = bench
+        self._thrifty = ThriftyUpdate()
         self.workbench = Workbench(self, bench, preferences.keymap)
         for name in THEMES:
             self.register_theme(textual_theme(name))
@@ -45,14 +51,29 @@ class WasptuiApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, one at a time, so a burst of them acts just as slow typing does."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            if isinstance(event, events.Key) and event.key == "ctrl+l":
+                self._repaint()
             await self.workbench.handle(event)
         else:
+            if isinstance(event, events.Resize):
+                self._repaint()
             await super().on_event(event)
 
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if isinstance(renderable, CompositorUpdate) and not self.is_headless:
+            self._thrifty.frame = screen._compositor.render_strips()
+            renderable = self._thrifty
+        super()._display(screen, renderable)
+
+    def _repaint(self, _: object = None) -> None:
+        self._thrifty.forget()
+        self.workbench.refresh()
+
     def on_ready(self) -> None:
+        self.app_resume_signal.subscribe(self, self._repaint, immediate=True)
         if not self.is_headless:
             gc.freeze()
-            gc.set_threshold(50_000, 20, 100)  # a full collection over a huge parsed body would hold up keys
+            gc.set_threshold(20_000, 2, 2000)  # a full collection over a huge parsed body would hold up keys
             gc.enable()
             sys.setswitchinterval(0.001)
             for number in (signal.SIGHUP, signal.SIGTERM):

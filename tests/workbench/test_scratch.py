@@ -67,3 +67,41 @@ async def test_a_second_one_waits_in_its_prompt_for_the_first(project, server):
         await ui.sees_row("/slow", "202")
         await ui.run("enter")
     assert server.targets == ["/slow", "/next"]
+
+
+async def test_undo_follows_the_scratch_request_before_the_file(project):
+    project.collection({"url": "/kept"})
+    async with workbench(project) as ui:
+        await ui.press("D", ":")
+        await ui.answer("/tried")
+        await ui.sees("200 OK")
+        await ui.press("c", "escape", "d")
+        await ui.loses("SCRATCH")
+        sheet = ui.app.bench.sheet
+        await ui.press("u")
+        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 3)
+        await ui.press("q")
+        await ui.sees("Unsaved")
+        await ui.press("escape", "u", "u", "u")
+        assert (sheet.scratch, len(sheet.slots)) == (None, 1)
+        await ui.press("U", "U", "U")
+        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 3)
+
+
+async def test_quitting_asks_about_a_scratch_request_that_was_worked_on(project):
+    async with workbench(project) as ui:
+        await ui.press(":")
+        await ui.answer("/tried")
+        await ui.sees("200 OK")
+        await ui.press("c", "q")
+        await ui.sees("is in no file")
+        assert not ui.has_quit
+
+
+async def test_up_recalls_the_last_line(project, server):
+    async with workbench(project) as ui:
+        await ui.press(":")
+        await ui.answer("/again")
+        await ui.sees("200 OK")
+        await ui.run(":", "up", "enter")
+        assert server.targets == ["/again", "/again"]

@@ -27,7 +27,7 @@ class Details:
     def __init__(self, ui: Workbench) -> None:
         self._ui = ui
         self.path_filter = ""
-        self.search = ""
+        self._search, self._searches_begun = "", 0
         self.matches: list[Position] | None = None  # None while they are being looked for
         self._pages: dict[str, Background[Page]] = {}
         self._searches: Background[list[Position]] = Background(ui.wake)
@@ -77,10 +77,21 @@ class Details:
         path = getattr(outline.node.subject, "path", "") if outline.is_active else ""
         return self._ui.bench.masker.mask("  ".join(filter(None, [path or self.path_filter, *parts])))
 
+    @property
+    def search(self) -> str:
+        return self._search
+
+    @search.setter
+    def search(self, text: str) -> None:
+        self._search = text
+        self._searches_begun += 1  # one that was given up half way must not answer for the same text later
+
     def _new_match(self, page: Page) -> Position | None:
         wanted = self.search
-        key = wanted, id(page)
-        self.matches = self._searches.get(key, lambda: list(islice(page.search(wanted), MOST_MATCHES)))
+        key = wanted, id(page), self._searches_begun
+        self.matches = self._searches.get(
+            key, lambda: list(islice(page.search(wanted, lambda: self.search == wanted), MOST_MATCHES))
+        )
         if self.matches is None or self._searched == wanted:
             return None
         self._searched = wanted
@@ -98,15 +109,21 @@ class Details:
         assert collection
         is_stale, path_filter, variables = sheet.is_stale(slot), self.path_filter, bench.variables(sheet)
         unknown = [] if sheet.is_scratch(slot) else bench.analysis(collection).unknown.get(step.index, [])
+        sends_otherwise = sheet.would_send_otherwise(slot)
         send = self._ui.keymap.label("send_step")
         learn_literals(collection, step, bench.session.masker)
 
         def build() -> Page:
             notice = (
-                paragraph(f"Edited since this response; {send} sends it again.", width, "skipped") * is_stale
+                paragraph(
+                    f"Edited since it ran, and tried on its last response; {send} sends it again.",
+                    width,
+                    "skipped",
+                )
+                * is_stale
             )
             if tab == "request":
-                if result and result.request and not is_stale:
+                if result and result.request and not sends_otherwise:
                     return sent_page(result, width, masker)
                 return written_page(collection, step, unknown, width, masker)
             if tab == "checks":
@@ -116,12 +133,14 @@ class Details:
                     body = body_of(result.response, width, masker) if result.response else None
                     return Page([*rows, line()] if rows else [], body)
                 rows = view.of_draft(step, result.response if result else None, variables)
-                return Page(notice + rows or [line("No checks yet.", "dim")])
+                return Page(
+                    notice + rows or [line("Cancelled" if state == "cancelled" else "No checks yet.", "dim")]
+                )
             if result is None:
                 return Page(
                     [line(f"Not sent yet; {send} sends it." if not state else state.capitalize(), "dim")]
                 )
-            return response_page(result, is_stale, path_filter, variables, width, masker)
+            return response_page(result, sends_otherwise, path_filter, variables, width, masker)
 
         attempts = result and (len(result.attempts), len(result.events), len(result.regressions))
         return (

@@ -83,7 +83,11 @@ class Prompt(Dialog):
         on_change: Callable[[str], object] | None = None,
         completes_as: str | None = None,
         verb: str = "ok",
+        earlier: list[str] | None = None,
     ) -> None:
+        """Up and down recall the answers in `earlier`, to which this one is added."""
+        self._earlier = [] if earlier is None else earlier
+        self._recalled = len(self._earlier)
         self._label = label
         self._accept = accept
         self._on_change = on_change
@@ -114,12 +118,19 @@ class Prompt(Dialog):
             except WasptuiError as error:
                 self.ui.complain(error)
             else:
+                self._earlier.append(before)
                 await self.ui.finish(answer)
         elif event.key in ("escape", "ctrl+c"):
             await self.ui.abandon()
+        elif self._aid.takes(event, self._field):
+            self._changed(before)
+        elif event.key in ("up", "down") and self._earlier:
+            self._recalled = max(
+                0, min(self._recalled + (1 if event.key == "down" else -1), len(self._earlier))
+            )
+            self._field.fill("".join(self._earlier[self._recalled : self._recalled + 1]))
         else:
-            if not self._aid.takes(event, self._field):
-                await self._field.press(event)
+            await self._field.press(event)
             self._changed(before)
 
     async def paste(self, text: str) -> None:

@@ -64,6 +64,8 @@ def draw_footer(ui: Workbench, dialog: Dialog | None) -> None:
     hints = list(hints)
     while not dialog and len(hints) > 2 and _width(hints) > width + 1:
         del hints[-3]  # help and quit stay
+    if dialog and _width(hints) > width + 1:
+        hints = [hint._replace(does=hint.does.split()[0].rstrip(",")) for hint in hints]
     above: list[Row] = []
     row: list[Piece] = [(" ", "plain"), *((mask(text), role) for text, role in words)]
     if len(words) == 1 and width_of(row) + _width(hints) > width:

@@ -78,6 +78,7 @@ class Workbench(Screen[None], inherit_bindings=False):
         self.watcher.start()
         if self.bench.drafts.may_have_orphans:
             await self.perform("restore_drafts")
+            self.panes.draw()
 
     def on_resize(self) -> None:
         self.panes.draw()
@@ -86,6 +87,10 @@ class Workbench(Screen[None], inherit_bindings=False):
         self.message = None
         if isinstance(event, events.Paste):
             await (self.dialog.paste(event.text) if self.dialog else self.perform("scratch", event.text))
+        elif (
+            event.key == "alt+d" and self.focused
+        ):  # in a field this is "delete a word", not "leave and delete"
+            await self.handle(events.Key("alt+delete", None))
         elif event.key.startswith("alt+") and event.character:  # Esc, and a letter hard on its heels
             await self.handle(events.Key("escape", None))
             await self.handle(events.Key(event.character, event.character))
@@ -104,7 +109,6 @@ class Workbench(Screen[None], inherit_bindings=False):
             self.panes.move(name)
         else:
             await self.drive(self.flow_of(name, *arguments))
-        self.panes.draw()
 
     def flow_of(self, name: str, *arguments: Any) -> Flow[None]:
         if name in ACTIONS and (pane := ACTIONS[name].pane) and pane != self.panes.context:

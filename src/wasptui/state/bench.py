@@ -37,6 +37,7 @@ class Bench:
         self.engine = Engine()
         self.drafts = Drafts(workspace)
         self.run: LiveRun | None = None
+        self.scratch_lines: list[str] = []
         self.is_revealing = False
         self.declined_literals: set[str] = set()
         self._workspace_stamps = self._stamps()

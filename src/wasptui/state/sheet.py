@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wasptui.core.collection.loading import build_step
 from wasptui.core.collection.model import Collection, Step
@@ -26,7 +26,17 @@ class Slot:
     row: int | None = None  # of the collection's data
     rows: list[StepResult] = field(default_factory=list)  # the results for every row
     run_id: str = ""
-    made_from: object = None  # how the step and the collection's head read when the result was made
+    made_from: tuple[object, ...] = ()  # how the step and the collection's head read when the result was made
+
+
+class Longest(NamedTuple):
+    name: int = 0
+    method: int = 0
+    url: int = 0
+
+
+_ScratchState = tuple[str | None, dict[str, Any] | None]  # the file's text at the time, and the scratch step
+_ONLY_JUDGING = ("name", "check", "extract", "secret", "assert", "pin")
 
 
 class Sheet:
@@ -37,6 +47,9 @@ class Sheet:
         self.cursor = 0
         self.scratch: dict[str, Any] | None = None  # a step that is not in the file; it is listed last
         self.collection: Collection | None = None
+        self.longest = Longest()
+        self._scratch_undo: list[_ScratchState] = []
+        self._scratch_redo: list[_ScratchState] = []
         self.sync()
 
     @property
@@ -62,6 +75,16 @@ class Sheet:
             return False
         return slot.made_from != (slot.step.fingerprint, self.collection.written)
 
+    def would_send_otherwise(self, slot: Slot) -> bool:
+        """Whether an edit has changed the request itself, and not only how its response is judged."""
+        if not (slot.result and self.collection and self.is_stale(slot)):
+            return False
+        then, now = (
+            {key: value for key, value in step.written.items() if key not in _ONLY_JUDGING}
+            for step in (slot.result.step, slot.step)
+        )
+        return repr(then) != repr(now) or slot.made_from[1:] != (self.collection.written,)
+
     def vouch_for(self, slot: Slot) -> None:
         """The slot's result belongs to the step as it is written now."""
         assert self.collection
@@ -82,10 +105,31 @@ class Sheet:
         from wasptui.core.editing import changes
 
         if self.is_scratch(slot):
-            self.scratch = table
-            self.sync()
+            self.set_scratch(table)
         else:
             self.change(changes.change_step(self.saved_form, slot.step.index, table))
+
+    def set_scratch(self, table: dict[str, Any] | None) -> None:
+        self._scratch_undo.append((self.document.version.text, self.scratch))
+        self._scratch_redo.clear()
+        self.scratch = table
+        self.sync()
+
+    def travel(self, forwards: bool) -> bool:
+        """Undo or redo the latest change, whether to the file or to the scratch step."""
+        source, destination = (self._scratch_undo, self._scratch_redo)[:: -1 if forwards else 1]
+        if source and source[-1][0] == self.document.version.text:
+            destination.append((self.document.version.text, self.scratch))
+            self.scratch = source.pop()[1]
+        elif not (self.document.redo() if forwards else self.document.undo()):
+            return False
+        self.sync()
+        return True
+
+    @property
+    def has_worked_on_scratch(self) -> bool:
+        """It holds more than one typed line gives."""
+        return bool((self.scratch or {}).keys() - {"method", "url", "json", "body"})
 
     def forget_runs(self) -> None:
         self.scope = Scope()
@@ -100,6 +144,11 @@ class Sheet:
             collection = replace(collection, steps=(*collection.steps, scratch))
         self.collection = collection
         if collection:
+            lengths = (
+                (len(step.written.get("name", "")), len(step.method), len(step.url))
+                for step in collection.steps
+            )
+            self.longest = Longest(*map(max, zip(*lengths, strict=True)))
             selected = self.slot
             self.slots = _realigned(self.slots, collection.steps)
             self.cursor = selected.step.index if selected in self.slots and selected else self.cursor
@@ -108,8 +157,8 @@ class Sheet:
 
 def _realigned(old: list[Slot], steps: Sequence[Step]) -> list[Slot]:
     """Each step takes the slot of the same step, else of one with its name, else of one edited in its place."""
-    matched: dict[int, Slot] = {}
-    free = dict.fromkeys(old)
+    matched = {step.index: slot for slot, step in zip(old, steps, strict=False) if slot.step is step}
+    free = dict.fromkeys(slot for at, slot in enumerate(old) if at not in matched)
     identities: list[Callable[[Step], object]] = [
         lambda step: (step.index, step.fingerprint),
         lambda step: step.fingerprint,

@@ -65,8 +65,15 @@ class Shelf:
         sightings = []
         for path in dict.fromkeys([*([self._only] if self._only else toml_files(self.folder)), *stamps]):
             if (now := stamp(path)) != stamps.get(path):
-                is_stranger = path != self._only and path not in self.sheets
-                sightings.append(Sighting(path, now, Version.on_disk(path, skips_foreign=is_stranger)))
+                sheet = self.sheets.get(path)
+                is_stranger = path != self._only and sheet is None
+                sightings.append(
+                    Sighting(
+                        path,
+                        now,
+                        Version.on_disk(path, is_stranger, sheet.document.version if sheet else None),
+                    )
+                )
                 if stops_at_first and sightings[-1].version != Version():
                     break
         return sightings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from wasptui.widgets.rows import Lazy, Node, Piece, Position
 
 Keys = tuple[str | int, ...]
 
+_WORDS = {"True": "true", "False": "false", "None": "null"}
 _ROLES = {"string": "string", "number": "number"}
 
 
@@ -72,38 +74,47 @@ class JsonTree:
         ]
         return Node([*lead, (opener, "plain")], Lazy(len(entries) + 1, child), folded, subject=located)
 
-    def search(self, wanted: str) -> Iterator[Position]:
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
         wanted = wanted.lower()
-        for position, keys, value in walk(self._value):
-            is_in_name = keys and isinstance(keys[-1], str) and wanted in keys[-1].lower()
-            if is_in_name or (not isinstance(value, dict | list) and wanted in _searched(value).lower()):
-                yield (0, *position)
+        may_be_no_string = re.fullmatch(r"[-+.e\d]+", wanted) or wanted in "true false null"
+
+        def matches(key: object, value: Any) -> bool:
+            if type(key) is str and wanted in key.lower():
+                return True
+            if type(value) is str:
+                return wanted in value.lower()
+            return (
+                bool(may_be_no_string)
+                and not isinstance(value, dict | list)
+                and wanted in _WORDS.get(repr(value), repr(value))
+            )
+
+        return ((0, *position) for position, _ in walk(self._value, matches, goes_on))
 
 
-def _searched(value: Any) -> str:
-    return (
-        value if isinstance(value, str) else repr(value) if values.is_number(value) else values.dumps(value)
-    )
+def walk(
+    root: Any, matches: Callable[[object, Any], bool], goes_on: Callable[[], bool] = lambda: True
+) -> Iterator[tuple[Position, Keys]]:
+    """The indexes and the keys that lead to each matching value, in reading order."""
 
+    def entries(value: Any) -> Iterator[tuple[int, tuple[Any, Any]]]:
+        return enumerate(values.members(value) if isinstance(value, dict) else enumerate(value))
 
-def walk(root: Any) -> Iterator[tuple[list[int], list[str | int], Any]]:
-    """Every value in reading order, with its indexes and keys. The two lists are reused."""
-    position: list[int] = []
-    keys: list[str | int] = []
-    levels: list[Iterator[tuple[Any, Any]]] = []
-    value = root
-    while True:
-        yield position, keys, value
-        if isinstance(value, dict | list):
-            levels.append(iter(values.members(value)) if isinstance(value, dict) else enumerate(value))
-            position.append(-1)
-            keys.append(0)
-        while levels and (entry := next(levels[-1], None)) is None:
-            del levels[-1], position[-1], keys[-1]
-        if not levels or entry is None:
-            return
-        position[-1] += 1
-        keys[-1], value = entry
+    if matches(None, root):
+        yield (), ()
+    levels: list[tuple[Position, Keys, Iterator[Any]]] = []
+    if isinstance(root, dict | list):
+        levels.append(((), (), entries(root)))
+    while levels and goes_on():
+        position, keys, remaining = levels[-1]
+        for at, (key, value) in remaining:
+            if matches(key, value):
+                yield (*position, at), (*keys, key)
+            if value and isinstance(value, (dict, list)):
+                levels.append(((*position, at), (*keys, key), entries(value)))
+                break
+        else:
+            levels.pop()
 
 
 def exact_path(located: Located, document: Callable[[], Any]) -> str | None:
@@ -111,7 +122,6 @@ def exact_path(located: Located, document: Callable[[], Any]) -> str | None:
     if not (located.keys and paths.parse(located.root).yields_list):
         return located.path
     if isinstance(located.item, dict | list):
-        for _, keys, value in walk(document()):
-            if value is located.item:
-                return paths.spell((*keys, *located.keys[1:]))
+        for _, keys in walk(document(), lambda _, value: value is located.item):
+            return paths.spell((*keys, *located.keys[1:]))
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
@@ -22,7 +22,7 @@ from wasptui.widgets.rows import Lazy, Node, Piece, Position, line, width_of
 class Body(Protocol):
     nodes: Sequence[Node]
 
-    def search(self, wanted: str) -> Iterator[Position]: ...
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]: ...
 
 
 class Named(NamedTuple):
@@ -45,7 +45,8 @@ class Page(NamedTuple):
             len(above) + len(below), lambda at: above[at] if at < len(above) else below[at - len(above)]
         )
 
-    def search(self, wanted: str) -> Iterator[Position]:
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
+        """A long search gives up once `goes_on` is false."""
         for at, node in enumerate(self.above):
             for position, each in (
                 ((at,), node),
@@ -53,7 +54,7 @@ class Page(NamedTuple):
             ):
                 if wanted.lower() in "".join(part for part, _ in each.row).lower():
                     yield position
-        for first, *rest in self.body.search(wanted) if self.body else ():
+        for first, *rest in self.body.search(wanted, goes_on) if self.body else ():
             yield (first + len(self.above), *rest)
 
 

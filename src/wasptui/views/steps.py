@@ -15,7 +15,7 @@ from wasptui.views.response import status_role
 from wasptui.widgets.rows import Lazy, Node, Piece, fit
 
 _BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻", "streaming": "●", "logging in": "◆"}
-_ROOM_FOR_RESULT = 30
+_MOST_FOR_RESULT = 40
 
 
 def step_rows(
@@ -24,11 +24,10 @@ def step_rows(
     slots, collection = sheet.slots, sheet.collection
     assert collection
     digits = len(str(len(slots)))
-    name_width = max((len(slot.step.written.get("name", "")) for slot in slots), default=0)
-    method_width = min(7, max((len(slot.step.method) for slot in slots), default=0))
-    request_width = method_width + 1 + max((len(slot.step.url) for slot in slots), default=0)
-    room = width - digits - 7 - max(_ROOM_FOR_RESULT, width // 3)
-    name_width = min(name_width, max(room - request_width, room * 2 // 5))
+    method_width = min(7, sheet.longest.method)
+    request_width = method_width + 1 + sheet.longest.url
+    room = width - digits - 7 - min(width * 2 // 5, _MOST_FOR_RESULT)
+    name_width = min(sheet.longest.name, max(room - request_width, room * 2 // 5 if room > 30 else 0))
     request_width = min(request_width, room - name_width)
 
     def row(at: int) -> Node:

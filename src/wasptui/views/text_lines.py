@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import chop_cells
 
@@ -59,7 +59,7 @@ class TextLines:
             len(lines), lambda at: continued([], lines[at].expandtabs(4), "plain", width, lines[at])
         )
 
-    def search(self, wanted: str) -> Iterator[Position]:
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
         pattern = re.compile(re.escape(wanted), re.IGNORECASE)
         for number, text in enumerate(self._lines):
             step = self._width if text.isascii() or len(text) < 20_000 else self._width // 2
@@ -118,7 +118,7 @@ class Markup:
 
         return Lazy(len(elements), make)
 
-    def search(self, wanted: str) -> Iterator[Position]:
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
         def within(elements: list[Element], parent: Position) -> Iterator[Position]:
             for at, (text, inside) in enumerate(elements):
                 if wanted.lower() in text.lower():
@@ -157,6 +157,6 @@ class HexDump:
             subject=chunk.hex(),
         )
 
-    def search(self, wanted: str) -> Iterator[Position]:
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
         matches = re.finditer(re.escape(wanted.encode(errors="replace")), self._content, re.IGNORECASE)
         return ((match.start() // self._per_row,) for match in matches)

@@ -36,22 +36,9 @@ class Canvas(Widget):
         before, self._strips = self._strips, self._paint()
         for y, (old, new) in enumerate(zip(before, self._strips, strict=True)):
             if old != new:
-                self.refresh(Region(0, y, _changed_width(old, new), 1))
+                self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:
         if self._strips is None or self._painted_size != self.size:
             self._strips = self._paint()
         return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
-
-
-def _changed_width(old: Strip, new: Strip) -> int:
-    """Blank space that both lines end in need not be sent again."""
-    last_old, last_new = list(old)[-1], list(new)[-1]
-    if (
-        not (last_old.style and last_new.style)
-        or last_old.style.background_style != last_new.style.background_style
-    ):
-        return new.cell_length
-    if last_old.style.reverse != last_new.style.reverse:
-        return new.cell_length
-    return new.cell_length - min(len(last.text) - len(last.text.rstrip(" ")) for last in (last_old, last_new))

@@ -54,23 +54,7 @@ def style(theme: str, role: str, ground: str | None = None) -> Style:
 
 
 def paint(row: Row, width: int, theme: str, ground: str) -> Strip:
-    segments: list[Segment] = []
-    for text, role in fit(row, width):
-        wanted = style(theme, role, ground)
-        if segments and (
-            segments[-1].style == wanted or (not text.strip() and _looks_blank(segments[-1], wanted))
-        ):
-            segments[-1] = Segment(segments[-1].text + text, segments[-1].style)  # one escape sequence fewer
-        elif text:
-            segments.append(Segment(text, wanted))
-    return Strip(segments, width)
-
-
-def _looks_blank(before: Segment, wanted: Style) -> bool:
-    previous = before.style or Style()
-    return previous.bgcolor == wanted.bgcolor and not (
-        previous.underline or previous.reverse != wanted.reverse
-    )
+    return Strip([Segment(text, style(theme, role, ground)) for text, role in fit(row, width) if text], width)
 
 
 def textual_theme(name: str) -> Theme:

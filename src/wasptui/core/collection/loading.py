@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ def parse_collection(source: Source, data: dict[str, Any] | None = None) -> Coll
     return build_collection(source, data)
 
 
-def build_collection(source: Source, data: dict[str, Any]) -> Collection:
+def build_collection(
+    source: Source, data: dict[str, Any], built: Mapping[int, Step] | None = None
+) -> Collection:
     """The data must already have passed `format.COLLECTION`."""
     return Collection(
         source=source,
@@ -36,7 +39,10 @@ def build_collection(source: Source, data: dict[str, Any]) -> Collection:
         vars=shapes.dates_as_text(data.get("vars", {})),
         headers=pairs(data.get("headers")),
         settings=settings(data),
-        steps=tuple(build_step(index, step) for index, step in enumerate(data.get("step", ()))),
+        steps=tuple(
+            (built or {}).get(index) or build_step(index, step)
+            for index, step in enumerate(data.get("step", ()))
+        ),
         written={key: value for key, value in data.items() if key != "step"},
     )
 

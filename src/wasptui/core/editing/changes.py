@@ -213,4 +213,10 @@ def _verified(collection: Collection, text: str, head: Table, steps: list[Table]
         data = {"step": None}
     if {"step": [], **data} != {**head, "step": steps}:
         raise ParseError("this file's layout cannot take that change in place; make it in your editor")
-    return build_collection(source, data)
+    # A step that is untouched stays the same object, with all that has been worked out about it.
+    kept = {
+        step.index: step
+        for step, table in zip(collection.steps, steps, strict=False)
+        if step.written is table
+    }
+    return build_collection(source, data, kept)

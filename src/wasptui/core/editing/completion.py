@@ -16,6 +16,7 @@ from wasptui.core.http.messages import Response, UnreadableBody
 from wasptui.core.language import checks, paths
 
 _MOST = 30
+_LARGEST_FILTERED = 1_000_000  # bytes; past this, a filter is not worth running only to complete a name
 _HEADER_NAMES = (
     *(
         "Accept",
@@ -116,6 +117,8 @@ def _subjects(typed: str, response: Response | None) -> Iterable[str]:
 
 def _paths(typed: str, response: Response | None) -> Iterable[str]:
     parent = typed[: max(typed.rfind("."), typed.rfind("["), 0)] or ("$" if typed.startswith("$") else "")
+    if response and "?" in parent and len(response.content) > _LARGEST_FILTERED:
+        return ()
     try:
         found = paths.parse(parent or "$").find(response.json, str) if response else []
     except (WasptuiError, UnreadableBody):

@@ -44,9 +44,13 @@ class Version(NamedTuple):
             return cls(text, None, error.problems)
 
     @classmethod
-    def on_disk(cls, path: Path, skips_foreign: bool = False) -> Version:
+    def on_disk(cls, path: Path, skips_foreign: bool = False, likely: Version | None = None) -> Version:
+        """`likely` saves parsing again what we have just saved."""
         try:
-            return cls.of(path, read_text(path), skips_foreign) if path.exists() else cls()
+            if not path.exists():
+                return cls()
+            text = read_text(path)
+            return likely if likely and likely.text == text else cls.of(path, text, skips_foreign)
         except LoadError as error:
             return cls(problems=error.problems)
         except OSError as error:
@@ -63,8 +67,8 @@ class Document:
         self.version = version
         self.saved_text = version.text  # what the draft was made from
         self.conflict: Version | None = None  # what is on disk now, where both have changed
-        self._undo: list[str] = []
-        self._redo: list[str] = []
+        self._undo: list[Version] = []
+        self._redo: list[Version] = []
 
     @property
     def is_unsaved(self) -> bool:
@@ -72,9 +76,9 @@ class Document:
 
     def change(self, version: Version) -> None:
         if self.version.text is not None and version.text != self.version.text:
-            self._undo.append(self.version.text)
+            self._push(self._undo)
             self._redo.clear()
-            while len(self._undo) > 1 and sum(map(len, self._undo)) > _UNDO_CHARACTERS:
+            while len(self._undo) > 1 and sum(len(each.text or "") for each in self._undo) > _UNDO_CHARACTERS:
                 del self._undo[0]
         self.version = version
 
@@ -84,12 +88,18 @@ class Document:
     def redo(self) -> bool:
         return self._travel(self._redo, self._undo)
 
-    def _travel(self, source: list[str], destination: list[str]) -> bool:
+    def _push(self, stack: list[Version]) -> None:
+        """Only the newest keeps its model, which is far larger than its text."""
+        stack[-1:] = [*(Version(each.text) for each in stack[-1:]), self.version]
+
+    def _travel(self, source: list[Version], destination: list[Version]) -> bool:
         if not source:
             return False
         if self.version.text is not None:
-            destination.append(self.version.text)
-        self.version = Version.of(self.path, source.pop())
+            self._push(destination)
+        version = source.pop()
+        is_current = version.collection and version.collection.path == self.path
+        self.version = version if is_current else Version.of(self.path, version.text or "")
         return True
 
     def notice(self, disk: Version) -> None:

@@ -90,7 +90,7 @@ def _headers(label: str) -> Field:
     )
 
 
-def _options(shape: Shape, *elsewhere: str) -> Field:
+def _options(shape: Shape, example: str, *elsewhere: str) -> Field:
     """The keys that have no field of their own, as TOML."""
     keys = [key for key in shape.keys or () if key not in elsewhere]
 
@@ -105,7 +105,7 @@ def _options(shape: Shape, *elsewhere: str) -> Field:
     def show(table: Table) -> str:
         return spell_members({key: value for key, value in table.items() if key in keys}).rstrip()
 
-    return Field("Options", f"TOML: {', '.join(keys)}", show, read)
+    return Field("Options", "TOML, such as " + example, show, read)
 
 
 def read_request_line(text: str, old: Table) -> Table:
@@ -114,6 +114,8 @@ def read_request_line(text: str, old: Table) -> Table:
     if not match or match[2].upper() in METHODS:
         raise ParseError("a request needs a path or a URL, such as GET /users")
     method = (match[1] or "GET").upper()
+    if method == "CURL":
+        raise ParseError("to make a step from a curl command, paste it outside the editor")
     is_unchanged = method == method_of(old)
     return {"url": match[2]} if is_unchanged else {"method": method, "url": match[2]}
 
@@ -197,6 +199,7 @@ STEP_FORM = Form(
         _text("Assert", "assert", "a plain sentence, for the model to judge"),
         _options(
             format.STEP,
+            'retries = 0, poll = { every = 1 }, skip = "why"',
             *("name", "method", "url", "query", "headers", "check", "extract", "assert", "pin", "mock"),
             *("auth", *format.BODY_KEYS),
         ),
@@ -212,6 +215,15 @@ HEAD_FORM = Form(
         _keyed("Vars", "vars", "name = value, one a line", lines.show_values, lines.read_values),
         _headers("Headers"),
         _AUTH,
-        _options(format.COLLECTION, "auth", "name", "base_url", "vars", "headers", "step"),
+        _options(
+            format.COLLECTION,
+            'tags = ["smoke"], needs = "login", timeout = 5',
+            "auth",
+            "name",
+            "base_url",
+            "vars",
+            "headers",
+            "step",
+        ),
     ),
 )

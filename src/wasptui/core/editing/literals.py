@@ -75,7 +75,10 @@ def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
         holds_it = any(found.value == secret for found in _in_text(key, text, parent))
         return pattern.sub(f"<<{literal.name}>>", text) if holds_it else text
 
-    return dict(_rewrite(table, refer))
+    rewritten = dict(_rewrite(table, refer))
+    if rewritten.get("vars", {}).get(literal.name) == f"<<{literal.name}>>":
+        del rewritten["vars"][literal.name]
+    return rewritten
 
 
 def store_secret(

@@ -57,8 +57,7 @@ def delete(ui: Workbench) -> Flow[None]:
         return
     sheet, step = ui.sheet, ui.slot.step
     if sheet.is_scratch(ui.slot):
-        sheet.scratch = None
-        sheet.sync()
+        sheet.set_scratch(None)
     else:
         sheet.change(changes.delete_step(sheet.saved_form, step.index))
         ui.say(f"Deleted “{step.name}”; {ui.keymap.label('undo')} brings it back")
@@ -98,10 +97,9 @@ def toggle_mock(ui: Workbench) -> None:
 
 
 def undo(ui: Workbench, forwards: bool = False) -> None:
-    document, before = ui.sheet.document, [slot.step.fingerprint for slot in ui.sheet.slots]
-    if not (document.redo() if forwards else document.undo()):
+    before = [slot.step.fingerprint for slot in ui.sheet.slots]
+    if not ui.sheet.travel(forwards):
         raise WasptuiError(f"Nothing to {'redo' if forwards else 'undo'}")
-    ui.sheet.sync()
     after = [slot.step.fingerprint for slot in ui.sheet.slots]
     ui.sheet.cursor = next(
         (at for at, each in enumerate(after) if before[at : at + 1] != [each]), ui.sheet.cursor

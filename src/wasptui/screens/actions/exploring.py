@@ -50,6 +50,7 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
         hint,
         accept=accept,
         completes_as="Request",
+        earlier=bench.scratch_lines,
         verb="send",
     )
     if ui.sheet.collection is None:
@@ -58,8 +59,7 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     if table["url"].startswith("/") and not bench.session.base_url(sheet.saved_form):
         base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
         _set_head(ui, base_url=base_url)
-    sheet.scratch = table
-    sheet.sync()
+    sheet.set_scratch(table)
     sheet.cursor = len(sheet.slots) - 1
     ui.panes.show_tab("response")
     yield from send_step(ui)

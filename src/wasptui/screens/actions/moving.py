@@ -28,6 +28,13 @@ _WHILE_TYPING = (
 )
 
 
+_FILE_MARKS = (
+    ("*", "Unsaved edits"),
+    ("!", "Changed on disk under your edits"),
+    ("M ?", "Modified, or untracked, in git"),
+)
+
+
 def show_request(ui: Workbench) -> None:
     ui.panes.show_tab("request")
 
@@ -144,8 +151,13 @@ def help(ui: Workbench) -> Flow[None]:
                 keys = " ".join(ui.keymap.keys[action.name]) or "(palette)"
                 nodes += paragraph(action.does, width, lead=[(f"  {keys:17} ", "accent")])
             nodes.append(line())
-        nodes.append(line("In the editor", "strong"))
-        return nodes + [Node([(f"  {keys:17} ", "accent"), (does, "plain")]) for keys, does in _WHILE_TYPING]
+        for title, entries in (("In the editor", _WHILE_TYPING), ("Beside a file's name", _FILE_MARKS)):
+            nodes.append(line(title, "strong"))
+            nodes += [
+                *(Node([(f"  {keys:17} ", "accent"), (does, "plain")]) for keys, does in entries),
+                line(),
+            ]
+        return nodes
 
     yield page("Keys", rows)
 

@@ -75,6 +75,8 @@ def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
             *bench.variables(sheet).bindings(),
             *(name for step in collection.steps for name in step.extract),
         }
+        if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
+            taken.remove(literal.name)
         literal = literals.store_secret(bench.workspace, bench.session.environment, literal, taken)
         bench.reload_workspace()
         collection = changes.change_head(collection, literals.with_reference(collection.written, literal))
@@ -130,6 +132,8 @@ def quit(ui: Workbench) -> Flow[None]:
         names = text.shorten(", ".join(bench.shelf.name_of(sheet.path) for sheet in unsaved), 200)
         if (yield Choice(f"Unsaved: {names}.", {"s": "save and quit", "d": "discard and quit"})) == "s":
             yield from save_all(ui)
+    elif any(sheet.has_worked_on_scratch for sheet in (bench.blank, *bench.shelf.ordered)):
+        yield Choice("A scratch request that you edited is in no file.", {"d": "discard it and quit"})
     ui.watcher.keeps_drafts = False
     bench.drafts.store([])
     ui.app.exit()
