@@ -127,7 +127,7 @@ def find(ui: Workbench) -> Flow[None]:
 
 def palette(ui: Workbench) -> Flow[None]:
     options = [
-        Option(action.does, name, [(f"{action.group:10}", "dim"), (f"{ui.keymap.label(name):>9}", "accent")])
+        Option(action.does, name, [(name, "dim"), (f"{ui.keymap.label(name):>10}", "accent")])
         for name, action in ACTIONS.items()
         if name != "palette"
     ]
