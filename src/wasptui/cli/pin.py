@@ -7,6 +7,7 @@ import asyncio
 import sys
 
 from wasptui.cli import selection
+from wasptui.cli.console import Console
 from wasptui.cli.output import Output
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.editing.changes import Table, change_step
@@ -15,7 +16,6 @@ from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.pins import pinned_table
 from wasptui.core.errors import WasptuiError
 from wasptui.core.history.recording import RecordedRun
-from wasptui.core.run.events import Event, StepProgressed
 from wasptui.core.run.results import RunResult
 from wasptui.core.run.runner import Job
 from wasptui.core.run.session import Session
@@ -41,13 +41,9 @@ def execute(options: argparse.Namespace) -> int:
     session, output = selection.open_session(workspace, options), Output(sys.stdout)
     chosen = [collection for collection in found.collections if _wanting(collection)]
     if chosen:
-        session.model.provider  # noqa: B018 - with no model to ask, nothing should be sent
-
-    def show_notice(event: Event) -> None:
-        if isinstance(event, StepProgressed) and event.phase == "logging in":
-            Output(sys.stderr).line(str(event.result.notice))
-
-    run = RecordedRun(session, map(Job, chosen), show_notice, broken=found.broken, source="pin")
+        session.model.require()  # with no model to ask, nothing should be sent
+    console = Console(output, session.masker)
+    run = RecordedRun(session, map(Job, chosen), console, broken=found.broken, source="pin")
     problems = [problem for each in run.result.broken.values() for problem in each]
     Output(sys.stderr).problems(problems, session.masker)
     if not chosen:
@@ -55,6 +51,7 @@ def execute(options: argparse.Namespace) -> int:
         return 2 if problems else 0
     outcomes = asyncio.run(_propose_all(session, run, chosen))
     saved = sum(_offer(collection, outcomes, session, output, options.yes) for collection in chosen)
+    output.line()
     output.line(f"{count(saved, 'sentence')} pinned, {len(outcomes) - saved} still judged")
     is_unasked = any(isinstance(each, dict) for each in outcomes.values()) and not (
         options.yes or sys.stdin.isatty()
@@ -87,14 +84,11 @@ async def _propose_all(session: Session, run: RecordedRun, chosen: list[Collecti
 def _offer(
     collection: Collection, outcomes: Outcomes, session: Session, output: Output, accepts_all: bool
 ) -> int:
-    document, mask, saved = (
-        Document(collection.path, Version(collection.source.text, collection)),
-        session.masker.mask,
-        0,
-    )
-    current = collection
+    document = Document(collection.path, Version(collection.source.text, collection))
+    current, mask, saved = collection, session.masker.mask, 0
     for step in _wanting(collection):
         outcome = outcomes[collection, step]
+        output.line()
         output.line(
             (f"{display_path(collection.path)}:{current.line_of(step)}", "strong"),
             f"  “{mask(step.sentence or '')}”",

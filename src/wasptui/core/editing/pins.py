@@ -16,13 +16,11 @@ async def pinned_table(session: Session, step: Step, results: Sequence[StepResul
     assert step.sentence
     samples = []
     for result in results:
-        if result.verdict and result.verdict.outcome != "pass":
-            what = "false" if result.verdict.outcome == "fail" else "unjudged"
-            raise NotPinned(f"the sentence is {what}: {result.verdict.reason}")
+        if result.verdict and result.verdict.outcome == "unjudged":
+            raise NotPinned("the sentence could not be judged")
         if result.outcome != "passed" or not (result.request and result.response):
-            raise NotPinned(
-                f"the step {'was skipped' if result.skipped else 'failed'}, and a pin is made from a passing response"
-            )
+            what = "was skipped" if result.outcome == "skipped" else "failed"
+            raise NotPinned(f"the step {what}, and a pin is made from a passing response")
         samples.append(Sample(result.request, result.response, result.known))
     checks = await propose_pin(session.model, step.sentence, samples, session.masker)
     return step_with(step.written, {"pin": {"for": step.sentence, "check": checks}})

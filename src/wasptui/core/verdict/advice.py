@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from wasptui.core.errors import ParseError
 from wasptui.core.http.messages import Request, Response
 from wasptui.core.language import template
+from wasptui.core.language.checks import as_check
 from wasptui.core.masking import MASK, Masker
 from wasptui.core.verdict.judge import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.verdict.model import Model, ModelError
@@ -29,15 +30,13 @@ async def suggest(model: Model, sample: Sample, masker: Masker) -> tuple[list[st
     known = {name: masker.preview(value, 100) for name, value in sample.known.items()}
     prompt = f"{exchange_element(sample.request, sample.response, masker)}\n{element('variables', known)}"
     fields = (await model.ask(_SUGGESTING, prompt, {"checks": _TEXTS, "sentences": _TEXTS})).fields
-    checks, sentences = (
-        [*dict.fromkeys(each.strip() for each in given if isinstance(each, str))][:12]
-        if isinstance(given, list)
-        else []
-        for given in (fields.get("checks"), fields.get("sentences"))
-    )
-    return [each for each in checks if not fault_of(each, "", sample, masker)], [
-        *filter(_is_plain, sentences)
-    ]
+    checks = [each for each in _texts(fields.get("checks")) if not fault_of(each, "", sample, masker)]
+    return checks, [*filter(_is_plain, _texts(fields.get("sentences")))]
+
+
+def _texts(given: object) -> list[str]:
+    items = given if isinstance(given, list) else []
+    return [*dict.fromkeys(each.strip() for each in items if isinstance(each, str))][:12]
 
 
 def _is_plain(sentence: str) -> bool:
@@ -47,6 +46,7 @@ def _is_plain(sentence: str) -> bool:
             and sentence.isprintable()
             and MASK[0] not in sentence
             and not any(template.names(sentence))
+            and not as_check(sentence)  # it would be run as one, untried
         )
     except ParseError:
         return False

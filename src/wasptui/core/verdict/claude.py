@@ -14,6 +14,7 @@ from wasptui.core.verdict.model import (
     ModelError,
     ModelUnavailable,
     Reply,
+    read_key,
     requires_local_ai,
 )
 
@@ -27,9 +28,9 @@ class Claude:
             raise ModelUnavailable(
                 "WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model; give [judge] a self-hosted one"
             )
-        if not (key := workspace.secret(KEY_NAME)):
-            raise ModelUnavailable(f"{KEY_NAME} is not set; set it, or give the step a `pin` of exact checks")
-        self._key = key.strip()
+        self._key = read_key(
+            workspace, KEY_NAME, "; put it in the environment or .env. Only a `pin` needs no model"
+        )
         self._model = workspace.judge.model
         self._client: Future[anthropic.AsyncAnthropic] | None = None
 

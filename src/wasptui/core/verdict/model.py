@@ -48,6 +48,15 @@ def requires_local_ai() -> bool:
     return os.environ.get("WASPTUI_REQUIRE_LOCAL_AI", "").strip().lower() not in ("", "0", "false", "no")
 
 
+def read_key(workspace: Workspace, name: str, advice: str) -> str:
+    key = (workspace.secret(name) or "").strip()
+    if not key:
+        raise ModelUnavailable(f"{name} is not set{advice}")
+    if not (key.isascii() and key.isprintable()):  # an HTTP library would quote it in its complaint
+        raise ModelUnavailable(f"{name} holds a line break or a character that no key has; copy it again")
+    return key
+
+
 class Model:
     def __init__(self, workspace: Workspace) -> None:
         self.config = workspace.judge
@@ -69,12 +78,16 @@ class Model:
                 self._provider = SelfHosted(self._workspace)
         return self._provider
 
+    def require(self) -> None:
+        """Raises ModelUnavailable now, if the configuration alone rules out asking."""
+        self.provider.warm_up()
+
     def start_afresh(self) -> None:
         self._unavailable = None
 
     def warm_up(self) -> None:
         try:
-            self.provider.warm_up()
+            self.require()
         except ModelUnavailable as error:
             self._unavailable = error
 

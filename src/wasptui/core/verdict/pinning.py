@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from wasptui.core import values
 from wasptui.core.errors import StepError, WasptuiError
 from wasptui.core.http.messages import Request, Response, UnreadableBody
 from wasptui.core.language import template
-from wasptui.core.language.checks import TYPES, Check, StatusClass, parse_check
+from wasptui.core.language.checks import TYPES, Check, parse_check
 from wasptui.core.masking import MASK, Masker
 from wasptui.core.verdict.checking import evaluate
 from wasptui.core.verdict.judge import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.verdict.model import Model
-from wasptui.core.verdict.volatility import name_changes_each_run, value_changes_each_run
+from wasptui.core.verdict.volatility import holds_a_changing_value
 
 CHECK_LANGUAGE = f"""\
 A check is `SUBJECT [length] [not] OPERATOR [VALUE]`.
@@ -40,9 +39,8 @@ say why in one sentence."""
 
 _ANSWER = {"reason": {"type": "string"}, "checks": {"type": "array", "items": {"type": "string"}}}
 _MOST_CHECKS = 20
-_NOT_ABOUT_THE_BODY = re.compile(
-    r"(?i)\b(status|code|[1-5](\d\d|xx)|headers?|cookies?|redirect\w*|ms|\w*seconds?)\b"
-)
+_CLAUSE_BREAK = re.compile(r"(?i)\b(?:and|but|because|with(?:out)?|while)\b|[,;]")
+_ENVELOPE = r"(?:status|http|response) code|http status|headers?|cookies?|redirect\w*|\d*ms|\w*seconds?"
 _ERROR_BODY = b'{"zz_spoiled": "zz"}'
 
 
@@ -93,12 +91,23 @@ def objections_to(texts: Sequence[str], sentence: str, sample: Sample, masker: M
         return
     response = sample.response
     checks = [parse_check(text) for text in texts]
-    same_status = replace(response, content=_ERROR_BODY)
-    if response.content and not _NOT_ABOUT_THE_BODY.search(sentence):
-        if all(_passes(check, same_status, sample) for check in checks):
+    used = set(template.names(texts))
+    for name in dict.fromkeys(template.names(sentence)):
+        if name not in used:  # they would go on passing for today's value
+            yield f"they do not use <<{name}>>, as the sentence does"
+    if response.content and _is_about_the_body(sentence, response):
+        if all(_passes(check, replace(response, content=_ERROR_BODY), sample) for check in checks):
             yield "they would also pass on a response with the same status and another body"
     elif all(_passes(check, spoiled, sample) for check in checks for spoiled in _spoiled_copies(response)):
         yield "they would pass on any response"
+
+
+def _is_about_the_body(sentence: str, response: Response) -> bool:
+    """Unless every clause names this status, a header or a time. "The order's status is paid" does not."""
+    headers = [re.escape(name) for name, _ in response.headers if "-" in name or name.lower() == "location"]
+    words = "|".join([_ENVELOPE, str(response.status), f"{response.status // 100}xx", *headers])
+    clauses = _CLAUSE_BREAK.split(re.sub(rf"(?i)\bwith (?=(\w+ )?({words})\b)", "", sentence))
+    return not all(re.search(rf"(?i)\b({words})\b", clause) for clause in clauses if clause.strip())
 
 
 def fault_of(text: str, sentence: str, sample: Sample, masker: Masker) -> str | None:
@@ -116,59 +125,12 @@ def fault_of(text: str, sentence: str, sample: Sample, masker: Masker) -> str | 
         return f"is not a check: {error}"
     if not outcome.passed:
         return f"fails on this response: got {outcome.describe_actual(masker)}"
-    if _holds_a_passing_value(check, sentence, sample):
+    if holds_a_changing_value(check, sentence, sample.known):
         return "holds a value that is new on each run"
     forbids = check.negated or check.operator == "!="  # no general spoiling can plant what it forbids
     if not forbids and all(_passes(check, spoiled, sample) for spoiled in _spoiled_copies(sample.response)):
         return "also passes on a spoiled response"
     return None
-
-
-def _holds_a_passing_value(check: Check, sentence: str, sample: Sample) -> bool:
-    def is_stated(value: Any) -> bool:
-        return re.search(rf"(?<!\w){re.escape(values.as_text(value))}(?!\w)", sentence) is not None
-
-    path = template.MARKER.sub("", check.subject.name)
-    in_filters = re.findall(r"(@[\w.]*)\s*==\s*([^\s\]&|)]+)", path)
-    if value_changes_each_run(path) or any(
-        name_changes_each_run(name) and not is_stated(value.strip("'\"")) and value.strip("'\"")
-        for name, value in in_filters
-    ):
-        return True
-    if check.operator in ("is", "exists") or check.subject.kind == "status" or check.of_length:
-        return False
-    if check.subject.kind == "duration":
-        return check.operator == "=="
-    extracted = [values.as_text(value) for value in sample.known.values() if value_changes_each_run(value)]
-    for named, literal in _literals(check.operand, check.subject.name):
-        if isinstance(literal, str) and not (literal := template.MARKER.sub("", literal)):
-            continue
-        is_exact = check.operator in ("==", "in", "contains", "ends_with") and not check.negated
-        is_an_id = name_changes_each_run(named) or (
-            named.lower() == "location" and re.search(r"/\d", str(literal))
-        )
-        is_part_of_one = (
-            len(str(literal)) >= 8
-            and any(char.isdigit() for char in str(literal))
-            and any(str(literal) in each for each in extracted)
-        )
-        if ((is_exact and is_an_id) or value_changes_each_run(literal) or is_part_of_one) and not is_stated(
-            literal
-        ):
-            return True
-    return False
-
-
-def _literals(operand: Any, name: str) -> Iterator[tuple[str, Any]]:
-    """Each number and text in a check's value, with the name that it stands under."""
-    if isinstance(operand, dict):
-        for key, item in operand.items():
-            yield from _literals(item, key)
-    elif isinstance(operand, list):
-        for item in operand:
-            yield from _literals(item, name)
-    elif not isinstance(operand, template.Variable | StatusClass | bool | None):
-        yield name, operand
 
 
 def _lookup(sample: Sample) -> template.Lookup:

@@ -16,35 +16,54 @@ from wasptui.core.http.messages import Request, UnreadableBody
 from wasptui.core.http.sending import Exchange, Wire
 from wasptui.core.http.transports import Transports
 from wasptui.core.masking import Masker
-from wasptui.core.verdict.model import ModelError, ModelUnavailable, Reply, requires_local_ai
+from wasptui.core.verdict.model import ModelError, ModelUnavailable, Reply, read_key, requires_local_ai
 
 _MAX_TOKENS = 1024
-# No tokenizer packs this many characters into a token on average, so a lower count means that text was dropped.
-_MOST_CHARACTERS_A_TOKEN = 7
-_SHORTEST_WORTH_CUTTING = 8000
+_FITS_ANY_CONTEXT = 1500  # bytes of prompt
+_PADDING = 32  # words, each of which is a token at least
 
 
 class SelfHosted:
     def __init__(self, workspace: Workspace) -> None:
         self._config = config = workspace.judge
         base = (config.base_url or "").rstrip("/").removesuffix("/chat/completions")
-        if requires_local_ai() and not _is_local(urls.origin(base)[1]):
-            raise ModelUnavailable(f"WASPTUI_REQUIRE_LOCAL_AI forbids {base}, which is not a private address")
+        if requires_local_ai() and not _is_local(host := urls.origin(base)[1]):
+            raise ModelUnavailable(f"WASPTUI_REQUIRE_LOCAL_AI forbids {host}, which is not a private address")
         self._url = f"{base}{'' if urlsplit(base).path else '/v1'}/chat/completions"
         self._headers = [("Content-Type", "application/json")]
+        self._masker = Masker()
+        self._masker.learn_url(base)
         if config.api_key_env:
-            if not (key := workspace.secret(config.api_key_env)):
-                raise ModelUnavailable(f"{config.api_key_env} is not set, and [judge] names it")
-            self._headers.append(("Authorization", f"Bearer {key.strip()}"))
+            key = read_key(workspace, config.api_key_env, ", and [judge] names it")
+            self._headers.append(("Authorization", f"Bearer {key}"))
         self._transports = Transports(Network(), None)
 
     def warm_up(self) -> None:
         pass
 
     async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> Reply:
+        answer = await self._complete(system, prompt, schema, _MAX_TOKENS)
+        choice = answer["choices"][0]
+        if choice["message"].get("refusal"):
+            raise ModelError("the model refused to answer")
+        if choice["finish_reason"] != "stop":
+            raise ModelError(f"the model stopped early ({choice['finish_reason']})")
+        read, written = _tokens(answer, "prompt"), _tokens(answer, "completion")
+        if len(prompt.encode()) > _FITS_ANY_CONTEXT:
+            # Some servers cut a prompt to fit and say nothing. Then a longer one counts no more tokens.
+            padded = await self._complete(system, prompt + " x" * _PADDING, schema, 1)
+            if not read:
+                raise ModelError(
+                    "the server counts no tokens, so nothing shows that it read the whole response"
+                )
+            if _tokens(padded, "prompt") - read < _PADDING - 1:
+                raise ModelError("the server cut the response to fit its context; give it a longer one")
+        return Reply(choice["message"]["content"], answer.get("model") or self._config.model, read, written)
+
+    async def _complete(self, system: str, prompt: str, schema: dict[str, Any], max_tokens: int) -> Any:
         body = {
             "model": self._config.model,
-            "max_tokens": _MAX_TOKENS,
+            "max_tokens": max_tokens,
             "temperature": 0,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": prompt}],
             "response_format": {
@@ -55,30 +74,22 @@ class SelfHosted:
         content = values.dumps(body).encode(errors="backslashreplace")
         request = Request(method="POST", url=self._url, headers=tuple(self._headers), content=content)
         try:
-            response = await Exchange(request, Wire(self._transports, CookieJar(), Masker())).send(Settings())
-            if response.status != 200:
-                kind = ModelUnavailable if response.status in (401, 403, 404) else ModelError
-                raise kind(f"{self._url} answered {response.status} {response.reason}: {response.text[:300]}")
-            answer = response.json
+            wire = Wire(self._transports, CookieJar(), self._masker)
+            response = await Exchange(request, wire).send(Settings())
+            if response.status == 200:
+                return response.json
         except (StepError, UnreadableBody) as error:
-            raise ModelError(f"the model could not be asked: {error}") from None
-        choice, usage = answer["choices"][0], answer.get("usage") or {}
-        if choice["finish_reason"] != "stop" or choice["message"].get("refusal"):
-            raise ModelError(f"the model stopped early ({choice['finish_reason']})")
-        read = usage.get("prompt_tokens") or 0
-        if len(prompt) > _SHORTEST_WORTH_CUTTING and 0 < read * _MOST_CHARACTERS_A_TOKEN < len(prompt):
-            raise ModelError(
-                f"the server read only {read} tokens, so it cut the response; give it a longer context"
-            )
-        return Reply(
-            choice["message"]["content"],
-            answer.get("model") or self._config.model,
-            read,
-            usage.get("completion_tokens", 0),
-        )
+            raise ModelError(self._masker.mask(f"the model could not be asked: {error}")) from None
+        kind = ModelUnavailable if response.status in (401, 403, 404) else ModelError
+        said = self._masker.excerpt(response.text, 300)
+        raise kind(f"{self._masker.mask(self._url)} answered {response.status} {response.reason}: {said}")
 
     async def close(self) -> None:
         await self._transports.close()
+
+
+def _tokens(answer: Any, kind: str) -> int:
+    return int((answer.get("usage") or {}).get(f"{kind}_tokens") or 0)
 
 
 def _is_local(host: str) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wasptui.core.collection.loading import listed
 from wasptui.core.editing import changes
+from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.editing.pins import pinned_table
 from wasptui.core.errors import WasptuiError
 from wasptui.core.reports.records import step_record
@@ -14,7 +15,7 @@ from wasptui.core.verdict import advice, judge
 from wasptui.core.verdict.pinning import NotPinned, Sample
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, Wait, page
-from wasptui.views.common import diff_rows, paragraph
+from wasptui.views.common import paragraph
 from wasptui.views.text_lines import continued
 from wasptui.widgets.rows import Node, line
 
@@ -53,8 +54,10 @@ def pin(ui: Workbench) -> Flow[None]:
         raise WasptuiError(f"It stays judged: {refusal}") from None
     before, after = sheet.saved_form, changes.change_step(sheet.saved_form, slot.step.index, table)
 
-    def diff(_: int) -> list[Node]:
-        return diff_rows(before.source.text, after.source.text, ui.bench.masker, ("now", "pinned"))
+    lines = diff_lines(before.source.text, after.source.text, ui.bench.masker)
+
+    def diff(width: int) -> list[Node]:  # wrapped, because no check may be accepted unseen
+        return [node for text, role in lines for node in paragraph(text[1:], width, role, [(text[:1], role)])]
 
     yield Choice(
         "", {"y": "accept"}, "These checks pass on the response, and fail on a spoiled copy", diff, "reject"
@@ -121,14 +124,13 @@ def show_prompt(ui: Workbench) -> Flow[None]:
         raise WasptuiError("Nothing about this step was prepared for a model")
 
     def rows(width: int) -> list[Node]:
-        nodes = []
-        for title, text in (("System", judge.SYSTEM), ("User", verdict.prompt)):
-            nodes += [
-                line(title, "strong"),
-                *(continued([], each, "plain", width) for each in text.split("\n")),
-                line(),
-            ]
-        return nodes
+        return [
+            line("System", "strong"),
+            *(node for each in judge.SYSTEM.split("\n") for node in paragraph(each, width, "dim")),
+            line(),
+            line("User", "strong"),
+            *(continued([], each, "plain", width) for each in verdict.prompt.split("\n")),
+        ]
 
     answered = f"{verdict.model}, {verdict.input_tokens:,} tokens in, {verdict.output_tokens:,} out"
     yield page(
