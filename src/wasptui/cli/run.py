@@ -87,7 +87,8 @@ def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
     session = selection.open_session(workspace, options)
     baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
-    console = Console(Output(sys.stderr if "-" in targets.values() else sys.stdout), session.masker)
+    output = Output(sys.stderr if "-" in targets.values() else sys.stdout)
+    console = Console(output, session.masker)
     jobs = [Job(collection) for collection in _chosen(found, session, options)]
     run_options = RunOptions(options.j, options.bail, options.judge, options.gate)
     run = RecordedRun(
@@ -102,6 +103,8 @@ def execute(options: argparse.Namespace) -> int:
     )
     problems = dict.fromkeys(each for problems in run.result.broken.values() for each in problems)
     Output(sys.stderr).problems(problems, session.masker)
+    if session.environment.production and run.result.collections:
+        output.line((f"PRODUCTION: requests go to `{session.environment.name}`", "failed"))
     run_until_interrupted(run, session)
     failures = [
         problem

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wasptui.core.errors import LoadError
 from wasptui.core.history.recording import RecordedRun
+from wasptui.core.reports.records import step_record
 from wasptui.core.run.events import Event, StepFinished, StepProgressed
 from wasptui.core.run.results import MARKS, CollectionResult
 from wasptui.core.run.runner import Job
@@ -34,6 +35,7 @@ class LiveRun:
         self._events: deque[Event] = deque()
         self.latest: dict[Sheet, Slot] = {}
         self.notice: str | None = None
+        self._masker = session.masker
         jobs = []
         for sheet, slots in plan.items():
             is_whole = (
@@ -74,6 +76,16 @@ class LiveRun:
     @property
     def slots(self) -> list[Slot]:
         return [slot for slots in self.plan.values() for slot in slots]
+
+    @property
+    def unseen_failure(self) -> str | None:
+        """The first in a needed collection that is not open, and so has no row to show it."""
+        for outcome in self.run.result.collections:
+            for result in () if outcome in self._places else outcome.steps:
+                if result.outcome == "failed":
+                    why = step_record(outcome.collection, result, self._masker)["errors"][0]
+                    return f"{outcome.collection.path.name} step {result.step.index + 1}: {why}"
+        return None
 
     def drain(self) -> bool:
         """Apply what has happened since the last call. True once the run is over."""

@@ -39,7 +39,7 @@ def _csv_rows(text: str, path: Path) -> list[Row]:
     declared = re.match(r'"?sep=(.)"?\r?\n', text)  # Excel's own first line
     skipped = 1 if declared else 0
     text = text[declared.end() :] if declared else text
-    heading = re.sub(r'"[^"]*"', "", re.split("[\r\n]", text.lstrip("\r\n "), maxsplit=1)[0])
+    heading = re.split("[\r\n]", re.sub(r'"[^"]*"', "x", text.lstrip("\r\n ")), maxsplit=1)[0]
     delimiter = declared[1] if declared else max(",;\t", key=heading.count)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     reader = csv.reader(
@@ -63,7 +63,8 @@ def _csv_rows(text: str, path: Path) -> list[Row]:
             named = max(at for at, name in enumerate(names, 1) if name)
             if len(cells) < named or any(cell.strip() for cell in cells[named:]):
                 raise refusal(
-                    f"this row has {len(cells)} cells and the first has {named}; quote a cell that holds `{delimiter}`"
+                    f"this row has {len(cells)} cells and the first, which must name the columns, has {named}; "
+                    f"remove any title above the names, and quote a cell that holds `{delimiter}`"
                 )
             rows.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
     except csv.Error as error:

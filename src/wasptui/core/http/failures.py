@@ -30,7 +30,7 @@ def explain(error: Exception, place: str, was_sent: bool, first_hop: str | None 
         return SendError(
             f"{first_hop} would not connect to {place}: {detail}; check its login and rules", retryable=False
         )
-    place = first_hop if first_hop and not was_sent else place
+    target, place = place, first_hop if first_hop and not was_sent else place
     if errno.ENOENT in codes:
         message = f"{place} is not there; check that the server is running"
     elif any(isinstance(cause, socket.gaierror) for cause in causes):
@@ -39,12 +39,16 @@ def explain(error: Exception, place: str, was_sent: bool, first_hop: str | None 
         message = f"{place} refused the connection; check that the server is running, and the port"
     elif codes & {errno.ENETUNREACH, errno.EHOSTUNREACH}:
         message = f"there is no route to {place}; check your network or VPN"
-    elif not was_sent:
+    elif errno.EACCES in codes:
+        message = f"this user may not connect to {place}; check its permissions"
+    elif not (was_sent or first_hop):
         message = f"could not connect to {place}: {detail}"
     elif "illegal" in detail:
         message = f"{place} did not answer in HTTP; check the port, and whether it wants https://"
     elif "complete message body" in detail:
         message = f"{place} closed the connection before the end of the body; look at the server's log"
+    elif first_hop:
+        message = f"{target} gave no answer through {first_hop}; check the name and port as seen from there"
     else:
         message = f"{place} closed the connection without an answer; look at its log, or try https://"
     return SendError(message, may_have_arrived=was_sent)

@@ -13,6 +13,7 @@ from wasptui.core.errors import StepError
 from wasptui.core.http import urls
 from wasptui.core.http.auth import Auth, basic, with_header
 from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
+from wasptui.core.http.failures import SendError
 from wasptui.core.http.messages import Request, Response, UnreadableBody
 from wasptui.core.http.signers import Signer
 from wasptui.core.masking import Masker
@@ -80,8 +81,6 @@ class OAuth2(Signer):
             return False
         if self._login.token == self._token:
             self._login.renew_at = 0
-        if self._auth.get("grant") == "device" and not self._login.refresh_token:
-            return False  # a person cannot log in within an attempt's deadline; the next step asks
         await self.prepare()
         return True
 
@@ -138,9 +137,14 @@ class OAuth2(Signer):
         else:
             form = form | {key: auth[key] for key in ("client_id", "client_secret") if auth.get(key)}
         content = urlencode(form, errors="replace").encode()
-        response = await self._send(
-            Request(method="POST", url=auth[url_key], headers=tuple(headers), content=content)
-        )
+        try:
+            response = await self._send(
+                Request(method="POST", url=auth[url_key], headers=tuple(headers), content=content)
+            )
+        except SendError as error:
+            raise SendError(f"no OAuth2 token: {error}", retryable=error.retryable) from None
+        if response.status >= 500:  # which says nothing against the credentials
+            raise SendError(f"no OAuth2 token: its server answered {response.status} {response.reason}")
         try:
             answer = response.json if isinstance(response.json, dict) else {}
         except UnreadableBody:

@@ -67,7 +67,7 @@ class Exchange:
 
     async def send(self, settings: Settings) -> Response:
         try:
-            async with asyncio.timeout(settings.timeout):
+            async with asyncio.timeout(settings.timeout) as self._deadline:
                 return await self._follow(self.sent, bool(settings.follow_redirects))
         except TimeoutError:
             what = "finish answering" if self._was_sent else "accept a connection"
@@ -99,7 +99,7 @@ class Exchange:
         spent, signer = 0.0, self._signer
         while True:
             response = await self._round_trip(signer.sign(request) if signer else request, is_first=not hops)
-            if signer and response.status == 401 and await signer.answers(request, response):
+            if signer and response.status == 401 and await self._can_answer(signer, request, response):
                 response = await self._round_trip(signer.sign(request), is_first=not hops)
             spent += response.duration_ms
             location = header(response.headers, "location")
@@ -113,6 +113,15 @@ class Exchange:
             earlier_cookies += tuple(pair for pair in response.headers if pair[0].lower() == "set-cookie")
             before, request = request, _redirected(request, response.status, location)
             signer = signer if _keeps_credentials(before.url, request.url) else None
+
+    async def _can_answer(self, signer: Signer, request: Request, refusal: Response) -> bool:
+        """The clock stops meanwhile, because a new login may wait for a person."""
+        clock, end = asyncio.get_running_loop().time, self._deadline.when()
+        left = end and end - clock()
+        self._deadline.reschedule(None)
+        can_answer = await signer.answers(request, refusal)
+        self._deadline.reschedule(left and clock() + left)
+        return can_answer
 
     async def _round_trip(self, request: Request, is_first: bool) -> Response:
         url = httpx.URL(request.url)
@@ -188,7 +197,11 @@ class Exchange:
         # The clock starts here because the first request imports libraries before it connects.
         now = perf_counter()
         self._marks.setdefault("start", now)
-        if event.endswith("start_tls.started"):
+        if event == "socks.connect_tcp.complete":
+            self._to_proxy = details["return_value"]
+        elif event == "socks.setup_socks5_connection.failed":  # httpcore would leave it open
+            await self._to_proxy.aclose()
+        elif event.endswith("start_tls.started"):
             self._marks["tls"] = now
         elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
             self._marks["sent"], self._was_sent = now, True

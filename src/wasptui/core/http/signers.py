@@ -58,16 +58,22 @@ class AwsSigV4(Signer):
         except ImportError:
             raise StepError("aws_sigv4 needs an extra: pip install 'wasptui[aws]'") from None
         credentials = Credentials(auth["access_key"], auth["secret_key"], auth.get("session_token") or None)
-        kind = S3SigV4Auth if auth["service"] == "s3" else SigV4Auth
+        self._is_s3 = auth["service"] == "s3"
+        kind = S3SigV4Auth if self._is_s3 else SigV4Auth
         self._signer = kind(credentials, auth["service"], auth["region"])
 
     def sign(self, request: Request) -> Request:
-        from urllib.parse import quote, unquote_plus
+        from urllib.parse import quote, unquote_plus, unquote_to_bytes
 
         from botocore.awsrequest import AWSRequest
 
-        # botocore signs a query as it is spelled, and AWS as it would spell it, so it is sent that way.
+        # botocore signs a URL as it is spelled, and AWS as it would spell it, so it is sent that way.
         path, _, query = request.url.partition("?")
+        if self._is_s3:
+            segments = path.split("/")
+            path = "/".join(
+                [*segments[:3], *(quote(unquote_to_bytes(each), safe="") for each in segments[3:])]
+            )
         pairs = (
             "=".join(quote(unquote_plus(part), safe="") for part in pair.split("=", 1))
             for pair in query.split("&")

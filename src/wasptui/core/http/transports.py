@@ -34,7 +34,7 @@ class Transports:
         self._tunnels: dict[Origin, Tunnel] = {}
 
     async def for_origin(self, origin: Origin) -> httpx.AsyncHTTPTransport:
-        if origin in self._tunnels and self._tunnels[origin].has_failed:
+        if origin in self._tunnels and self._tunnels[origin].should_reopen:
             self._tunnels.pop(origin).close()
             if stale := self._pools.pop(origin, None):
                 await stale.aclose()

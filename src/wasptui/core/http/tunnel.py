@@ -11,11 +11,25 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from time import monotonic, time
 
 from wasptui.core.http.failures import SendError
 
 # The subshell waits on a pipe from us. However we end, the pipe closes, and it ends ssh and itself.
-_WATCHDOG = 'exec 3<&0; (read _ <&3; rm -rf "$0"; kill 0) & exec ssh "$@" </dev/null 3<&-'
+# A master connection of the user's is lent the forwarding, and told to drop it afterwards. That is asked
+# with no configuration, or the user's own forwardings would be dropped too.
+_WATCHDOG = """
+folder=$0 forwarding=$1 destination=$2; shift 2
+exec 3<&0 </dev/null
+master=$(ssh -G -- "$destination" | sed -n 's/^controlpath //p')
+ask() { [ -S "$master" ] && ssh -F /dev/null -S "$master" -O "$1" -L "$forwarding" master; }
+(read _ <&3; ask cancel; rm -rf "$folder"; kill 0) &
+ask forward && exec ln -s "$master" "$folder/master"
+exec ssh -N -S none "$@" -L "$forwarding" -- "$destination" 3<&-
+"""
+_OPTIONS = ("BatchMode=yes", "ExitOnForwardFailure=no", "ServerAliveInterval=15", "LogLevel=INFO")
+_LONGEST_FOLDER = 80  # a socket's whole path has about 100 bytes
+_FAILURE_MEMORY_SECONDS = 5  # a bastion bans those who fail to log in once for every step
 _ADVICE = (
     ("Host key verification failed", "run `ssh {0}` once, to check and accept its host key"),
     ("Permission denied", "no prompt can be answered here, so load your key with ssh-add, and try `ssh {0}`"),
@@ -29,19 +43,17 @@ class Tunnel:
         if not re.fullmatch(r"[\w.:-]+", host):
             raise SendError(f"`{host}` is not a host that ssh can reach", retryable=False)
         self._destination = destination
-        self._folder = Path(tempfile.mkdtemp(prefix="wasptui-"))
+        self._failed_at: float | None = None
+        self._has_opened = False
+        fits = len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER
+        self._folder = Path(tempfile.mkdtemp(prefix="wasptui-", dir=None if fits else "/tmp"))
         self._log = self._folder / "log"
         self.socket = self._folder / "s"
         has_port = re.fullmatch(r"[^:/]+:\d+", destination)
         arguments = [
-            *("-N", "-o", "BatchMode=yes", "-o", "ControlMaster=no", "-o", "ServerAliveInterval=15"),
-            *("-o", "LogLevel=INFO"),
-            *(
-                "-L",
-                f"{self.socket}:[{host}]:{port}",
-                "--",
-                f"ssh://{destination}" if has_port else destination,
-            ),
+            f"{self.socket}:[{host}]:{port}",
+            f"ssh://{destination}" if has_port else destination,
+            *(f"-o{option}" for option in _OPTIONS),
         ]
         with self._log.open("ab") as log:
             # With no terminal of its own, nothing that ssh starts can prompt over the screen.
@@ -55,25 +67,32 @@ class Tunnel:
 
     @property
     def has_failed(self) -> bool:
-        """ssh ends with 0 when it has handed the forwarding to a master connection."""
-        code = self._process.poll()
-        return code is not None and (code != 0 or not self.socket.exists())
+        """With a master connection our process ends at once, and the tunnel lasts as long as the master."""
+        return self._process.poll() is not None and not (self._folder / "master").exists()
+
+    @property
+    def should_reopen(self) -> bool:
+        if self._has_opened or self._failed_at is None:
+            return self.has_failed
+        return monotonic() > self._failed_at + _FAILURE_MEMORY_SECONDS
 
     async def wait_until_open(self) -> None:
         while self.has_failed or not self.socket.exists():
             if self.has_failed:
+                self._failed_at = self._failed_at or monotonic()
                 said = self._said()
                 advice = next((advice for sign, advice in _ADVICE if sign in said), "try `ssh {0}` by hand")
                 message = f"ssh to {self._destination} failed: {said.rstrip('.')}; {advice.format(self._destination)}"
                 raise SendError(message, retryable=False)
             await asyncio.sleep(0.01)
+        self._has_opened = True
 
     def refusal(self) -> str | None:
         """Why the far side could not connect, if that is ssh's latest word."""
         found = re.search(r"open failed: (.*)", self._said())
-        if found:
-            self._log.write_bytes(b"")
-        return found and f"{self._destination} could not reach it ({found[1]})"
+        if found and time() - self._log.stat().st_mtime < 2:  # an older one was about another request
+            return f"{self._destination} could not reach it ({found[1]})"
+        return None
 
     def _said(self) -> str:
         lines = self._log.read_text(errors="replace").strip().splitlines() if self._log.exists() else []

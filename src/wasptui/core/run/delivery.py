@@ -102,7 +102,10 @@ class Delivery:
             if self._signer:
                 self._admit(self._request.url)  # before a login is spent on it
                 await self._signer.prepare()
-                result.notice, started = None, perf_counter()
+                started = perf_counter()
+                if result.notice:
+                    result.notice = None
+                    self._report("running")
             response = await exchange.send(self._settings)
         except StepError as error:
             heard = f" ({len(result.events)} of {wanted} events had come)" if result.events else ""
@@ -113,7 +116,7 @@ class Delivery:
             )
             return error
         self._session.masker.learn_text("" if response.is_binary else response.text)
-        result.request = exchange.sent
+        result.request, result.notice = exchange.sent, None
         result.attempts.append(Attempt(exchange.sent, response, None, response.duration_ms))
         if response.status >= 500 and not expects(response):
             return SendError(f"the server answered {result.attempts[-1].summary}", may_have_arrived=True)

@@ -49,10 +49,11 @@ class Plan:
             return
         rows = [scope.row] if scope and scope.row else self._session.rows(collection)
         if job.with_needs and (scope is None or scope.inherited is None):
-            needed = self._needs.direct(collection)
-            for other in needed:
+            for other in self._needs.direct(collection):
                 self._add(self._asked.get(other.path) or Job(other))
-            self.needs[collection.path] = [other.path for other in needed]
+            self.needs[collection.path] = [
+                other.path for other in self._needs.all(collection) if other.path in self.passes
+            ]
         steps = collection.steps if job.steps is None else job.steps
         path = self._session.workspace.relative(collection.path)
         if scope:
@@ -73,16 +74,22 @@ class Plan:
 
 
 def inherit(session: Session, scope: Scope, needed: list[CollectionResult]) -> None:
+    """`needed` has the indirect needs too, each after those that it needs."""
     scope.inherited = {}
+    heard: set[str] = set()
     for outcome in needed:
         file, variables = outcome.collection.path.name, session.variables(outcome.collection, outcome.scope)
-        scope.inherited |= outcome.scope.inherited or {}
+        scope.inherited = (outcome.scope.inherited or {}) | scope.inherited
+        own = {name for step in outcome.collection.steps for name in step.extract}
         for name in outcome.collection.vars:
             try:
                 scope.inherited[name] = Binding(variables(name), file)
             except StepError as error:
                 scope.inherited[name] = Binding(None, file, unset=str(error))
         for name, binding in outcome.scope.captured.items():
+            if name in heard and name not in own:  # only passed along, and another may have renewed it
+                continue
+            heard.add(name)
             unset = binding.unset and f"in {file}, {binding.unset}"
             scope.captured[name] = binding._replace(origin=f"{file} {binding.origin}", unset=unset)
         scope.cookies.inherit(outcome.scope.cookies)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ipaddress
+import socket
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
-from wasptui.core.collection.workspace import Environment
+from wasptui.core.collection.workspace import Environment, Network
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
 
@@ -25,8 +28,10 @@ class ProductionLock:
         self.opened: set[str] = set()  # the names of the environments that the user has allowed
         self.how_to_open = "pass --allow-production"
         self._selected = selected
+        own = base_url_of(selected) if selected.network.unix_socket else None
+        self._socket_origin = own and urls.origin(own)
         self._by_place = {
-            _place(base_url, environment): environment.name
+            _place(base_url, environment.network): environment.name
             for environment in environments
             if environment.production and (base_url := base_url_of(environment))
         }
@@ -35,7 +40,10 @@ class ProductionLock:
         """The production environment that a request to this URL would touch."""
         if not (self._by_place or self._selected.production):
             return None
-        owner = self._by_place.get(_place(url, self._selected))
+        network = self._selected.network
+        owner = self._by_place.get(_place(url, network))
+        if owner is None and network.unix_socket and urls.origin(url) != self._socket_origin:
+            owner = self._by_place.get(_place(url, Network()))  # the socket serves only the base URL
         if self._selected.production and (owner is None or self._selected.name not in self.opened):
             return self._selected.name
         return owner
@@ -53,12 +61,17 @@ class ProductionLock:
             raise Locked(name, f"not sent: {host} is the production environment `{name}`; {self.how_to_open}")
 
 
-def _place(url: str, environment: Environment) -> object:
+def _place(url: str, network: Network) -> object:
     """Equal for every spelling of one server, over http and https alike."""
     _, host, port = urls.origin(url)
     port = 443 if port == 80 else port
-    if urls.is_loopback(host) or host == "0.0.0.0":  # which machine that is depends on the way there
-        return environment.network.ssh, environment.network.unix_socket, port
+    is_here = host == "localhost" or host.endswith(".localhost")
+    with suppress(OSError, ValueError):
+        address = ipaddress.ip_address(host if ":" in host else socket.inet_aton(host))
+        address = getattr(address, "ipv4_mapped", None) or address
+        host, is_here = str(address), address.is_loopback or address.is_unspecified
+    if is_here:  # which machine that is depends on the way there
+        return network.ssh and network.ssh.rpartition("@")[2], network.unix_socket, port
     try:
         return host.encode("idna").lower().rstrip(b"."), port
     except UnicodeError:

@@ -35,7 +35,7 @@ def start(
     plan = {sheet: slots for sheet, slots in plan.items() if slots}
     if not plan:
         raise WasptuiError("There is nothing to run")
-    bench.session.lock.opened = yield from _ask_about_production(ui, plan)
+    bench.session.lock.opened = yield from _ask_about_production(ui, plan, afresh, with_needs)
     bench.run = LiveRun(
         bench.engine, bench.session, plan, bench.shelf.sheets, ui.wake, afresh=afresh, with_needs=with_needs
     )
@@ -44,7 +44,7 @@ def start(
         ui.panes.tab = tab
 
 
-def _ask_about_production(ui: Workbench, plan: Plan) -> Flow[set[str]]:
+def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: bool) -> Flow[set[str]]:
     """The production environments that this one run may reach."""
     bench, slots = ui.bench, [slot for slots in plan.values() for slot in slots]
     environment = bench.session.environment
@@ -58,6 +58,11 @@ def _ask_about_production(ui: Workbench, plan: Plan) -> Flow[set[str]]:
             if len(slots) == 1
             else text.count(len(slots), "step")
         )
+        heads = [(sheet.collection, sheet.scope) for sheet in plan if sheet.collection]
+        if afresh and any(collection.data for collection, _ in heads):
+            what += " for each row"
+        if with_needs and any(each.needs and (afresh or scope.inherited is None) for each, scope in heads):
+            what += ", with `needs`,"
         options = {"y": "send", "A": "send, and stop asking"}
         if (yield Choice(f"Send {what} to PRODUCTION ({', '.join(sorted(names))})?", options)) == "A":
             bench.trusted |= names
@@ -145,7 +150,9 @@ def follow_run(ui: Workbench) -> None:
         parts += [f"{text.count(broken, 'file')} could not run"] * bool(broken)
         if (totals.total() > 1 or result.warnings) and not ui.dialog:
             notes = [*(str(problems[0]) for problems in result.broken.values()), *result.warnings]
-            if totals["failed"] or result.regressed:
+            if unseen := run.unseen_failure:
+                notes.append(unseen)
+            elif totals["failed"] or result.regressed:
                 notes.append(f"{ui.keymap.label('next_failure')} goes to the next")
             summary = f"{', '.join(parts)} in {text.duration(result.duration_ms)}"
             ui.say("; ".join([summary, *notes]), "failed" if notes or broken else "passed")
@@ -190,4 +197,5 @@ def choose_environment(ui: Workbench) -> Flow[None]:
     chosen = yield Picker("Environment", options, "switch")
     if chosen.name != ui.bench.session.environment.name:
         ui.bench.use(workspace, chosen)
+        ui.bench.trusted.clear()  # or a stray URL would reach production unasked from here
         ui.say(f"Now on {chosen.name}; captured values and cookies are cleared")
