@@ -54,7 +54,7 @@ def trend_rows(names: Sequence[str], points: Mapping[str, list[Point]], width: i
                     *fit([(name, "plain")], name_width),
                     ("  ", "plain"),
                     *marks,
-                    (f"  {passed} of {len(shown)} passed", "dim"),
+                    (f"  {passed} of {len(shown)} passed" if shown else "no runs", "dim"),
                 ]
             )
         times = [each.duration_ms for each in shown if each.duration_ms is not None]

@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ _SCHEMA = (
     "CREATE TABLE latest (path TEXT, environment TEXT, failed INT, PRIMARY KEY (path, environment)) WITHOUT ROWID",
 )
 _BYTES_A_STEP_ROW = 160
+_SPARE_BASELINES = 2000
 
 
 class HistoryError(WasptuiError):
@@ -120,7 +122,7 @@ class History:
         steps = [
             (
                 _storable(each["path"]),
-                _storable(step["name"]),
+                _storable(step["label"]),
                 each["row"],
                 step["outcome"],
                 step["status"],
@@ -157,6 +159,8 @@ class History:
                 [(_storable(path), environment, failed) for path, failed in verdicts.items()],
             )
             _set_baselines(database, environment, baselines, run)
+            moved = set(map(_storable, baselines))
+            _prune_baselines(database, environment, Counter(row[0] for row in steps if row[0] in moved))
             _prune(database)
 
     def set_baselines(self, environment: str, baselines: Mapping[str, Baseline]) -> None:
@@ -209,12 +213,13 @@ class History:
             return dict(json.loads(zlib.decompress(found[0]))) if found else None
 
     def points(self, path: str, name: str, limit: int = 200) -> list[Point]:
-        """One step's past, in every environment, newest first."""
-        sql = f"SELECT {_POINT} FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC LIMIT ?"
-        return [Point(*row) for row in self._query(sql, path, name, limit)]
+        """The past of the step with this label, newest first: up to `limit` for each environment."""
+        sql = f"""SELECT {_POINT}, row_number() OVER (PARTITION BY environment ORDER BY run DESC, row) AS age
+            FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC, row"""
+        return [Point(*row) for *row, age in self._query(sql, path, name) if age <= limit]
 
     def trends(self, path: str, environment: str, limit: int = 100_000) -> dict[str, list[Point]]:
-        """Each step's past, by its name, newest first."""
+        """Each step's past, by its label, newest first."""
         sql = f"""SELECT name, {_POINT} FROM runs CROSS JOIN steps INDEXED BY steps_by_run ON id = run
             WHERE path = ? AND environment = ? ORDER BY id DESC LIMIT ?"""
         found: dict[str, list[Point]] = {}
@@ -237,12 +242,15 @@ def _set_baselines(
         for key, snapshot in each.items()
     )
     database.executemany("REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)", rows)
-    # Those of edited steps linger, so that undoing an edit cannot launder a regression; but not for ever.
-    for path, each in baselines.items():
+
+
+def _prune_baselines(database: sqlite3.Connection, environment: str, step_counts: Mapping[str, int]) -> None:
+    """Those of edited steps linger, so that undoing an edit cannot launder a regression; but not for ever."""
+    for path, count in step_counts.items():
         database.execute(
             """DELETE FROM baselines WHERE path = ?1 AND environment = ?2 AND key IN (SELECT key FROM baselines
                 WHERE path = ?1 AND environment = ?2 ORDER BY run DESC LIMIT -1 OFFSET ?3)""",
-            (_storable(path), environment, 2 * len(each) + 2000),
+            (path, environment, 2 * count + _SPARE_BASELINES),
         )
 
 

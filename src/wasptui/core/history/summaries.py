@@ -23,22 +23,23 @@ def summary_row(run: RunSummary) -> list[Piece]:
         "failed"
         if run.failed or run.broken or run.regressions
         else "passed"
-        if run.status == "completed"
+        if run.status == "completed" and run.passed
         else "skipped"
     )
-    counts = [
-        (run.passed, "passed", "passed"),
+    counts = [  # the worst first, since a narrow screen cuts the row
         (run.failed, "failed", "failed"),
+        (run.regressions, "regressed", "badge"),
+        (run.broken, "broken", "failed"),
+        (run.passed, "passed", "passed"),
         (run.skipped, "skipped", "skipped"),
     ]
-    counts += (run.broken, "broken", "failed"), (run.regressions, "regressed", "badge")
-    title = text.shorten(run.title.removeprefix("collections/").removesuffix(".toml"), 20)
+    title = text.shorten(run.title.removeprefix("collections/").removesuffix(".toml"), 17)
     return [
         (MARKS[outcome], outcome),
         (f" {local_time(run.started)} ", "dim"),
-        (f"{run.environment or '-':7} {title:20}", "plain"),
-        *((f" {number} {word}", role) for number, word, role in counts if number),
+        (f"{run.environment or '-':7} {title:17}", "plain"),
         (" interrupted" * (run.status != "completed"), "skipped"),
+        *((f" {number} {word}", role) for number, word, role in counts if number),
         (f"  {text.duration(run.duration_ms)}  {run.source}", "dim"),
     ]
 

@@ -30,7 +30,7 @@ def render(run: Record) -> bytes:
         key=lambda pair: not any(map(records.needs_attention, pair[1]["steps"])),
     )
     names = {each["path"]: each["name"].removesuffix(f" [row {each['row']}]") for _, each in ordered}
-    title = next(iter(names.values())) if len(names) == 1 else text.count(len(names), "collection")
+    title = next(iter(names.values())) if len(names) == 1 else f"Run of {len(names):,} collections"
     verdict, tone = _verdict(run)
     return _page(
         "report.html",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from wasptui.core.reports.records import Record, problem_text
@@ -54,14 +53,11 @@ def _add_collection(root: Element, collection: Record, run: Record) -> None:
     classname = collection["path"].removesuffix(".toml") + (
         f" [row {collection['row']}]" if collection["row"] else ""
     )
-    uses = Counter(step["name"] for step in steps)
     for step in steps:
-        # Viewers keep only one of the cases that share a name.
-        name = step["name"] + (f" (step {step['number']})" if uses[step["name"]] > 1 else "")
         case = _add(
             suite,
             "testcase",
-            name=name,
+            name=step["label"],  # viewers keep only one of the cases that share a name
             classname=classname,
             file=collection["file"],
             time=_seconds(step["duration_ms"]),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -126,13 +128,29 @@ def problem_record(problem: Problem, masker: Masker) -> Record:
     return {"file": path and display_path(path), "line": line, "message": message, "source": source}
 
 
+@lru_cache(maxsize=8)  # asked again for each row of data
+def step_labels(collection: Collection) -> list[str]:
+    """The steps' names, with a count on those that repeat one. Not masked."""
+    uses: Counter[str] = Counter()
+    labels = []
+    for step in collection.steps:
+        uses[step.name] += 1
+        labels.append(step.name if uses[step.name] == 1 else f"{step.name} ({uses[step.name]})")
+    return labels
+
+
 def collection_record(result: CollectionResult, masker: Masker) -> Record:
+    labels = dict(enumerate(step_labels(result.collection)))
     return {
         "file": display_path(result.collection.path),
         "name": masker.mask(result.name),
         "path": result.path,
         "row": result.row,
-        "steps": [step_record(result.collection, step, masker) for step in result.steps],
+        "steps": [
+            step_record(result.collection, each, masker)
+            | {"label": masker.mask(labels.get(each.step.index, each.step.name))}
+            for each in result.steps
+        ],
     }
 
 

@@ -10,7 +10,7 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.history import recording
 from wasptui.core.history.store import History, Point
 from wasptui.core.history.summaries import local_time, summary_row
-from wasptui.core.reports.records import Record, message_record
+from wasptui.core.reports.records import Record, message_record, step_labels
 from wasptui.core.run.results import MARKS
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, page
@@ -42,11 +42,14 @@ def trends(ui: Workbench) -> Flow[None]:
         bench.workspace.relative(ui.sheet.path),
         bench.session.environment.name,
     )
-    names = [bench.session.masker.mask(step.name) for step in collection.steps]
+    names = [*map(bench.session.masker.mask, step_labels(collection))]
     points = yield Work(lambda: history.trends(path, environment))
     if not points:
         raise WasptuiError("This collection has no past runs on this environment")
-    yield page("Outcomes and times, oldest first", lambda width: past.trend_rows(names, points, width))
+    yield page(
+        "Outcomes and times, oldest first; R is a regression",
+        lambda width: past.trend_rows(names, points, width),
+    )
 
 
 def compare(ui: Workbench) -> Flow[None]:
@@ -54,7 +57,7 @@ def compare(ui: Workbench) -> Flow[None]:
     history, path, name = (
         History(bench.workspace),
         bench.workspace.relative(ui.sheet.path),
-        masker.mask(slot.step.name),
+        masker.mask(step_labels(ui.sheet.collection or ui.sheet.saved_form)[slot.step.index]),
     )
     response = slot.result.response if slot.result else None
     if response is None:
@@ -66,6 +69,8 @@ def compare(ui: Workbench) -> Flow[None]:
     ]
     if not points:
         raise WasptuiError("No other run has a response for this step")
+    newest = {each.environment: each for each in reversed(points)}
+    points.sort(key=lambda each: each is not newest[each.environment])  # every environment is in sight
     point = yield Picker(
         "Compare this response with", [Option(_label(each), each) for each in points], "compare"
     )
@@ -73,7 +78,7 @@ def compare(ui: Workbench) -> Flow[None]:
     def load() -> tuple[Record | None, Record]:
         steps = _steps_of(history.report(point.run_id), path, point.row)
         now = {"status": response.status, "response": message_record(response, masker)}
-        return next((step for step in steps if step["name"] == name), None), now
+        return next((step for step in steps if step["label"] == name), None), now
 
     then, now = yield Work(load)
     if then is None:
