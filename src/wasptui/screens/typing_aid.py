@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual import events
 
 from wasptui.core.collection.variables import BUILT_IN
 from wasptui.core.editing.completion import Completion, Known, complete
+from wasptui.core.errors import LoadError
 from wasptui.screens.dialog import Hint
 from wasptui.state.background import Background
 from wasptui.widgets.field import Field
@@ -16,6 +18,19 @@ from wasptui.widgets.rows import Piece
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
+
+
+def _spec_paths(spec: Path | None) -> list[str]:
+    """Slow the first time, so never on the screen's thread."""
+    if spec is None:
+        return []
+    from wasptui.core.convert.openapi.requests import templates_of
+    from wasptui.core.openapi.conformance import contract_for
+
+    try:
+        return templates_of(contract_for(spec).spec)
+    except LoadError:  # sending the step says why
+        return []
 
 
 class TypingAid:
@@ -50,7 +65,12 @@ class TypingAid:
             return Completion()
         slot = self._ui.sheet.slot
         known = Known(self.variables, slot.result.response if slot and slot.result else None, self._urls)
-        return self._background.get(asked, lambda: complete(*asked, known)) or Completion()
+        spec = self._ui.bench.workspace.openapi if asked[0] == "Request" else None
+
+        def compute() -> Completion:
+            return complete(*asked, known._replace(urls=[*known.urls, *_spec_paths(spec)]))
+
+        return self._background.get(asked, compute) or Completion()
 
     def takes(self, event: events.Key, field: Field) -> bool:
         typed, choices = self._completion()

@@ -257,4 +257,6 @@ JUDGE = table(
     rule=_judge,
 )
 
-WORKSPACE = table({"default_env": TEXT, "env": mapping(ENVIRONMENT), "judge": JUDGE})
+_SPEC = text(_not_empty).about("An OpenAPI file, relative to this one. Real responses must fit its schemas.")
+
+WORKSPACE = table({"default_env": TEXT, "openapi": _SPEC, "env": mapping(ENVIRONMENT), "judge": JUDGE})

@@ -60,6 +60,7 @@ class Workspace:
     environments: dict[str, Environment] = field(default_factory=dict)
     default_env: str | None = None
     judge: JudgeConfig = field(default_factory=JudgeConfig)
+    openapi: Path | None = None
 
     @property
     def file(self) -> Path:
@@ -152,7 +153,11 @@ def parse_workspace(source: Source) -> Workspace:
     judge = data.get("judge", {})
     # A server of one's own works through its queue slowly, and a waiting verdict must not time out.
     gentler = {"at_once": 2, "timeout": 180} if judge.get("provider") == "openai-compatible" else {}
-    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**gentler | judge))
+    spec = source.path.parent / data["openapi"] if "openapi" in data else None
+    if spec and not os.path.isfile(spec):
+        message = f"`{data['openapi']}` is not a file; give the spec's path, starting from this folder"
+        raise LoadError(source.problem(("openapi",), message))
+    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**gentler | judge), spec)
 
 
 def _environment(name: str, data: dict[str, Any], root: Path) -> Environment:

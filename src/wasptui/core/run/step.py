@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.variables import Binding, MissingVariable, Variables
-from wasptui.core.errors import StepError
+from wasptui.core.errors import LoadError, StepError
 from wasptui.core.http import urls
 from wasptui.core.http.building import build_mock_response
 from wasptui.core.http.messages import Message, Request, Response, UnreadableBody
@@ -21,6 +24,21 @@ from wasptui.core.run.session import Scope, Session
 from wasptui.core.verdict.checking import evaluate
 from wasptui.core.verdict.judge import Verdict, judge
 from wasptui.core.verdict.subjects import extract
+
+if TYPE_CHECKING:
+    from wasptui.core.openapi.conformance import Contract
+
+
+def _contract(spec: Path) -> Contract:
+    from wasptui.core.openapi.conformance import contract_for
+
+    try:
+        return contract_for(spec)
+    except LoadError as error:
+        raise StepError(f"not sent, because the OpenAPI spec cannot be read: {error}") from None
+
+
+_GRAPHQL_ERRORS = re.compile(r"\$\W+errors\b")  # the top-level list, not a field of the data
 
 
 class StepRun:
@@ -50,9 +68,11 @@ class StepRun:
 
     async def send_and_check(self) -> None:
         """Everything but asking the model."""
-        result = self.result
+        result, contract = self.result, None
         try:
             prepared = self._prepare()
+            if self._session.workspace.openapi and not self._step.mock:
+                contract = await asyncio.to_thread(_contract, self._session.workspace.openapi)
             self._report("running")
             await (self._use_mock(prepared.request) if self._step.mock else self._send_and_poll(prepared))
         except StepError as error:
@@ -61,6 +81,19 @@ class StepRun:
             else:
                 result.errors.append(str(error))
         self._capture()
+        if contract:  # only now does the masker know the secrets that this step extracts
+            await self._hold_against(contract)
+
+    async def _hold_against(self, contract: Contract) -> None:
+        from wasptui.core.openapi.matching import api_urls
+
+        session, request, response = self._session, self.result.request, self.result.response
+        if request and response and not self._step.stream:
+            home = session.forced_base_url or session.environment.base_url
+            bases = api_urls(home, session.base_url(self._collection), self._variables)
+            self.result.errors += await asyncio.to_thread(
+                contract.breaches, request, response, *bases, session.masker
+            )
 
     def needs_model(self, mode: str) -> bool:
         """A step that has failed already costs no call, unless the point is to test its pin."""
@@ -71,7 +104,7 @@ class StepRun:
             return mode == "always" and result.fails_only_by_pin is not None
         if mode == "never" and result.outcome == "passed":
             result.verdict = Verdict(
-                "unjudged", "--judge never asks no model, and it has no current pin; run `wasptui pin`"
+                "unjudged", "it has no current pin, and --judge is `never`; run `wasptui pin`"
             )
         return result.outcome == "passed"
 
@@ -168,7 +201,7 @@ class StepRun:
             self._notice_graphql_errors(response)
 
     def _notice_graphql_errors(self, response: Response) -> None:
-        if any("errors" in placed.check.subject.name for placed in self._step.checks):
+        if any(_GRAPHQL_ERRORS.match(placed.check.subject.name) for placed in self._step.checks):
             return
         with suppress(UnreadableBody):
             if isinstance(response.json, dict) and (errors := response.json.get("errors")):

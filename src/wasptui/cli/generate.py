@@ -1,0 +1,71 @@
+"""`wasptui generate`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from wasptui.cli import selection
+from wasptui.cli.coverage import add_spec, chosen_spec
+from wasptui.cli.output import Output
+from wasptui.core.collection.discovery import find_collections
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, default_collections_folder, find_workspace
+from wasptui.core.convert.openapi.coverage import measure
+from wasptui.core.convert.openapi.generating import TAG, generate
+from wasptui.core.convert.writing import write_imported
+from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.openapi.spec import Operation, Spec
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_spec(parser)
+    parser.add_argument(
+        "--out", type=selection.absolute, metavar="DIR", help=f"where to write ({COLLECTIONS_FOLDER}/{TAG})"
+    )
+    parser.add_argument(
+        "--only",
+        action="append",
+        metavar="OPERATION",
+        help='such as "GET /orders/{id}", an operationId or a tag',
+    )
+    selection.add_environment(parser)
+
+
+def execute(options: argparse.Namespace) -> int:
+    spec = chosen_spec(options.spec)
+    only = options.only and [each for name in options.only for each in _called(name, spec)]
+    out: Path = options.out or default_collections_folder() / TAG
+    workspace = find_workspace(out / "any.toml")
+    present = workspace.root / COLLECTIONS_FOLDER if workspace.has_file else default_collections_folder()
+    folders = (out, present) if workspace.has_file or out.is_relative_to(present) else (out,)
+    found = find_collections(folder for folder in folders if folder.is_dir())
+    session = selection.open_session(workspace, options)
+    coverage = measure(spec, found.collections, session)
+    if problems := [*coverage.problems, *(problem for each in found.broken.values() for problem in each)]:
+        why = Problem("nothing was written, because what is missing is unknown until that is mended")
+        Output(sys.stderr).problems([*problems, why], session.masker)
+        return 2
+    generated = generate(spec, coverage, only, out)
+    output, left_out = Output(sys.stdout), generated.left_out
+    if generated.collections:
+        written = write_imported(generated, out, options.env)
+        left_out = written.left_out
+        for line in written.lines():
+            output.line(line)
+    else:
+        output.line("Nothing to write." if left_out else "Nothing is missing.")
+    if left_out:
+        output.line()
+        output.line(("Not generated:", "strong"))
+    for line in left_out:
+        output.line(f"  {line}")
+    return 0
+
+
+def _called(name: str, spec: Spec) -> list[Operation]:
+    names = {each: (each.label, each.operation_id, *each.tags) for each in spec.operations}
+    if found := [each for each, own in names.items() if name and name.lower() in map(str.lower, own)]:
+        return found
+    hint = suggest(name, (each for own in names.values() for each in own))
+    raise LoadError(Problem(f"the spec has no operation or tag `{name}`{hint}", spec.path))

@@ -1,0 +1,225 @@
+"""The tests that one operation can have."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from wasptui.core.convert.openapi import probes, requests, samples
+from wasptui.core.convert.openapi.flows import Flow
+from wasptui.core.convert.openapi.kit import Kit
+from wasptui.core.convert.openapi.resources import is_password, noun_of
+from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
+from wasptui.core.credentials import is_credential_name
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Parameter
+from wasptui.core.openapi.references import SpecError
+
+Statuses = tuple[int, ...]
+
+
+class Case(NamedTuple):
+    statuses: Statuses
+    write: Callable[[Flow, Operation, Statuses], None]  # raises SpecError
+
+
+def cases_of(kit: Kit, operation: Operation) -> Iterator[Case]:
+    """Refusals come first: they leave the data as it is."""
+    login, documented = kit.resources.login, operation.responses
+    refused = next(((each,) for each in (401, 403) if str(each) in documented), (401, 403))
+    if operation.needs_credentials:
+        yield Case(refused, without_credentials)
+    elif login and operation is login.log_in:
+        yield Case(refused if len(refused) == 1 else (400, 401, 403), _wrong_password)
+    yield Case(_invalid_statuses(operation), _invalid)
+    if operation.documented(404) or (operation.method == "GET" and "{" in operation.path):
+        yield Case((404,), _unknown)
+    yield Case(requests.successes(operation), success)
+    if "409" in documented and operation.method == "POST":
+        yield Case((409,), _repeated)
+
+
+def _invalid_statuses(operation: Operation) -> Statuses:
+    described = (
+        int(status)
+        for status, reply in operation.responses.items()
+        if status.isdigit()
+        and status[0] == "4"
+        and re.search("(?i)invalid input|validation", reply.description)
+    )
+    found = (*described, *(each for each in (422, 400) if str(each) in operation.responses))
+    return found[:1] or (400, 422)
+
+
+def _sound(flow: Flow, operation: Operation) -> Sample:
+    flow.kit.require_harmless(operation)
+    return flow.sample(operation)
+
+
+def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
+    kit, login = flow.kit, flow.kit.resources.login
+    if login and operation is login.log_in:
+        flow.succeed(flow.logging_in(), state={})
+    elif operation.method == "POST":
+        _create(flow, operation)
+    elif operation.method in ("PUT", "PATCH"):
+        _update(flow, operation)
+    elif operation.method in requests.READS:
+        flow.read(sample := _sound(flow, operation))
+        for side, changes in samples.extremes(kit.examples, sample, set()).items():
+            flow.succeed(sample.changed(changes), _at(side, changes), {})
+    else:
+        sample = _sound(flow, operation)
+        if operation.method == "DELETE" and (creator := flow.creator_of(operation)):
+            flow.unmake(creator, is_verified=True)
+        else:
+            flow.succeed(sample)
+
+
+def _at(side: str, changes: dict[tuple[str, ...], Any]) -> str:
+    names = [keys[-1] for keys in changes]
+    if len(names) > 2:
+        return f"{side} values"
+    is_text = all(isinstance(value, str | list) for value in changes.values())
+    return (
+        f"{ ({'lowest': 'shortest', 'highest': 'longest'}[side] if is_text else side) } {' and '.join(names)}"
+    )
+
+
+def _extremes(flow: Flow, sample: Sample) -> dict[str, dict[tuple[str, ...], Any]]:
+    fixed = {(BODY, *each.keys) for each in flow.kit.key_fields(sample.operation)}
+    passwords = {each.keys for each in sample.fields(flow.kit.examples) if is_password(each.name)}
+    return samples.extremes(flow.kit.examples, sample, fixed | (passwords if len(passwords) > 1 else set()))
+
+
+def _create(flow: Flow, operation: Operation) -> None:
+    """The plain one comes last, and stays for the operations that follow."""
+    sample = _sound(flow, operation)
+    if not flow.kit.resources.on_item("DELETE", operation) and "{" in operation.path:
+        flow.make(operation)  # an action, such as /orders/{id}/cancel, may work only once
+        return
+    for side, changes in _extremes(flow, sample).items():
+        flow.unmake(operation)
+        flow.make(operation, changes, _at(side, changes))
+        flow.unmake(operation)
+    flow.make(operation)
+
+
+def _update(flow: Flow, operation: Operation) -> None:
+    flow.kit.require_harmless(operation)
+    sample, examples = flow.sample(operation, is_kept=True), flow.kit.examples
+    creator = flow.creator_of(operation)
+    before = flow.made[creator].state if creator else {}
+    keys = [each.name for each in flow.kit.key_fields(operation)]
+    for each in flow.kit.resources.sent(operation):  # an update that changes nothing shows nothing
+        value, is_key = sample.get((BODY, *each.keys)), each.name in keys or each.name.lower().endswith("id")
+        if (
+            not is_key
+            and value is not ABSENT
+            and value == before.get(each.name)
+            and not flow.kit.is_fresh(value)
+        ):
+            sample.put((BODY, *each.keys), next(examples.others(each.schema, value), value))
+    flow.update(sample)
+    if creator and (reading := flow.on_made("GET", creator)):
+        flow.read(reading, "after the change")
+    for side, changes in _extremes(flow, sample).items():
+        flow.update(sample.changed(changes), _at(side, changes))
+
+
+def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample = _sound(flow, operation)
+    faults = samples.faults(flow.kit.examples, sample, with_query=len(statuses) == 1)
+    if not faults:
+        raise SpecError("it has no required field to leave out, and no bound to pass")
+    for remark, changes in faults:
+        flow.send(sample.changed(changes), statuses, remark)
+
+
+def _unknown_for(flow: Flow, parameter: Parameter) -> Any:
+    examples = flow.kit.examples
+    return probes.unknown_id(examples, parameter.name, examples.flat(parameter.content.schema))
+
+
+def _in_path(operation: Operation) -> list[Parameter]:
+    by_name = {each.name: each for each in operation.parameters if each.place == "path"}
+    if operation.problem:
+        raise SpecError(operation.problem)
+    return [by_name[name] for name in PLACEHOLDER.findall(operation.path)]
+
+
+def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
+    """A request in which every id that is not given names nothing."""
+    kit = flow.kit
+    kit.require_harmless(operation)
+    ids = {
+        each.name: ids[each.name] if each.name in ids else _unknown_for(flow, each)
+        for each in _in_path(operation)
+    }
+    sample = flow.unconnected(operation, ids)
+    named = [each for each, _ in kit.references(sample)]
+    if key := kit.key_in_body(operation):
+        named.append(key[1]._replace(keys=(BODY, *key[1].keys)))
+    for each in named:
+        sample.put(each.keys, probes.unknown_id(kit.examples, each.name, each.schema))
+    return sample
+
+
+def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    kit = flow.kit
+    if in_path := _in_path(operation):
+        try:
+            with flow.all_or_nothing():
+                ids = flow.ids(operation, leaving=1)
+        except SpecError:
+            ids = {}
+        flow.send(_on_nothing(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
+        return
+    if kit.key_in_body(operation):
+        flow.send(_on_nothing(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
+        return
+    for each in operation.parameters if operation.method in requests.READS else ():
+        is_id = requests.snake(each.name).split("_")[-1] == "id" or kit.resources.collection_named_by(
+            each.name
+        )
+        if each.place == "query" and is_id:
+            sample = _sound(flow, operation).changed({("query", each.name): _unknown_for(flow, each)})
+            flow.send(sample, statuses, f"unknown {each.name}")
+            return
+    raise SpecError("it takes no id that could be unknown")
+
+
+def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    """If the server does let it through, it must find nothing to harm."""
+    ids = {}
+    for each in _in_path(operation) if operation.method in requests.READS else ():
+        try:
+            ids[each.name] = _unknown_for(flow, each)
+        except SpecError:
+            ids[each.name] = flow.kit.examples.value(each.content, each.name)
+    sample = _on_nothing(flow, operation, ids)
+    for each in operation.parameters:
+        if is_credential_name(each.name):
+            sample.put((each.place, each.name), ABSENT)
+    flow.steps.append(flow.kit.write(sample, statuses, "without credentials", None))
+
+
+def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample, examples = flow.logging_in(), flow.kit.examples
+    for each in sample.fields(examples):
+        if is_password(each.name):
+            sample.put(each.keys, probes.fresh_text(examples, each.name, each.schema) or "wrong-password")
+    flow.send(sample, statuses, "wrong password")
+
+
+def _repeated(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample = flow.make(operation).sample
+    fields = (each for each in sample.fields(flow.kit.examples) if each.keys[0] == BODY)
+    keys = [each.name for each in flow.kit.key_fields(operation)]
+    if not any(
+        (each.name in keys or probes.is_often_unique(each.name, each.schema))
+        and flow.kit.is_fresh(sample.get(each.keys))
+        for each in fields
+    ):
+        raise SpecError("the spec does not say what conflicts")
+    flow.send(sample, statuses, "a second time")

@@ -1,0 +1,202 @@
+"""Writing the tests that a spec's coverage lacks. No model is asked, and nothing is random."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
+from wasptui.core.convert.openapi import cases, requests
+from wasptui.core.convert.openapi.coverage import Coverage, OperationCoverage, status_tested
+from wasptui.core.convert.openapi.flows import SHARED_TOKEN, Flow
+from wasptui.core.convert.openapi.importing import NO_SERVER, unset_secrets
+from wasptui.core.convert.openapi.kit import Kit, Written
+from wasptui.core.convert.openapi.resources import shape_of
+from wasptui.core.errors import StepError
+from wasptui.core.http import urls
+from wasptui.core.language import template
+from wasptui.core.openapi.matching import path_of
+from wasptui.core.openapi.spec import Operation, Spec, SpecError
+from wasptui.core.text import visible
+
+TAG, _LOGIN, _ANONYMOUS = "generated", "login", "no-credentials"
+
+
+def generate(
+    spec: Spec, coverage: Coverage, only: Iterable[Operation] | None = None, out: Path | None = None
+) -> Imported:
+    """`out` is the folder that the files are for: with it, they take free names and share a login."""
+    chosen = None if only is None else {each.label for each in only}
+    wanted = [each for each in coverage.operations if chosen is None or each.operation.label in chosen]
+    result = _Generator(spec, coverage, out).run(wanted)
+    if only is None:
+        result.left_out += spec.unread
+    return result
+
+
+def _turn(operation: Operation) -> tuple[int, int]:
+    """Create, read, update, act, and delete from the inside out."""
+    depth = operation.path.count("/")
+    if operation.method == "DELETE":
+        return 4, -depth
+    if operation.method == "POST":
+        return (3, depth) if "{" in operation.path else (0, depth)
+    return 1 if operation.method in requests.READS else 2, depth
+
+
+class _File:
+    def __init__(self, name: str) -> None:
+        self.name = visible(name)
+        self.variables: dict[str, str] = {}
+        self.flows: dict[str, Flow] = {}
+
+    @property
+    def steps(self) -> list[Written]:
+        return [step for flow in self.flows.values() for step in flow.steps]
+
+
+class _Generator:
+    def __init__(self, spec: Spec, coverage: Coverage, out: Path | None) -> None:
+        self._spec = spec
+        self._coverage = coverage
+        self._out = out
+        self._kit = Kit(spec, coverage.prefix)
+        try:
+            if self._kit.resources.login:
+                Flow(self._kit, {}).log_in()
+        except SpecError:  # then the credential is a secret, as if there were no login
+            self._kit.resources.login = None
+        self._files: dict[str, _File] = {}
+        self._causes: dict[tuple[Operation, str | None], str] = {}
+        self._taken: set[str] = set()
+        self._login_file = self._earlier_login()
+
+    def run(self, wanted: list[OperationCoverage]) -> Imported:
+        for each in sorted(wanted, key=lambda each: _turn(each.operation)):
+            self._cover(each)
+        for file in self._files.values():
+            for flow in file.flows.values():
+                flow.clean_up()
+        files = {key: file for key, file in self._files.items() if file.steps}
+        result = Imported()
+        if self._kit.resources.login and self._login_file is None and any(map(_needs_login, files.values())):
+            self._login_file = self._free_name(_LOGIN)
+            result.collections.append(self._login(self._login_file))
+        result.collections += (self._collection(self._free_name(key), file) for key, file in files.items())
+        result.secrets = unset_secrets(result.collections, {SHARED_TOKEN} if self._login_file else set())
+        result.left_out = list(self._left_out(wanted))
+        if result.collections and not self._coverage.has_base_url:
+            url = self._local_url()
+            result.environments = {"local": {"base_url": url}}
+            result.left_out.append(f"a server: the tests change data, so base_url is {url} until you set it")
+        return result
+
+    def _flow(self, operation: Operation, case: cases.Case) -> Flow:
+        """Operations on the same things share one. What could spoil an account has its own."""
+        if case.write is cases.without_credentials:  # apart, so that no login's cookie is sent
+            key, name, root = f"/{_ANONYMOUS}", "Requests without credentials", ""
+        else:
+            name = requests.group_of(operation)
+            key, root = requests.file_of(name), shape_of(operation.path).partition("/{")[0]
+            root = operation.label if self._kit.resources.is_on_own_account(operation) else root
+        file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
+        return file.flows.setdefault(root, Flow(self._kit, file.variables))
+
+    def _cover(self, covered: OperationCoverage) -> None:
+        operation = covered.operation
+        for case in cases.cases_of(self._kit, operation):
+            if covered.expects(case.statuses):
+                continue
+            flow = self._flow(operation, case)
+            needs_account = case.write is not cases.without_credentials and flow.token == SHARED_TOKEN
+            try:
+                with flow.all_or_nothing():
+                    if needs_account and self._kit.resources.is_on_own_account(operation):
+                        flow.log_in()
+                    case.write(flow, operation, case.statuses)
+                    if not any(
+                        each.operation is operation and each.statuses == case.statuses for each in flow.steps
+                    ):
+                        raise SpecError("its request cannot be written")
+            except SpecError as error:
+                status = status_tested(operation, frozenset(case.statuses))
+                if status or case.write in (cases.success, cases.without_credentials):
+                    self._causes.setdefault((operation, status), str(error))
+
+    def _earlier_login(self) -> str | None:
+        for each in self._coverage.collections if self._out and self._kit.resources.login else ():
+            has_token = any(
+                SHARED_TOKEN in step.extract and not (step.skip or step.mock) for step in each.steps
+            )
+            if {TAG, _LOGIN} <= set(each.tags) and has_token and not each.data:
+                return Path(os.path.relpath(each.path, self._out)).as_posix().removesuffix(".toml")
+        return None
+
+    def _login(self, name: str) -> DraftCollection:
+        file = self._files[f"/{_LOGIN}"] = _File("Log in as a new user")
+        flow = file.flows[""] = Flow(self._kit, file.variables)
+        flow.log_in(SHARED_TOKEN)
+        collection = self._collection(name, file)
+        collection.head["tags"] = [TAG, _LOGIN]
+        return collection
+
+    def _free_name(self, wanted: str) -> str:
+        wanted = name = wanted.removeprefix("/")
+        number = 1
+        while name in (*self._taken, "wasptui") or (
+            self._out and os.path.lexists(self._out / f"{name}.toml")
+        ):
+            number += 1
+            name = f"{wanted}-{number}"
+        self._taken.add(name)
+        return name
+
+    def _collection(self, name: str, file: _File) -> DraftCollection:
+        tables = [step.table for step in file.steps]
+        used = set(template.names(tables))
+        head = {
+            "name": file.name,
+            "base_url": self._coverage.base_url,
+            "tags": [TAG],
+            "needs": _needs_login(file) and self._login_file,
+            "vars": {variable: value for variable, value in file.variables.items() if variable in used},
+        }
+        head = {key: value for key, value in head.items() if value}
+        requests.share_auth(head, tables)
+        return DraftCollection(name, head, [DraftStep(table) for table in tables])
+
+    def _left_out(self, wanted: list[OperationCoverage]) -> Iterator[str]:
+        written = {
+            (step.operation, status_tested(step.operation, frozenset(step.statuses)))
+            for file in self._files.values()
+            for step in file.steps
+        }
+        for each in wanted:
+            operation, by_cause = each.operation, dict[str, list[str]]()
+            for status in (status.status for status in each.statuses if not status.tested):
+                if (operation, status) not in written:
+                    cause = self._causes.get((operation, status)) or operation.problem
+                    by_cause.setdefault(cause or "the spec does not say how to bring it about", []).append(
+                        status
+                    )
+            if cause := self._causes.get((operation, None)):
+                by_cause.setdefault(cause, [])
+            for cause, statuses in by_cause.items():
+                yield f"{' '.join((operation.label, ', '.join(statuses))).rstrip()}: {cause}"
+
+    def _local_url(self) -> str:
+        """Never a host that only the spec names: that is usually production."""
+        addresses = [server.default_url for server in self._spec.servers]
+        for url in addresses:
+            try:
+                if urls.is_absolute(url) and urls.is_loopback(urls.origin(url)[1]):
+                    return template.quote(url)
+            except StepError:
+                continue
+        return template.quote(NO_SERVER + (path_of(addresses[0]) if addresses else ""))
+
+
+def _needs_login(file: _File) -> bool:
+    tables = [step.table for step in file.steps]
+    return SHARED_TOKEN in template.names(tables)

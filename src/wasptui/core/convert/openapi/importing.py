@@ -1,0 +1,186 @@
+"""A spec as collections: one for each tag, with one step for each operation."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
+from wasptui.core.convert.openapi import requests
+from wasptui.core.convert.openapi.examples import Examples, literal
+from wasptui.core.convert.openapi.requests import Credentials, Table
+from wasptui.core.credentials import is_credential_name
+from wasptui.core.editing.spelling import fits_toml
+from wasptui.core.http import urls
+from wasptui.core.language import template
+from wasptui.core.language.template import Variable
+from wasptui.core.masking import USERINFO
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Server, Spec
+from wasptui.core.openapi.spec import SpecError, parse_spec, require_operations
+from wasptui.core.text import visible
+
+NO_SERVER = "http://localhost:8000"
+
+
+def import_spec(text: str, path: Path | None) -> Imported:
+    """Raises LoadError."""
+    return _Importer(require_operations(parse_spec(text, path))).run()
+
+
+def unset_secrets(collections: list[DraftCollection], known: set[str]) -> dict[str, str]:
+    """The variables that the collections use and that nothing defines."""
+    used = dict.fromkeys(
+        name
+        for each in collections
+        for name in template.names([each.head, *(step.table for step in each.steps)])
+        if not name.startswith("$")
+    )
+    for each in collections:
+        known = known.union(
+            each.head.get("vars", ()), *(step.table.get("extract", ()) for step in each.steps)
+        )
+    return {name: "" for name in used if name not in known}
+
+
+def _with_variables(server: Server, prefix: str = "") -> tuple[str, dict[str, str]]:
+    """Its URL as a template, and the defaults of its variables."""
+    defaults, url = {}, ""
+    for at, part in enumerate(PLACEHOLDER.split(USERINFO.sub("://", server.url))):
+        if at % 2 == 0:
+            url += literal(part)
+            continue
+        name, value = prefix + requests.snake(part), server.variables.get(part, part)
+        defaults[name] = literal(value)
+        url += f"<<{name} | raw>>" if url and "/" in value else f"<<{name}>>"
+    if server.default_url.startswith("//"):
+        return f"https:{url}", defaults
+    if urls.is_absolute(server.default_url):
+        return url, defaults
+    return f"{NO_SERVER}/{url.lstrip('./')}".rstrip("/"), defaults
+
+
+class _Importer:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._examples = Examples(spec)
+        self._credentials = Credentials(spec)
+        self._result = Imported(left_out=list(spec.unread))
+        self._result.left_out += (f"webhook {name}: the API sends it; no step can" for name in spec.webhooks)
+
+    def run(self) -> Imported:
+        result, groups = self._result, dict[str, DraftCollection]()
+        self._add_environments()
+        for operation in self._spec.operations:
+            group = requests.group_of(operation)
+            file = requests.file_of(group)
+            collection = groups.setdefault(file, DraftCollection(file, {"name": visible(group), "vars": {}}))
+            variables = dict(collection.head["vars"])
+            try:
+                collection.steps.append(self._step(operation, variables))
+                collection.head["vars"] = variables
+            except SpecError as error:
+                result.left_out.append(f"{operation.label}: {error}")
+        result.collections = [each for each in groups.values() if each.steps]
+        for collection in result.collections:
+            requests.share_auth(collection.head, [step.table for step in collection.steps])
+            collection.head = {key: value for key, value in collection.head.items() if value}
+        result.secrets = unset_secrets(result.collections, set())
+        return result
+
+    def _add_environments(self) -> None:
+        environments = self._result.environments
+        for number, server in enumerate(self._spec.servers or [Server("", {})], 1):
+            url, defaults = _with_variables(server)
+            named = re.findall(r"prod|live|stag|sandbox|test|dev|local|mock", server.description.lower())
+            name = {"live": "prod", "stag": "staging"}.get(named[0], named[0]) if named else None
+            name = name or ("default" if number == 1 else f"server{number}")
+            environments[name if name not in environments else f"{name}{number}"] = {
+                "base_url": url,
+                **({"production": True} if name == "prod" else {}),
+                **({"vars": defaults} if defaults else {}),
+            }
+            if number == 1 and url.startswith(NO_SERVER) and not urls.is_absolute(server.default_url):
+                self._result.left_out.append(f"the spec names no host, so base_url is {url} until you set it")
+
+    def _step(self, operation: Operation, variables: dict[str, Any]) -> DraftStep:
+        if operation.problem:
+            raise SpecError(operation.problem)
+        examples, path_values, optional = self._examples, {}, []
+        step: Table = {"name": requests.title_of(operation)}
+        if operation.method != "GET":
+            step["method"] = operation.method
+        for each in operation.parameters:
+            if not (each.required or each.content.examples):
+                optional.append(each.name)
+                continue
+            value = self._without_credentials(
+                each.name, examples.value(each.content, each.name, is_full=True)
+            )
+            if each.place != "path":
+                requests.add_parameter(step, each, value)
+            elif isinstance(value, dict | list) or not fits_toml(value) or _is_variable(value):
+                path_values[each.name] = value
+            else:
+                path_values[each.name] = _define(variables, requests.variable_of(operation, each.name), value)
+        step["url"] = requests.address(operation, path_values)
+        if operation.servers:
+            step["url"] = self._own_server(operation.servers[0], variables) + step["url"]
+        self._add_body(step, operation)
+        comments = ["Deprecated."] * operation.is_deprecated
+        comments += [f"Optional parameters: {', '.join(optional)}"] * bool(optional)
+        try:
+            self._credentials.add(step, operation)
+        except SpecError as error:
+            self._result.left_out.append(f"{operation.label} has no credentials: {error}")
+        step["check"] = requests.status_check(requests.successes(operation))
+        if operation.method not in requests.READS and (path_values or operation.method != "POST"):
+            step.setdefault("skip", "it changes existing data; choose what it acts on, then remove this line")
+        return DraftStep(step, comments)
+
+    def _own_server(self, server: Server, variables: dict[str, Any]) -> str:
+        if not urls.is_absolute(server.default_url) or server in self._spec.servers[:1]:
+            return ""
+        url, defaults = _with_variables(server, "server_")
+        for name, value in defaults.items():
+            url = re.sub(rf"<<{name}\b", _define(variables, name, value).removesuffix(">>"), url)
+        return url
+
+    def _add_body(self, step: Table, operation: Operation) -> None:
+        if (body := requests.body_of(operation)) is None:
+            return
+        kind, content = body
+        if requests.is_upload(self._examples, kind, content):
+            import mimetypes
+
+            step["file"] = f"upload{mimetypes.guess_extension(kind) or '.bin'}"
+            step["skip"] = f"put {step['file']} beside this file, then remove this line"
+            if "*" not in kind:
+                step.setdefault("headers", {})["Content-Type"] = literal(kind)
+        else:
+            value = self._without_credentials("", self._examples.value(content, "body", is_full=True))
+            requests.add_body(step, self._examples, kind, content, value)
+
+    def _without_credentials(self, name: str, value: Any) -> Any:
+        """An example's password is either made up or should not be in a file, so it is asked for."""
+        if isinstance(value, dict):
+            return {key: self._without_credentials(key, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._without_credentials(name, item) for item in value]
+        return f"<<{requests.snake(name)}>>" if isinstance(value, str) and is_credential_name(name) else value
+
+
+def _is_variable(value: Any) -> bool:
+    return isinstance(value, str) and any(
+        isinstance(part, Variable) and not part.name.startswith("$") for part in template.parse(value)
+    )
+
+
+def _define(variables: dict[str, Any], name: str, value: Any) -> str:
+    """Steps that mean the same value share a variable."""
+    free, number = name, 1
+    while not values.equal(variables.setdefault(free, value), value):
+        number += 1
+        free = f"{name}_{number}"
+    return f"<<{free}>>"

@@ -1,0 +1,148 @@
+"""What every generated flow shares: making a sound request, and writing it as a step."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from wasptui.core.convert.openapi import probes, requests
+from wasptui.core.convert.openapi.examples import CHOSEN, Examples, Field
+from wasptui.core.convert.openapi.requests import Credentials, Table, snake
+from wasptui.core.convert.openapi.resources import Resources, id_names, is_password, named, noun_of
+from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample, plain_sample
+from wasptui.core.credentials import is_credential_name
+from wasptui.core.language import template
+from wasptui.core.openapi.matching import Matcher
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.text import visible
+
+_DESTROYS = re.compile(
+    r"(?:^|_)(delete|remove|destroy|drop|purge|clear|wipe|flush|reset|truncate|shutdown|restart|reboot|stop"
+    r"|kill|revoke|disable|deactivate|cancel|refund|update|rotate|restore|log_?out|sign_?out)(?:_|$)"
+)
+_FIRST_OWN_NUMBER = probes.HUGE_INT32 - 1_000_000
+
+
+Keeper = Callable[[str, str, bool], str]  # from a name, a fresh value, and whether it is a password
+
+
+class Written(NamedTuple):
+    table: Table
+    operation: Operation
+    statuses: tuple[int, ...]  # that it accepts
+
+
+class Kit:
+    def __init__(self, spec: Spec, prefix: str) -> None:
+        self.examples = Examples(spec)
+        self.resources = Resources(spec, self.examples)
+        self._credentials = Credentials(spec)
+        self._matcher = Matcher(spec)
+        self._prefix = prefix
+        self._own_numbers = count(_FIRST_OWN_NUMBER)
+
+    def require_harmless(self, operation: Operation) -> None:
+        """With no id in its path, a change would fall on whatever is there."""
+        if "{" in operation.path and operation.method not in requests.READS:
+            return
+        if self.resources.is_on_own_account(operation) or self.key_in_body(operation):
+            return
+        names = (operation.path.rstrip("/").rpartition("/")[2], operation.operation_id)
+        if operation.method in requests.READS:  # GET /jobs/stop acts, and GET /update-history does not
+            names = (snake(names[0]).rpartition("_")[2], snake(names[0]).replace("_", ""))
+        is_destructive = any(_DESTROYS.search(snake(each)) for each in names)
+        if is_destructive or operation.method not in (*requests.READS, "POST"):
+            raise SpecError("it would change data that the test has not made")
+
+    def key_in_body(self, operation: Operation) -> tuple[Operation, Field] | None:
+        """For PUT /pets, whose body says which pet: what makes one, and the field for its id."""
+        is_update = operation.method in ("PUT", "PATCH") and "{" not in operation.path
+        creator = self.resources.at("POST", operation.path) if is_update else None
+        key = creator and named(self.resources.sent(operation), ("id",))
+        return (creator, key) if creator and key else None
+
+    def is_loose(self, operation: Operation) -> bool:
+        """Its response may be one of several things."""
+        return CHOSEN in self.examples.flat(self.resources.reply_schema(operation))
+
+    def is_fresh(self, value: Any) -> bool:
+        return any(template.names(value)) or (type(value) is int and value >= _FIRST_OWN_NUMBER)
+
+    def key_fields(self, operation: Operation) -> list[Field]:
+        """Those of its body that say which thing is meant."""
+        is_on_one = operation.path.rstrip("/").endswith("}")
+        parameter = PLACEHOLDER.findall(operation.path)[-1] if is_on_one else self.resources.key_of(operation)
+        names = ("id", *id_names(parameter, noun_of(operation.path)))
+        return [each for each in self.resources.sent(operation) if snake(each.name) in names]
+
+    def sample(self, operation: Operation, ids: dict[str, Any], keep: Keeper) -> Sample:
+        """An example's name or id may belong to something real, so neither is sent as it stands."""
+        sample = plain_sample(self.examples, operation, ids)
+        if operation.method in requests.READS:
+            return self._with_secrets(sample)
+        if isinstance(sample.parts.get(BODY), str) and self.resources.sent(operation):
+            raise SpecError("its example is text, in which names and ids cannot be made the test's own")
+        keys = {(BODY, *each.keys) for each in self.key_fields(operation)}
+        is_on_one = operation.path.rstrip("/").endswith("}")
+        password = None
+        for each in list(sample.fields(self.examples)):
+            is_key, is_there = each.keys in keys, sample.get(each.keys) is not ABSENT
+            if is_key and is_on_one:
+                is_the_key = named(self.key_fields(operation), id_names([*ids][-1], noun_of(operation.path)))
+                is_wanted = is_there and is_the_key and is_the_key.name == each.name
+                sample.put(each.keys, [*ids.values()][-1] if is_wanted else ABSENT)
+            elif is_key and snake(each.name).endswith("id") and not each.is_required:
+                sample.put(each.keys, ABSENT)
+            elif is_key and each.schema["type"] == "integer":
+                if not self.examples.fits(each.schema, number := next(self._own_numbers)):
+                    raise SpecError(f"every `{each.name}` that the spec allows could exist")
+                sample.put(each.keys, number)
+            elif each.keys[0] == BODY and (is_key or is_there):
+                is_secret = is_password(each.name)
+                if not (is_key or is_secret or probes.is_often_unique(each.name, each.schema)):
+                    continue
+                if fresh := probes.fresh_text(self.examples, each.name, each.schema):
+                    if is_secret:  # in a variable, so that its confirmation is the same
+                        fresh = password = password or keep(each.name, fresh, True)
+                    sample.put(each.keys, fresh if is_secret else keep(each.name, fresh, False))
+                elif is_key and is_there:
+                    raise SpecError(f"every `{each.name}` that the spec allows could exist")
+        return self._with_secrets(sample)
+
+    def _with_secrets(self, sample: Sample) -> Sample:
+        """No example stands in for a token."""
+        keys = [(each.place, each.name) for each in sample.operation.parameters]
+        for each in (*keys, *(field.keys for field in sample.fields(self.examples))):
+            value = sample.get(each)
+            if isinstance(value, str) and is_credential_name(each[-1]) and not self.is_fresh(value):
+                sample.put(each, f"<<{snake(each[-1])}>>")
+        return sample
+
+    def references(self, sample: Sample) -> Iterator[tuple[Field, Operation]]:
+        """The fields of a change that name another thing, each with what makes such a thing."""
+        for each in sample.fields(self.examples) if sample.operation.method not in requests.READS else ():
+            if snake(each.name).endswith("_id") and sample.get(each.keys) is not ABSENT:
+                collection = self.resources.collection_named_by(each.name)
+                if collection and (creator := self.resources.at("POST", collection)):
+                    yield each, creator
+
+    def write(self, sample: Sample, statuses: tuple[int, ...], remark: str, token: str | None) -> Written:
+        """With no token's variable, it sends no credentials at all."""
+        operation, login = sample.operation, self.resources.login
+        step = {"name": visible(", ".join(filter(None, (requests.title_of(operation), remark))))}
+        table: Table = step | sample.request(self.examples)
+        if (
+            self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))
+            is not operation
+        ):
+            raise SpecError("its URL cannot be told from another operation's")
+        table["url"] = self._prefix + table["url"]
+        if token is None:
+            table["auth"] = {"type": "none"}
+        else:
+            self._credentials.add(table, operation, login and login.auth_with(token))
+        table["check"] = requests.status_check(statuses)
+        return Written(table, operation, statuses)

@@ -1,0 +1,190 @@
+"""What a spec's paths say about its data: what makes a thing, where its id comes back, and how to log in."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from wasptui.core.convert.openapi import requests
+from wasptui.core.convert.openapi.examples import Examples, Field, literal
+from wasptui.core.convert.openapi.requests import Table, singular, snake
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
+from wasptui.core.openapi.references import SpecError, words
+
+Keys = tuple[str | int, ...]
+
+_ENVELOPES = ("data", "result", "results", "item", "items", "payload", "content", "value", "records")
+_TOKENS = ("access_token", "token", "jwt", "auth_token", "session_token", "id_token")
+_LOGS_IN = re.compile(r"log_?[io]n|sign_?in|session|token|authenticate|auth$")
+_SIGNS_UP = re.compile(r"sign_?up|regist|(user|account|member|customer)s?$")
+_IS_OWN_ACCOUNT = re.compile(r"(^|_)(me|self|log_?out|sign_?out)(_|$)|(^|_)(user|account|profile|session)$")
+
+
+class Login(NamedTuple):
+    sign_up: Operation
+    log_in: Operation
+    token: Keys  # where the login's response has it
+    scheme: str
+    auth: Table  # with {} for the token
+
+    def auth_with(self, variable: str) -> dict[str, Table]:
+        return {self.scheme: {key: text.replace("{}", f"<<{variable}>>") for key, text in self.auth.items()}}
+
+
+def shape_of(path: str) -> str:
+    """Equal for paths that differ only in what they call their parameters."""
+    return PLACEHOLDER.sub("{}", path).rstrip("/")
+
+
+def noun_of(path: str) -> str:
+    return singular(snake(next((part for part in path.split("/")[::-1] if part and "{" not in part), "item")))
+
+
+def is_password(name: str) -> bool:
+    return re.search("passw(or)?d|pwd|passphrase", name.lower()) is not None
+
+
+def id_names(parameter: str, noun: str) -> tuple[str, ...]:
+    """What the field that holds this parameter's value may be called, likeliest first."""
+    name = snake(parameter)
+    short = name.removeprefix(f"{noun}_")
+    names = (name, short, f"{noun}_{short}", *["id"] * name.endswith("_id"))
+    return tuple(dict.fromkeys(names))
+
+
+class Resources:
+    def __init__(self, spec: Spec, examples: Examples) -> None:
+        self._spec = spec
+        self._examples = examples
+        self._by_shape = {(each.method, shape_of(each.path)): each for each in reversed(spec.operations)}
+        self._items = {
+            shape_of(each.path).removesuffix("/{}"): each
+            for each in spec.operations
+            if shape_of(each.path).endswith("/{}")
+        }
+        self._collections = {noun_of(shape): shape for shape in self._items if "{" not in shape}
+        self.login: Login | None = None
+        with suppress(SpecError):
+            self.login = self._find_login()
+
+    def at(self, method: str, path: str) -> Operation | None:
+        return self._by_shape.get((method, shape_of(path)))
+
+    def on_item(self, method: str, creator: Operation) -> Operation | None:
+        """The operation on one of the things that this one makes."""
+        return self.at(method, shape_of(creator.path) + "/{}")
+
+    def key_of(self, creator: Operation) -> str:
+        """The parameter by which its things are known."""
+        item = self._items.get(shape_of(creator.path))
+        return PLACEHOLDER.findall(item.path)[-1] if item else "id"
+
+    def collection_of(self, operation: Operation, parameter: str) -> str | None:
+        """/orders, for the `id` of /orders/{id}/lines."""
+        before, _, after = operation.path.partition(f"/{{{parameter}}}")
+        return before if before != operation.path and after[:1] in ("", "/", ":") else None
+
+    def collection_named_by(self, field: str) -> str | None:
+        """/orders, for `order_id` or `order`."""
+        return self._collections.get(snake(field).removesuffix("_id"))
+
+    def is_on_own_account(self, operation: Operation) -> bool:
+        """Whether it acts on the caller's account, so that it needs an account of its own."""
+        if self.login is None or operation in (self.login.sign_up, self.login.log_in):
+            return False
+        if shape_of(operation.path).startswith(shape_of(self.login.sign_up.path) + "/{}"):
+            return True
+        is_harmless = operation.method in requests.READS and not snake(operation.path).endswith("out")
+        is_served = any(way == (self.login.scheme,) for way in operation.security)
+        is_own = "{" not in operation.path and _IS_OWN_ACCOUNT.search(snake(operation.path))
+        return bool(is_served and is_own and not is_harmless)
+
+    def reply_schema(self, operation: Operation) -> Any:
+        reply = operation.responses.get(operation.documented(requests.successes(operation)[0]) or "")
+        is_only_errors = reply is operation.responses.get("default") and len(operation.responses) > 1
+        return reply.json_schema if reply and not is_only_errors else None
+
+    def thing(self, schema: Any, noun: str) -> list[Field]:
+        """The fields of the thing itself, inside any envelope. Never those of a thing that it names."""
+        fields = list(self._examples.fields(schema, 1))
+        for _ in range(3):
+            wraps = (
+                each
+                for each in fields
+                if each.schema["type"] == "object"
+                and (len(fields) == 1 or snake(each.name) in (*_ENVELOPES, noun))
+            )
+            if (envelope := next(wraps, None)) is None or any(snake(each.name) == "id" for each in fields):
+                break
+            inside = self._examples.fields(envelope.schema, 1, envelope.keys)
+            fields = list(inside)
+        return fields
+
+    def returned(self, operation: Operation) -> list[Field]:
+        return self.thing(self.reply_schema(operation), noun_of(operation.path))
+
+    def sent(self, operation: Operation) -> list[Field]:
+        body = requests.body_of(operation)
+        fields = self.thing(body[1].schema, noun_of(operation.path)) if body else []
+        return [each for each in fields if each.schema.get("readOnly") is not True]
+
+    def first_listed(self, lister: Operation, parameter: str) -> Keys | None:
+        """Where a list has the id of its first thing."""
+        schema, noun = self._examples.flat(self.reply_schema(lister)), noun_of(lister.path)
+        lists = [Field((), schema, True), *self._examples.fields(schema, 2)]
+        for each in lists:
+            is_the_list = not each.keys or each.name in _ENVELOPES or singular(snake(each.name)) == noun
+            if each.schema["type"] == "array" and is_the_list:
+                found = named(self.thing(each.schema.get("items"), noun), id_names(parameter, noun))
+                return found and (*each.keys, 0, *found.keys)
+        return None
+
+    def _find_login(self) -> Login | None:
+        def is_called(pattern: re.Pattern[str], operation: Operation) -> bool:
+            return any(pattern.search(snake(each)) for each in (operation.path, operation.operation_id))
+
+        with_password = [
+            each
+            for each in self._spec.operations
+            if each.method == "POST" and "{" not in each.path and not (each.needs_credentials or each.servers)
+            if is_called(_LOGS_IN, each) or is_called(_SIGNS_UP, each)
+            if any(is_password(field.name) for field in self.sent(each))
+        ]
+        log_ins = [each for each in with_password if is_called(_LOGS_IN, each)]
+        sign_up = next((each for each in with_password if each not in log_ins), None)
+        used = Counter(name for each in self._spec.operations for way in each.security for name in way)
+        served = ((name, auth) for name, _ in used.most_common() if (auth := self._token_auth(name)))
+        if sign_up is None or (scheme := next(served, None)) is None:
+            return None
+        known = {each.name for each in self.sent(sign_up)}
+        for log_in in log_ins:
+            token = named(list(self._examples.fields(self.reply_schema(log_in))), _TOKENS)
+            needed = (each for each in self.sent(log_in) if each.is_required and each.name not in known)
+            if token and all(each.schema.keys() & {"const", "enum", "default"} for each in needed):
+                return Login(sign_up, log_in, token.keys, *scheme)
+        return None
+
+    def _token_auth(self, name: str) -> Table | None:
+        scheme = self._spec.schemes.get(name, {})
+        if words(scheme.get("scheme")).lower() == "bearer" or scheme.get("type") == "oauth2":
+            return {"type": "bearer", "token": "{}"}
+        header = words(scheme.get("name")) if scheme.get("in") == "header" else ""
+        if header.lower() == "authorization":
+            shown = re.search(r"\b(Token|JWT) +(?:xxx|<|\{|\[|eyJ)", words(scheme.get("description")))
+            if not shown or "Bearer" in words(scheme.get("description")):
+                return {"type": "bearer", "token": "{}"}
+            return {"type": "api_key", "name": header, "value": f"{shown[1]} {{}}"}
+        return (
+            {"type": "api_key", "name": literal(header), "value": "{}"} if "token" in header.lower() else None
+        )
+
+
+def named(fields: list[Field], names: tuple[str, ...]) -> Field | None:
+    plain = {
+        snake(each.name): each
+        for each in fields[::-1]
+        if each.schema["type"] in ("string", "integer", "number")
+    }
+    return next((plain[name] for name in names if name in plain), None)

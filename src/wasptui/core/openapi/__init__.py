@@ -1,0 +1,1 @@
+"""Reading an OpenAPI spec, and holding requests and responses against it."""

@@ -1,0 +1,98 @@
+"""A spec's operations, in one form for OpenAPI 2.0, 3.0 and 3.1. Schemas still hold their references."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.openapi.references import References
+
+PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
+
+
+def is_json(media_type: str) -> bool:
+    return media_type.partition(";")[0].strip().lower().endswith(("/json", "+json"))
+
+
+class Server(NamedTuple):
+    url: str  # with its {variables}
+    variables: dict[str, str]  # their defaults
+    description: str = ""
+
+    @property
+    def default_url(self) -> str:
+        return PLACEHOLDER.sub(lambda match: self.variables.get(match[1], match[0]), self.url)
+
+
+class Content(NamedTuple):
+    schema: Any
+    examples: tuple[Any, ...] = ()  # at most one; an example may be null
+
+
+class Parameter(NamedTuple):
+    name: str
+    place: str  # path, query, header or cookie
+    required: bool
+    content: Content
+    style: str  # as OpenAPI 3 names them, or json
+    explode: bool
+
+
+class Reply(NamedTuple):
+    description: str
+    content: dict[str, Content]  # by media type
+
+    @property
+    def json_schema(self) -> Any:
+        kinds = (kind for kind in self.content if is_json(kind) or kind == "*/*")
+        return next((self.content[kind].schema for kind in kinds), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    method: str
+    path: str
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    operation_id: str = ""
+    parameters: tuple[Parameter, ...] = field(default=(), repr=False)
+    body: dict[str, Content] = field(default_factory=dict, repr=False)  # by media type
+    responses: dict[str, Reply] = field(default_factory=dict, repr=False)  # by 200, 4XX or default
+    security: tuple[tuple[str, ...], ...] = ()  # alternatives, each the schemes that it needs together
+    servers: tuple[Server, ...] = ()  # only if it has its own
+    is_deprecated: bool = False
+    problem: str | None = None  # why its request is not wholly known
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        """`default` is no status that a test could ask for, so it counts only when it stands alone."""
+        return tuple(status for status in self.responses if status != "default") or ("default",)
+
+    @property
+    def needs_credentials(self) -> bool:
+        return bool(self.security) and all(self.security)
+
+    def documented(self, status: int) -> str | None:
+        """The key of `responses` that describes this status."""
+        return next(
+            (key for key in (str(status), f"{status // 100}XX", "default") if key in self.responses), None
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    title: str
+    version: str  # of OpenAPI
+    path: Path | None
+    operations: tuple[Operation, ...] = field(repr=False)
+    servers: tuple[Server, ...]
+    schemes: dict[str, dict[str, Any]] = field(repr=False)  # security schemes, as OpenAPI 3 writes them
+    references: References = field(repr=False)
+    unread: tuple[str, ...] = ()  # paths whose operations are unknown, each with the cause
+    webhooks: tuple[str, ...] = ()
