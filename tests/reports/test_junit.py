@@ -56,3 +56,16 @@ def test_an_interrupted_run_has_reports_and_a_place_in_the_history(project, serv
     assert counts(ElementTree.parse("r.xml").getroot()) == [3, 0, 1, 1]
     assert "<title>Interrupted" in (project.root / "r.html").read_text()
     assert "interrupted 1 passed" in cli("history").out
+
+
+def test_a_run_that_cannot_start_replaces_the_last_reports_but_not_its_baseline(project):
+    project.collection({})
+    reports = ("--report-junit", "r.xml", "--report-html", "r.html", "--report-json", "r.json")
+    cli("run", *reports)
+    baseline = (project.root / "r.json").read_text()
+    assert cli("run", "--env", "nope", "--baseline", "r.json", *reports).code == 2
+    assert counts(ElementTree.parse("r.xml").getroot()) == [1, 0, 1, 0]
+    assert "<title>Did not run" in (project.root / "r.html").read_text()
+    assert (project.root / "r.json").read_text() == baseline
+    cli("run", "--env", "nope", *reports)
+    assert "could not start" in cli("run", "--baseline", "r.json").err

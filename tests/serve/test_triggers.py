@@ -76,9 +76,10 @@ def test_what_cannot_run_never_answers_200(serve, project, server):
         (lambda: project.write("collections/test.toml", "name = 'x'"), "no [[step]]"),
         (lambda: (project.root / "collections/test.toml").unlink(), "cannot be read"),
         (lambda: project.collection({}, needs=["missing"]), "is not there"),
-        (lambda: project.collection({"skip": "later"}), '"steps_skipped": 1'),
         (lambda: (project.collection({}), project.configure(production=True)), "--allow-production"),
         (lambda: project.write("wasptui.toml", "[env"), "wasptui.toml:1"),
+        (lambda: (project.configure(), project.write(".env", "not a 'line")), ".env:1"),
+        (lambda: (project.write(".env", ""), project.collection({"skip": "later"})), '"steps_skipped": 1'),
         (
             lambda: (project.collection({"url": server.url}), project.write("wasptui.toml", production)),
             '"steps_failed": 1',

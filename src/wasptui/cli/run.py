@@ -20,7 +20,8 @@ from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
-from wasptui.core.reports.records import run_record
+from wasptui.core.masking import Masker
+from wasptui.core.reports.records import Record, run_record
 from wasptui.core.run.results import RunResult
 from wasptui.core.run.runner import JUDGE_MODES, Job, Run, RunOptions
 from wasptui.core.run.session import Session
@@ -84,9 +85,19 @@ def execute(options: argparse.Namespace) -> int:
     targets = {kind: target for kind in _REPORTS if (target := getattr(options, f"report_{kind}"))}
     if len(set(targets.values())) < len(targets):
         raise LoadError(Problem("two reports cannot go to the same place"))
-    workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options)
-    baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
+    try:
+        workspace, found = selection.select(options.paths)
+        session = selection.open_session(workspace, options)
+        baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
+    except LoadError as error:  # an earlier run's green report must not be left to stand for this one
+        refused = RunResult("", broken={Path("--"): error.problems}, status="completed", gate=options.gate)
+        for kind, target in targets.items():
+            is_baseline = any(
+                selection.absolute(target).is_relative_to(each) for each in options.baseline or ()
+            )
+            if not is_baseline:
+                _write_report(kind, target, run_record(refused, Masker(), with_baselines=False))
+        raise
     output = Output(sys.stderr if "-" in targets.values() else sys.stdout)
     console = Console(output, session.masker)
     jobs = [Job(collection) for collection in _chosen(found, session, options)]
@@ -109,7 +120,11 @@ def execute(options: argparse.Namespace) -> int:
     failures = [
         problem
         for kind, target in targets.items()
-        if (problem := _write_report(kind, target, run.result, session))
+        if (
+            problem := _write_report(
+                kind, target, run_record(run.result, session.masker, with_messages=kind == "html")
+            )
+        )
     ]
     if run.is_baseline_unreadable and options.gate == "regression":
         failures.append(Problem("the gate cannot be kept, because the baseline cannot be read"))
@@ -160,8 +175,7 @@ def run_until_interrupted(run: Run, session: Session) -> None:
     asyncio.run(main())
 
 
-def _write_report(kind: str, target: str, result: RunResult, session: Session) -> Problem | None:
-    record = run_record(result, session.masker, with_messages=kind == "html")
+def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     content: bytes = importlib.import_module(f"wasptui.core.reports.{kind}_report").render(record)
     if target == "-":
         sys.stdout.buffer.write(content)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import ipaddress
+import socket
 import sys
 from contextlib import suppress
 from functools import partial
@@ -56,7 +57,7 @@ def execute(options: argparse.Namespace) -> int:
     links.ensure(files)
     with listen(options.host, options.port) as listener:
         address, port = listener.getsockname()[:2]
-        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        url = _url(address, port)
         links.remember(options.public_url or url)
         runs = Runs(
             Target(workspace, environment, partial(selection.open_session, options=options)), _log_run
@@ -72,6 +73,11 @@ def execute(options: argparse.Namespace) -> int:
             _warn("other machines can connect, and tokens travel unencrypted; put an HTTPS proxy in front")
         serve(application, runs, listener)
     return 0
+
+
+def _url(address: str, port: int) -> str:
+    host = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else address
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _log_run(path: str, run: Record) -> None:

@@ -94,10 +94,15 @@ class Runs:
     def _prepare(self, link: Link) -> Ticket:
         known = self._target.workspace
         file = known.root / link.path
-        session = Session(Workspace(known.root, known.has_file), Environment(self._target.environment))
+        session = Session(known, Environment(self._target.environment))  # enough to record a failure to load
         jobs, broken = [], {}
         try:
-            session = self._target.open_session(find_workspace(known.root))
+            fresh = self._target.open_session(find_workspace(known.root))
+            if fresh.environment.name != self._target.environment:
+                raise LoadError(
+                    Problem("the default environment has changed; start the server again", known.file)
+                )
+            session = fresh
             session.lock.how_to_open = HOW_TO_OPEN
             if refusal := session.lock.refusal_of_everything:
                 raise LoadError(Problem(refusal))

@@ -106,6 +106,8 @@ def _read(path: Path, environment: str) -> _Report:
         data = json.loads(read_bytes(path, _LARGEST_REPORT))
         if data["version"] > REPORT_VERSION:
             raise LoadError(Problem("it was written by a newer wasptui", path))
+        if not data["collections"] and "other_baselines" not in data:
+            raise LoadError(Problem("it is the report of a run that could not start", path))
         own = [(each["path"], step["baseline"]) for each in data["collections"] for step in each["steps"]]
         report = _Report(
             str(data["started"]),
