@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint bench bench-workbench constraints
 
 demo: .venv/.runtime
 	$(BIN)/wasptui demo $(ARGS)
@@ -16,6 +16,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
+
+bench: .venv/.runtime
+	$(BIN)/python benchmarks/commands.py $(ARGS)
+
+bench-workbench: .venv/.dev
+	$(BIN)/python benchmarks/workbench.py $(ARGS)
 
 # A scratch environment, so that nothing installed by hand gets pinned.
 constraints:
