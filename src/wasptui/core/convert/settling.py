@@ -47,7 +47,9 @@ class Settlement:
         for draft in imported.collections:
             self._define_the_unknown(draft)
             # An environment's credentials are for its own server, not for the one that an import names.
-            if "base_url" in draft.head and any("auth" in each for each in self._old.get("env", {}).values()):
+            if "base_url" in draft.head and any(
+                "auth" in each and "base_url" not in each for each in self._old.get("env", {}).values()
+            ):
                 draft.head.setdefault("auth", {"type": "none"})
         if imported.secrets:
             self._add_secrets(out)
@@ -112,7 +114,7 @@ class Settlement:
             self._declare(renamed[name], value, homes)
         if renamed := {old: new for old, new in renamed.items() if old != new}:
             for draft in self._imported.collections:
-                _rename(draft, renamed)
+                rename(draft, renamed)
 
     def _define_the_unknown(self, draft: DraftCollection) -> None:
         known = {*draft.head.get("vars", {}), *self._imported.secrets}
@@ -196,13 +198,13 @@ def _used_unknown(draft: DraftCollection, known: set[str]) -> Iterator[str]:
         known.update(table.get("extract", {}))
 
 
-def _rename(draft: DraftCollection, names: dict[str, str]) -> None:
+def rename(draft: DraftCollection, names: dict[str, str]) -> None:
     def marker(match: re.Match[str]) -> str:
         name = match[1] or match[3]
         return match[0].replace(name, names[name], 1) if name in names else match[0]
 
     def renamed(table: dict[str, Any]) -> dict[str, Any]:
-        table = with_texts(table, lambda text: template.MARKER.sub(marker, text))
+        table = dict(with_texts(table, lambda text: template.MARKER.sub(marker, text)))
         if "extract" in table:
             table["extract"] = {names.get(name, name): path for name, path in table["extract"].items()}
         return table

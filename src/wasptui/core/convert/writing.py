@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +47,9 @@ class Written(NamedTuple):
         return lines
 
 
-def write_imported(imported: Imported, out: Path, env: str | None = None) -> Written:
+def write_imported(
+    imported: Imported, out: Path, env: str | None = None, taken: Sequence[Path] = ()
+) -> Written:
     """`env` is the environment that declares the secrets. Raises LoadError before it writes a collection."""
     out = Path(os.path.abspath(out))
     left_out = list(imported.left_out)
@@ -58,11 +61,11 @@ def write_imported(imported: Imported, out: Path, env: str | None = None) -> Wri
     try:
         workspace = _workspace_for(out)
         settlement = Settlement(imported, workspace, out, env)
-        texts = _texts(imported.collections, out)
+        texts = placed_texts(imported.collections, out, taken)
         for path in texts:
             path.parent.mkdir(parents=True, exist_ok=True)
         settlement.store()
-        _create(texts)
+        create_files(texts)
     except OSError as error:
         raise LoadError(Problem(f"cannot be written: {error.strerror}", out)) from None
     return Written(
@@ -93,8 +96,10 @@ def _workspace_for(out: Path) -> Workspace:
     return Workspace(Path.cwd()) if is_usual_layout and not found.has_file else found
 
 
-def _texts(drafts: list[DraftCollection], out: Path) -> dict[Path, str]:
+def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]) -> dict[Path, str]:
     listings: dict[Path, set[str]] = {}
+    for path in taken:
+        _listing(path.parent, listings).add(_folded(path.name))
     paths = [_free_path(draft.file, out, listings) for draft in drafts]
     moved = {draft.file: path for draft, path in zip(drafts, paths, strict=True)}
     texts = {}
@@ -124,22 +129,27 @@ def _free_path(file: str, out: Path, listings: dict[Path, set[str]]) -> Path:
     folder = out.joinpath(*folders)
     if not folder.resolve().is_relative_to(out.resolve()):  # by way of a link
         folder = out
+    names = _listing(folder, listings)
+    name, number = f"{stem}.toml", 1
+    while _folded(name) in names:
+        number += 1
+        name = f"{stem}-{number}.toml"
+    names.add(_folded(name))
+    return folder / name
+
+
+def _listing(folder: Path, listings: dict[Path, set[str]]) -> set[str]:
     key = Path(_folded(str(folder)))
     if key not in listings:
         listings[key] = set(map(_folded, os.listdir(folder))) if folder.is_dir() else set()
-    name, number = f"{stem}.toml", 1
-    while _folded(name) in listings[key]:
-        number += 1
-        name = f"{stem}-{number}.toml"
-    listings[key].add(_folded(name))
-    return folder / name
+    return listings[key]
 
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _create(texts: dict[Path, str]) -> None:
+def create_files(texts: dict[Path, str]) -> None:
     """All of the files, or none."""
     created = []
     try:

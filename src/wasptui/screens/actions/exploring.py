@@ -14,6 +14,7 @@ from wasptui.core import text, values
 from wasptui.core.collection import format
 from wasptui.core.collection.loading import listed
 from wasptui.core.collection.variables import Binding
+from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes, lines, proposing
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.files import write_atomically
@@ -21,6 +22,7 @@ from wasptui.core.http import urls
 from wasptui.core.http.messages import Response
 from wasptui.core.masking import MASK
 from wasptui.core.verdict.subjects import extract
+from wasptui.screens.actions.converting import copy_step_as_curl, paste_curl
 from wasptui.screens.actions.files import new_collection
 from wasptui.screens.actions.running import send_step
 from wasptui.screens.dialog import Flow, Work
@@ -34,10 +36,15 @@ if TYPE_CHECKING:
 
 
 def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
+    if starts_with_curl(pasted):
+        yield from paste_curl(ui, pasted)
+        return
     bench = ui.bench
     hint = 'GET /users, a URL, or POST /users {"name": "Ada"}'
 
-    def accept(typed: str) -> dict[str, Any]:
+    def accept(typed: str) -> dict[str, Any] | str:
+        if starts_with_curl(typed):
+            return typed
         if bench.run:  # the row of a scratch request in flight would show its result under the new one's name
             raise WasptuiError(
                 f"A run is under way; wait, or esc and {ui.keymap.label('cancel_run')} cancels it"
@@ -53,6 +60,9 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
         earlier=bench.scratch_lines,
         verb="send",
     )
+    if isinstance(table, str):
+        yield from paste_curl(ui, table)
+        return
     if ui.sheet.collection is None:
         bench.sheet = bench.blank
     sheet = ui.sheet
@@ -209,8 +219,7 @@ def copy(ui: Workbench) -> Flow[None]:
             raise WasptuiError(f"The body is binary; {ui.keymap.label('save_body')} writes it to a file")
         yield from copy_text(ui, "the body", _response(ui).text)
     else:
-        result, step = ui.slot.result, ui.slot.step
-        yield from copy_text(ui, "the URL", result.request.url if result and result.request else step.url)
+        yield from copy_step_as_curl(ui)
 
 
 def copy_path(ui: Workbench) -> Flow[None]:

@@ -1,0 +1,53 @@
+"""`wasptui export`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.convert.exporting import Export
+from wasptui.core.errors import LoadError, Problem, suggest
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    selection.add_paths(parser)
+    parser.add_argument("--step", metavar="NAME", help="only this step, by its name or its number")
+    selection.add_environment(parser)
+
+
+def execute(options: argparse.Namespace) -> int:
+    workspace, found = selection.select(options.paths)
+    session = selection.open_session(workspace, options)
+    export = Export(session)
+    problems = [problem for problems in found.broken.values() for problem in problems]
+    if options.step is None:
+        chosen: Sequence[tuple[Collection, Step | None]] = [(each, None) for each in found.collections]
+    else:
+        chosen = [_step_named(options.step, found.collections)] if found.collections else []
+    for collection, step in chosen:
+        try:
+            export.add(collection, step)
+        except LoadError as error:
+            problems += error.problems
+    sys.stdout.write(export.text())
+    problems += export.problems
+    Output(sys.stderr).problems(problems, session.masker)
+    return 2 if problems else 0
+
+
+def _step_named(wanted: str, collections: Sequence[Collection]) -> tuple[Collection, Step]:
+    steps = [(collection, step) for collection in collections for step in collection.steps]
+    found = [each for each in steps if each[1].name.casefold() == wanted.casefold()] or [
+        each for each in steps if str(each[1].index + 1) == wanted
+    ]
+    if not found:
+        raise LoadError(
+            Problem(f"there is no step `{wanted}`{suggest(wanted, (step.name for _, step in steps))}")
+        )
+    if len(found) > 1:
+        raise LoadError(Problem(f"{len(found)} steps fit `{wanted}`; give one file, and the step's number"))
+    return found[0]

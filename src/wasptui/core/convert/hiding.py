@@ -1,0 +1,239 @@
+"""Taking the literal credentials out of requests, and leaving variables in their place."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, unquote_plus
+
+from wasptui.core import values
+from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
+from wasptui.core.convert.marks import variable_name
+from wasptui.core.credentials import is_credential_name, named_credentials
+from wasptui.core.http.bodies import FORM_TYPE
+from wasptui.core.language import template
+from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO, Masker
+
+_AUTH_SECRETS = ("token", "password", "value", "client_secret", "access_key", "secret_key", "session_token")
+_DISTINCTIVE = 12  # a secret this long is not in other text by chance
+_KNOWN_SHAPES = re.compile(
+    r"\b(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|(?:[sr]k_(?:live|test)_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)"
+    r"(?=[\w-]*\d)[\w-]{16,}+|AKIA[A-Z0-9]{16}\b)"
+)
+_NAMED = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]{1,60}+)(?:
+        ["']?\s{0,8}[:=]\s{0,8}(?: "(?P<double>(?:[^"\\\n]|\\.)++) | '(?P<single>[^'\n]++) )
+      | =(?P<parameter>[^&\s"'\#]++)
+      | >(?P<element>[^<\n]++)(?=</)
+    )""",
+    re.VERBOSE,
+)
+_CHECKED = re.compile(r'(?P<start>.*?(?P<name>[\w-]+) == )(?P<value>".+")')
+_STRING = r"""["'`](?P<value>[^"'`\n]++)"""
+# How a script or a switched-off line spells a credential.
+_IN_COMMENTS = (
+    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`]\s*,\s*(?:["']?value["']?\s*:\s*)?{_STRING}"""),
+    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`\])]*+\s*(?:[!=]=*+|:|\.to\.[\w.]++\()\s*{_STRING}"""),
+    re.compile(r"(?i)\b(?:bearer|basic) (?P<value>[\w.~+/=-]{8,}+)"),
+    re.compile(r"""["'`](?P<value>(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+/=-]{16,}+)["'`]"""),
+    re.compile(rf"(?:Hmac\w++|encrypt|\bsign)\([^\n]{{0,200}}?,\s*{_STRING}"),
+    re.compile(rf"(?:btoa|Buffer\.from)\(\s*{_STRING}"),
+    re.compile(USERINFO.pattern.replace("(", "(?P<value>", 1)),
+)
+
+
+class Keeper:
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.secrets: dict[str, str] = {}
+        self._taken = set(taken)
+        self._names: dict[str, str] = {}
+
+    def keep(self, name: str, value: str) -> None:
+        self.secrets[name] = value
+        self._taken.add(name)
+
+    def refer(self, key: str, value: str) -> str:
+        if value not in self._names:
+            name = (
+                re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key))
+                .lower()
+                .strip("_")
+                .removeprefix("x_")
+            )
+            name = {"authorization": "token", "value": "api_key", "key": "api_key"}.get(name, name)
+            self._names[value] = unused(variable_name(name), self._taken)
+            self.keep(self._names[value], value)
+        return f"<<{self._names[value]}>>"
+
+    def hide(self, table: dict[str, Any]) -> dict[str, Any]:
+        """In a step or in a collection's head."""
+        hidden = dict(table)
+        is_form = FORM_TYPE in str(table.get("headers", "")).lower()
+        for key, value in table.items():
+            if key in ("url", "base_url", "body", "proxy"):
+                hidden[key] = self._in_text(value, is_encoded=is_form or key != "body")
+            elif key == "auth":
+                hidden[key] = self._in_auth(value)
+            elif key in ("headers", "query", "form", "json", "multipart", "graphql", "vars"):
+                hidden[key] = self._in_value(value, "", key)
+            elif key == "check" and isinstance(value, list):
+                hidden[key] = [self._in_check(check) for check in value]
+        return hidden
+
+    def _whole(self, key: str, text: str) -> str:
+        return (
+            text
+            if not text.strip() or any(template.names(text))
+            else self.refer(key, template.render(text, str))
+        )
+
+    def _in_auth(self, auth: dict[str, str]) -> dict[str, str]:
+        hidden = {key: self._whole(key, text) if key in _AUTH_SECRETS else text for key, text in auth.items()}
+        if auth["type"] == "basic" and not auth.get("password"):  # then the name is the key
+            hidden["username"] = self._whole("api_key", auth["username"])
+        return hidden
+
+    def _in_value(self, value: Any, key: str, place: str) -> Any:
+        if isinstance(value, dict):
+            is_part = place == "multipart" and key
+            return {
+                name: self._in_value(item, key if is_part and name == "value" else name, place)
+                for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._in_value(item, key, place) for item in value]
+        if not isinstance(value, str):
+            return value
+        if place == "headers" and key.lower() == "cookie" and any(template.names(value)):
+            return re.sub(
+                r"([^=;\s]+)=([^;]{4,})", lambda pair: f"{pair[1]}={self._whole(pair[1], pair[2])}", value
+            )
+        if is_secret(key, value, place == "query") or (
+            place == "headers"
+            and key.lower().endswith("-key")
+            and len(value) >= _DISTINCTIVE
+            and "idempotency" not in key.lower()
+        ):
+            scheme = SCHEME.match(value)
+            start = scheme.end() if scheme else 0
+            return value[:start] + self._whole(key, value[start:])
+        return self._in_text(value, is_encoded=False)
+
+    def _in_text(self, text: str, is_encoded: bool) -> str:
+        def named(match: re.Match[str]) -> str:
+            kind = match.lastgroup or ""
+            name, value = match["name"], match[kind]
+            if not is_secret(name, value, kind == "parameter") or template.MARKER.search(value):
+                return match[0]
+            if kind == "parameter" and is_encoded:
+                value = unquote_plus(value)
+            elif kind == "element":
+                value = html.unescape(value)
+            elif kind == "double" and text.lstrip()[0] in "{[":
+                with suppress(ValueError):
+                    value = values.loads(f'"{value}"')
+            return match[0][: match.start(kind) - match.start()] + self.refer(name, value)
+
+        def userinfo(match: re.Match[str]) -> str:
+            password = self._whole("password", unquote(match[1]) if is_encoded else match[1])
+            return f"{match[0][: match.start(1) - match.start()]}{password}@"
+
+        text = USERINFO.sub(userinfo, _NAMED.sub(named, text))
+        return _KNOWN_SHAPES.sub(lambda match: self.refer("token", match[0]), text)
+
+    def _in_check(self, check: str) -> str:
+        match = _CHECKED.fullmatch(check)
+        if match and is_secret(match["name"], match["value"][1:-1]) and not template.MARKER.search(check):
+            with suppress(ValueError):
+                return match["start"] + self.refer(match["name"], values.loads(match["value"]))
+        return check
+
+
+def is_secret(name: str, value: str, is_parameter: bool = False) -> bool:
+    if len(value) < SHORTEST_GUESS or value.lower() in ("true", "false", "null", "none", "include"):
+        return False
+    return is_credential_name(name) or (is_parameter and any(named_credentials(f"?{name}={value}")))
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    is_literal = not any(template.names(value))
+    return is_literal and (
+        is_credential_name(name) or bool(_KNOWN_SHAPES.search(value) or USERINFO.search(value))
+    )
+
+
+def hide_credentials(imported: Imported) -> None:
+    keeper = Keeper(name for draft in imported.collections for name in _variables(draft))
+    for name, value in imported.secrets.items():
+        keeper.keep(name, value)
+    for draft in imported.collections:
+        extracted = {name for step in draft.steps for name in step.table.get("extract", {})}
+        for name, value in list(draft.head.get("vars", {}).items()):
+            # An empty one that a step extracts is only waiting for it, and must not hold up the login.
+            if (
+                is_secret_variable(name, value)
+                and (value or name not in extracted)
+                and name not in keeper.secrets
+            ):
+                keeper.keep(name, template.render(draft.head["vars"].pop(name), str))
+        draft.head = keeper.hide({key: value for key, value in draft.head.items() if value})
+        for step in draft.steps:
+            step.table = keeper.hide(step.table)
+    imported.secrets = keeper.secrets
+    _hide_echoes(imported)
+
+
+def _variables(draft: DraftCollection) -> Iterable[str]:
+    for table in (draft.head, *(step.table for step in draft.steps)):
+        yield from (*table.get("vars", ()), *table.get("extract", ()))
+        yield from template.names([value for key, value in table.items() if key != "name"])
+
+
+def _hide_echoes(imported: Imported) -> None:
+    """A secret that was found under a telling name may also stand in a path, a name or a comment."""
+    masker = Masker()
+    masker.add(
+        [
+            value
+            for value in imported.secrets.values()
+            if len(value) >= SHORTEST_GUESS and not is_credential_name(value)
+        ]
+    )
+    masker.add([table.get("secrets") for table in imported.environments.values()])
+    names = {
+        value: name
+        for name, value in imported.secrets.items()
+        if len(value) >= _DISTINCTIVE and re.fullmatch(r"[\w.~-]+", value) and re.search(r"\d", value)
+    }
+
+    def referring(text: str) -> str:
+        return re.sub(
+            r"[\w.~-]{12,}", lambda word: f"<<{names[word[0]]}>>" if word[0] in names else word[0], text
+        )
+
+    for draft in imported.collections:
+        draft.comments = [_without_credentials(comment, masker) for comment in draft.comments]
+        draft.head = with_texts(draft.head, referring)
+        for step in draft.steps:
+            step.comments = [_without_credentials(comment, masker) for comment in step.comments]
+            step.table = with_texts(step.table, referring)
+    imported.left_out = [_without_credentials(referring(line), masker) for line in imported.left_out]
+
+
+def _without_credentials(comment: str, masker: Masker) -> str:
+    found = [*named_credentials(comment), *_KNOWN_SHAPES.findall(comment)]
+    for pattern in _IN_COMMENTS:
+        matches = (match.groupdict() for match in pattern.finditer(comment))
+        found += (each["value"] for each in matches if is_credential_name(each.get("name", "token")))
+    own = Masker()
+    own.add(
+        [
+            value
+            for value in found
+            if len(value) >= SHORTEST_GUESS and not re.fullmatch(r"(Bearer )?(<<.*>>|\{\{.*\}\})?", value)
+        ]
+    )
+    return own.mask(masker.mask(comment))

@@ -1,0 +1,23 @@
+"""Reading other tools' JSON, in which any member may be missing or of another type."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wasptui.core import values
+
+
+def table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def tables(value: Any) -> list[dict[str, Any]]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+
+
+def text(value: Any) -> str:
+    return "" if value is None else values.as_text(value)
+
+
+def words(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())

@@ -1,0 +1,1 @@
+"""Test scripts, read and never run, as checks and extractions."""

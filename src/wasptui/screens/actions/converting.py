@@ -1,0 +1,177 @@
+"""Bringing requests in, and copying them out as curl commands."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wasptui.core import text
+from wasptui.core.collection.model import Step
+from wasptui.core.collection.workspace import find_workspace
+from wasptui.core.convert.curl_start import starts_with_curl
+from wasptui.core.editing import changes
+from wasptui.core.errors import LoadError, ParseError, WasptuiError
+from wasptui.core.files import read_text
+from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialogs import Prompt, page
+from wasptui.views.common import paragraph
+
+if TYPE_CHECKING:
+    from wasptui.core.convert.drafts import Imported
+    from wasptui.core.convert.writing import Written
+    from wasptui.screens.workbench import Workbench
+
+
+class _SourcePrompt(Prompt):
+    async def paste(self, text: str) -> None:
+        """A command goes on as it is, because one line cannot hold its line breaks."""
+        await (self.ui.finish(text) if starts_with_curl(text) else super().paste(text))
+
+
+def import_requests(ui: Workbench) -> Flow[None]:
+    def accept(typed: str) -> str | Path:
+        if starts_with_curl(typed):
+            return typed
+        name = typed.strip().strip("'\"")  # a file dropped on a terminal arrives in quotes
+        path = Path(os.path.abspath(os.path.expanduser(name)))
+        if not name or not os.path.isfile(path):
+            raise ParseError(f"There is no file {name}" if name else "Give a file, or paste a curl command")
+        return path
+
+    source = yield _SourcePrompt(
+        "Import", "", "a file, or paste a curl command", accept=accept, verb="import"
+    )
+    if isinstance(source, str):
+        yield from paste_curl(ui, source)
+        return
+    bench = ui.bench
+    environment = bench.session.environment.name or None
+    opened_paths = list(bench.shelf.sheets)  # one that is not saved yet has its name too
+
+    def convert() -> Written:
+        from wasptui.core.convert.importing import import_text
+        from wasptui.core.convert.writing import write_imported
+
+        folder = bench.shelf.folder
+        return write_imported(
+            import_text(read_text(source), source, folder), folder, environment, opened_paths
+        )
+
+    written = yield Work(convert)
+    if written.workspace.exists() and not bench.workspace.has_file:
+        workspace = find_workspace(written.workspace)
+        bench.use(workspace, workspace.environment())
+    bench.reload_workspace()
+    ui.watcher.absorb((yield Work(bench.shelf.look)))
+    if opened := next(
+        (bench.shelf.sheets[path] for path in written.files if path in bench.shelf.sheets), None
+    ):
+        bench.sheet, ui.panes.focus = opened, "steps"
+    yield from _show(f"Imported {source.name}", written.lines(), written.left_out)
+
+
+def _show(title: str, done: list[str], left_out: list[str]) -> Flow[None]:
+    lines = [(line, "plain", "") for line in done]
+    lines += [("Not converted, or to look at:", "skipped", "")] * bool(left_out)
+    lines += ((line, "plain", "- ") for line in left_out)
+    yield page(
+        title,
+        lambda width: [
+            node for line, role, lead in lines for node in paragraph(line, width, role, [(lead, "dim")])
+        ],
+    )
+
+
+def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
+    """Nothing is sent or saved. Saving offers to move its credentials to .env."""
+    bench = ui.bench
+    imported: Imported = yield Work(lambda: _read_curl(ui, pasted))
+    tables = [step.table for step in imported.collections[0].steps]
+    notes = [bench.session.masker.mask(note) for note in imported.left_out]
+    if ui.sheet.collection is None or ui.sheet is bench.blank:
+        if bench.run:
+            raise WasptuiError(f"A run is under way; wait, or {ui.keymap.label('cancel_run')} cancels it")
+        if len(tables) > 1:
+            raise WasptuiError(
+                f"{len(tables)} commands need a collection; {ui.keymap.label('new_collection')} creates one"
+            )
+        sheet = bench.sheet = bench.blank
+        sheet.scratch = tables[0]
+        sheet.sync()
+        sheet.cursor = len(sheet.slots) - 1
+        done = f"A scratch request; {ui.keymap.label('send_step')} sends it, {ui.keymap.label('keep_scratch')} keeps it"
+    else:
+        sheet, collection = ui.sheet, ui.sheet.saved_form
+        at = min(sheet.cursor + 1, len(collection.steps))
+        for offset, table in enumerate(tables):
+            collection = changes.insert_step(collection, at + offset, _fitted(ui, table))
+        sheet.change(collection)
+        sheet.cursor = at
+        added = f"step {at + 1}" if len(tables) == 1 else text.count(len(tables), "step")
+        done = f"Added {added}; {ui.keymap.label('send_step')} sends, {ui.keymap.label('save')} saves"
+    ui.panes.show_tab("request")
+    ui.follows_run, ui.panes.focus = False, "steps"
+    ui.say(done, "passed")
+    if notes:
+        yield from _show("Pasted", [done], notes)
+
+
+def _read_curl(ui: Workbench, pasted: str) -> Imported:
+    from wasptui.core.convert.curl import import_curl
+    from wasptui.core.convert.hiding import Keeper
+    from wasptui.core.convert.importing import hold_files
+    from wasptui.core.convert.writing import is_sound
+
+    try:
+        imported = import_curl(pasted)
+    except ParseError as error:
+        raise ParseError(f"Not pasted: {error}") from None
+    draft, keeper = imported.collections[0], Keeper()
+    draft.steps = [step for step in draft.steps if is_sound(step, imported.left_out)]
+    if not draft.steps:
+        raise ParseError(imported.left_out[-1])
+    for step in draft.steps:
+        imported.left_out += hold_files(step)
+        keeper.hide(step.table)
+    ui.bench.session.masker.add(list(keeper.secrets.values()))
+    return imported
+
+
+def _fitted(ui: Workbench, table: dict[str, Any]) -> dict[str, Any]:
+    collection = ui.sheet.saved_form
+    base_url = (ui.bench.session.base_url(collection) or "").rstrip("/")
+    if base_url and table["url"].startswith(f"{base_url}/") and not table["url"].startswith(f"{base_url}//"):
+        return {**table, "url": table["url"].removeprefix(base_url)}
+    if collection.settings.auth and "auth" not in table:  # they are for the collection's own server
+        return changes.step_with(table, {"auth": {"type": "none"}})
+    return table
+
+
+def copy_step_as_curl(ui: Workbench) -> Flow[None]:
+    yield from _copy(ui, "the step as curl", ui.slot.step)
+
+
+def copy_collection_as_curl(ui: Workbench) -> Flow[None]:
+    if not ui.sheet.saved_form.steps:
+        raise WasptuiError("This collection has no steps")
+    yield from _copy(ui, "the collection as curl", None)
+
+
+def _copy(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
+    from wasptui.screens.actions.exploring import copy_text
+
+    sheet, session = ui.sheet, ui.bench.session
+    collection = sheet.saved_form
+
+    def export() -> str:
+        from wasptui.core.convert.exporting import Export
+
+        commands = Export(session)
+        is_whole = sheet.scope.inherited is not None or not (collection.needs or collection.data)
+        commands.add(collection, step, sheet.scope if step and is_whole else None)
+        if step and commands.problems:
+            raise LoadError(*commands.problems)
+        return commands.text().rstrip("\n")  # a last line break would run it as it is pasted
+
+    yield from copy_text(ui, what, (yield Work(export)))

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+import tomli
+from support import Reply
+from support.workbench import workbench
+
+
+@pytest.fixture(autouse=True)
+def over_ssh(monkeypatch):
+    """Which keeps these tests off the developer's clipboard."""
+    monkeypatch.setenv("SSH_CONNECTION", "test")
+
+
+async def test_a_pasted_command_is_an_unsaved_step(project, server):
+    path = project.collection({"url": "/first"})
+    async with workbench(project) as ui:
+        await ui.paste(f"curl {server.url}/users \\\r  -H 'Authorization: Bearer tok-123456' \\\r  -d a=1\r")
+        await ui.sees("Added step 2", "/users")
+        assert "tok-123456" not in ui.text
+        assert (server.requests, "users" in path.read_text()) == ([], False)
+        await ui.run("s")
+        assert server.last.header("Authorization") == "Bearer tok-123456"
+        await ui.press("ctrl+s")
+        await ui.sees("holds a literal")
+        await ui.press("m")
+        await ui.sees("now comes from")
+    step = tomli.loads(path.read_text())["step"][1]
+    assert (step["url"], step["form"], step["auth"]["token"]) == ("/users", {"a": "1"}, "<<token>>")
+
+
+async def test_with_no_collection_it_is_the_scratch_request(project, server):
+    async with workbench(project) as ui:
+        await ui.press(":")
+        await ui.answer(f"curl -X PUT {server.url}/a")
+        await ui.sees_row("PUT", "SCRATCH")
+        await ui.run("s")
+    assert (server.last.method, server.last.target) == ("PUT", "/a")
+
+
+async def test_a_pasted_file_is_not_sent_and_a_bad_command_is_named(project, server):
+    project.collection({})
+    async with workbench(project) as ui:
+        await ui.paste("curl 'oops")
+        await ui.sees("never closed")
+        await ui.press("I")
+        await ui.paste(f"curl {server.url}/up \\\n -d @{project.write('mine.txt', 'mine')}")
+        await ui.sees("skipped for now")
+        await ui.press("escape")
+        await ui.run("s")
+    assert server.requests == []
+
+
+async def test_an_imported_file_opens_with_its_secrets(project, server):
+    (project.root / "wasptui.toml").unlink()
+    config = {"configName": "Ask", "url": f"{server.url}/a", "headers": {"X-Api-Key": "key-123456"}, "x": 1}
+    project.write("calls.json", json.dumps(config))
+    async with workbench(project) as ui:
+        await ui.press("I")
+        await ui.answer("nope.json")
+        await ui.sees("There is no file nope.json")
+        await ui.press("escape", "I")
+        await ui.answer("calls.json")
+        await ui.sees("Created collections/calls.toml", "nothing stands for x")
+        await ui.press("escape")
+        await ui.run()
+    assert server.last.header("X-Api-Key") == "key-123456"
+
+
+async def test_a_step_is_copied_as_curl_without_its_secrets(project, server):
+    server.on("/login", Reply({"id": 7, "token": "tok-123456"}))
+    project.collection(
+        {"url": "/login", "extract": {"id": "id", "token": "token"}},
+        {"url": "/u/<<id>>", "auth": {"type": "bearer", "token": "<<token>>"}},
+    )
+    async with workbench(project) as ui:
+        await ui.run()
+        await ui.point_at("/u/")
+        await ui.press("y")
+        await ui.sees("the step as curl")
+        assert ui.app.clipboard.endswith(
+            f"""curl {server.url}/u/7 -H 'Authorization: Bearer '"${{TOKEN:?}}\""""
+        )
+        await ui.press("ctrl+p")
+        await ui.answer("collection as curl")
+        await ui.sees("the collection as curl")
+        assert ui.app.clipboard.count("curl ") == 2
+        assert "tok-123456" not in ui.app.clipboard
