@@ -67,6 +67,9 @@ ACTIONS = {
             ("new_collection", "A", "Create a collection"),
             ("move_collection", "M", "Rename or move this collection"),
             ("delete_collection", "", "Delete this collection"),
+            ("import_requests", "I", "Import curl, Postman, OpenAPI, HAR or .http requests"),
+            ("copy_collection_as_curl", "", "Copy this collection as curl commands"),
+            ("coverage", "O", "Show what the OpenAPI spec leaves untested"),
             ("open_in_editor", "E", "Open the file in $EDITOR, at this step"),
         ),
         *_group(
@@ -79,6 +82,26 @@ ACTIONS = {
             ("filter", "f", "Filter the body by JSONPath"),
             ("save_body", "w", "Write the body's exact bytes to a file"),
             pane="response",
+        ),
+        *_group(
+            "Model",
+            ("pin", "p", "Pin this step's sentence as exact checks, or unpin it"),
+            ("suggest", "i", "Suggest assertions for this response"),
+            ("explain", "W", "Explain why this step failed"),
+            ("show_prompt", "P", "Show exactly what the model was sent"),
+        ),
+        *_group(
+            "History",
+            ("past_runs", "H", "List past runs"),
+            ("trends", "L", "Show each step's outcomes and times over past runs"),
+            ("compare", "~", "Compare this response with an earlier run or another environment"),
+            ("accept_changes", "B", "Accept this collection's regressions as the new baseline"),
+        ),
+        *_group(
+            "Agents",
+            ("ask", "!", "Ask Claude to work on the tests"),
+            ("review_proposals", "V", "Review the changes that agents have proposed"),
+            ("audit_log", "Z", "Show agents' calls"),
         ),
         *_group("Variables", ("override", "e", "Override this variable until you quit"), pane="vars"),
         *_group(
@@ -108,7 +131,7 @@ ACTIONS = {
         ),
         *_group(
             "Other",
-            ("copy", "y", "Copy the value under the cursor, or the request"),
+            ("copy", "y", "Copy the value under the cursor, or the step as curl"),
             ("reveal", "*", "Show or hide secrets"),
             ("next_theme", "T", "Switch theme: dark, light, or the terminal's colours"),
             ("palette", "ctrl+p", "Open the palette of actions"),

@@ -102,6 +102,6 @@ async def test_up_recalls_the_last_line(project, server):
     async with workbench(project) as ui:
         await ui.press(":")
         await ui.answer("/again")
-        await ui.sees("200 OK")
+        await ui.run("home")
         await ui.run(":", "up", "enter")
         assert server.targets == ["/again", "/again"]

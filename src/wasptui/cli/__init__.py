@@ -7,14 +7,31 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from wasptui import __version__
 
 COMMANDS = {
     "run": "run collections and report, for you or for CI",
     "validate": "find mistakes without sending anything",
+    "pin": "turn English assertions into exact checks",
+    "judge-test": "measure the configured model on built-in cases",
+    "history": "list past runs, or show one",
+    "import": "bring in curl, Postman, OpenAPI, HAR or .http requests",
+    "export": "write steps as curl commands",
+    "coverage": "show what an OpenAPI spec leaves untested",
+    "generate": "write the tests that an OpenAPI spec lacks",
+    "serve": "serve trigger URLs and shared reports",
+    "links": "list or rotate those URLs",
+    "mcp": "serve guarded tools to an agent, over stdio",
+    "keys": "create, list or revoke agents' keys",
+    "ask": "have Claude work on the tests, with the same tools",
+    "proposals": "review the changes that agents have proposed",
+    "audit": "list agents' calls",
     "init": "start a workspace in this folder",
     "demo": "try the examples on a built-in shop API",
+    "schema": "print a JSON Schema of the files, for your editor",
+    "completion": "print a completion script for your shell",
 }
 
 
@@ -26,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
     parser = _command_parser(name) if name else _top_parser()
     try:
-        module = importlib.import_module(f"wasptui.cli.{(name or 'workbench').replace('-', '_')}")
+        module = command_module(name)
         module.configure(parser)
         options = parser.parse_intermixed_args(arguments)
         from wasptui.cli.output import Output, print_error
@@ -47,6 +64,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 2
     except KeyboardInterrupt:
         return 130
+
+
+def command_module(name: str | None) -> ModuleType:
+    file = "import_" if name == "import" else (name or "workbench").replace("-", "_")
+    return importlib.import_module(f"wasptui.cli.{file}")
 
 
 def _command_parser(name: str) -> argparse.ArgumentParser:

@@ -10,7 +10,7 @@ from wasptui.cli.output import Output
 from wasptui.core import text
 from wasptui.core.history.summaries import step_rows
 from wasptui.core.masking import Masker
-from wasptui.core.reports.records import RecordedResult, judge_record, step_record
+from wasptui.core.reports.records import judge_record, step_record
 from wasptui.core.run.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
 from wasptui.core.run.results import MARKS, CollectionResult, RunResult, StepResult
 
@@ -129,10 +129,14 @@ class Console:
 
 def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
     comparable = sum(step.snapshot is not None for step in run.steps())
-    if isinstance(run, RecordedResult) and run.accepts:
+    if run.accepts:
         is_kept = comparable and run.status == "completed" and not run.warnings
         return [("This run is now the baseline.", "dim")] if is_kept else []
-    notes = [("If a change is intended, run again with --accept.", "dim")] if run.regressed else []
+    # Accepting is no cure for a sentence that no model could judge.
+    judged = (step for step in run.steps() if not (step.verdict and step.verdict.outcome == "unjudged"))
+    notes = [("If a change is intended, run again with --accept.", "dim")] * any(
+        step.regressions for step in judged
+    )
     if run.gate == "regression" and (left := comparable - run.compared):
         notes.append(
             (f"{left:,} of {text.count(comparable, 'step')} had no baseline to be compared with.", "skipped")

@@ -8,9 +8,15 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from wasptui.cli import COMMANDS
 from wasptui.core.collection.discovery import Found, find_collections
-from wasptui.core.collection.workspace import Workspace, default_collections_folder, find_workspace
-from wasptui.core.errors import LoadError, ParseError, Problem
+from wasptui.core.collection.workspace import (
+    COLLECTIONS_FOLDER,
+    Workspace,
+    default_collections_folder,
+    find_workspace,
+)
+from wasptui.core.errors import LoadError, ParseError, Problem, suggest
 from wasptui.core.language import template
 from wasptui.core.run.session import Session
 from wasptui.core.text import display_path
@@ -28,6 +34,14 @@ def absolute(text: str) -> Path:
 def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", type=absolute, metavar="PATH", help="files or folders (collections/)"
+    )
+
+
+def add_folder(parser: argparse.ArgumentParser, flag: str | None = None) -> None:
+    """For `locate`."""
+    nargs = None if flag else "?"
+    parser.add_argument(
+        flag or "path", nargs=nargs, metavar="PATH", help="the collections' folder (collections/)"
     )
 
 
@@ -87,6 +101,24 @@ def select(paths: list[Path]) -> Selection:
             if not is_one_of_many:
                 found.broken[path] = (Problem("no collections here", path),)
     return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(given[0]), found)
+
+
+def locate(given: str | None) -> tuple[Workspace, Path]:
+    """For a command that works in one place, which may have no collections yet."""
+    if given:
+        if not (path := absolute(given)).exists():
+            raise LoadError(Problem(f"no such file, folder or command{suggest(given, COMMANDS)}", path))
+        return find_workspace(path), path
+    workspace = find_workspace(Path.cwd())
+    path = workspace.root / COLLECTIONS_FOLDER
+    if workspace.has_file:
+        return workspace, path
+    path = Path.cwd() if not path.exists() and _holds_a_collection(Path.cwd()) else path
+    return find_workspace(path), path
+
+
+def _holds_a_collection(folder: Path) -> bool:
+    return any(each.steps for each in find_collections(folder.glob("*.toml")).collections)
 
 
 def open_session(workspace: Workspace, options: argparse.Namespace) -> Session:

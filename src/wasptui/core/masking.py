@@ -92,7 +92,7 @@ class Masker:
         """Where the secrets are, in order, with overlapping ones joined."""
         found = sorted(span for secret in self._candidates(text) for span in _occurrences(secret, text))
         joined: list[tuple[int, int]] = []
-        for start, end in found:
+        for start, end in _without_chance_overlaps(found, text):
             if joined and start < joined[-1][1]:
                 joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
             else:
@@ -158,6 +158,27 @@ class Masker:
             if length > limit:
                 break
         return shorten("".join(parts), limit)
+
+
+def _without_chance_overlaps(spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+    """Drop a match that reaches into the middle of a word of another secret.
+
+    Otherwise whoever can plant a "secret" could spell a real one out, from whether the text beside it vanishes.
+    """
+
+    def splits_a_word(at: int) -> bool:
+        return text[at - 1].isalnum() and text[at].isalnum()
+
+    dropped = set()
+    for at, first in enumerate(spans):
+        while (at := at + 1) < len(spans) and (second := spans[at])[0] < first[1]:
+            if (
+                first[0] < second[0]
+                and first[1] < second[1]
+                and splits_a_word(first[1]) != splits_a_word(second[0])
+            ):
+                dropped.add(first if splits_a_word(first[1]) else second)
+    return [span for span in spans if span not in dropped]
 
 
 def _basic_password(encoded: str) -> str:

@@ -158,7 +158,7 @@ class Runs:
         self._on_end(ticket.path, record)
 
     async def find(self, path: str, run_id: str | None) -> Ticket | Record | None:
-        """That run of the collection, or its latest. Raises HistoryError."""
+        """That run of the collection, or its latest. Raises DatabaseError."""
         for ticket in reversed(self._pending):
             if ticket.path == path and run_id in (None, ticket.run_id):
                 return ticket

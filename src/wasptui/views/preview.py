@@ -37,7 +37,7 @@ def preview(
     response = result.response if result else None
     rows = [
         node
-        for label, error in errors.items()
+        for error, label in {error: label for label, error in errors.items()}.items()
         if label != "Checks"  # each check reports for itself
         for node in paragraph(masker.mask(error), width, "skipped", [(f"? {label}: ", "skipped")])
     ]

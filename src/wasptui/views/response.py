@@ -84,8 +84,10 @@ def response_page(
         above = [line(f"{text.count(len(heard), 'event')} so far, the newest first", "accent")]
         above += (node for error in result.errors for node in paragraph(masker.mask(error), width, "failed"))
         return Page(above + [line(masker.preview(event, width)) for event in reversed(heard[-500:])])
+    if response is None and result.notice:
+        return Page(paragraph(masker.mask(result.notice), width, "accent"))
     if response is None:
-        why = result.notice or result.skipped or "; ".join(result.errors) or "waiting for the server"
+        why = result.skipped or "; ".join(result.errors) or "waiting for the server"
         return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
     above = [_status_line(result, response, is_stale, masker)]
     above += [_timing_bar(response.timing, width)] if response.timing else []

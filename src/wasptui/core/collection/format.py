@@ -215,6 +215,7 @@ COLLECTION = table(
         "tags": one_or_list(TEXT),
         "needs": one_or_list(text(_not_empty)).about("Collections that run first, relative to this one."),
         "data": text(_not_empty).about("A CSV or JSON file; the collection runs once a row."),
+        "confined": FLAG.about("Hold it to the environment's origin, and keep secrets from its checks."),
         "exclusive": FLAG.about("Run while no other collection does."),
         **SETTINGS,
         "vars": _VARS.about("Variables, evaluated once a run."),

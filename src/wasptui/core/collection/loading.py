@@ -35,6 +35,7 @@ def build_collection(
         tags=listed(data.get("tags")),
         needs=listed(data.get("needs")),
         data=data.get("data"),
+        confined=data.get("confined", False),
         exclusive=data.get("exclusive", False),
         vars=shapes.dates_as_text(data.get("vars", {})),
         headers=pairs(data.get("headers")),

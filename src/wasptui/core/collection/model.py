@@ -126,6 +126,7 @@ class Collection:
     needs: tuple[str, ...]
     data: str | None
     exclusive: bool
+    confined: bool
     vars: dict[str, Any]
     headers: Pairs
     settings: Settings

@@ -6,9 +6,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.model import Collection
-from wasptui.core.errors import LoadError, suggest
+from wasptui.core.errors import LoadError, StepError, suggest
 
 _LONGEST_CHAIN = 50
 
@@ -16,7 +15,8 @@ _LONGEST_CHAIN = 50
 class Needs:
     """Each file is loaded once. Make a new one to see changes."""
 
-    def __init__(self, load: Callable[[Path], Collection] = load_collection) -> None:
+    def __init__(self, load: Callable[[Path], Collection], admit: Callable[[Collection, Path], None]) -> None:
+        self._admit = admit
         self._load = load
         self._loaded: dict[Path, Collection] = {}
         self._direct: dict[Collection, list[Collection]] = {}
@@ -52,6 +52,10 @@ class Needs:
 
         name, folder = collection.needs[at], collection.path.parent
         path = Path(os.path.normpath(folder / (name.replace("\\", "/").removesuffix(".toml") + ".toml")))
+        try:
+            self._admit(collection, path)
+        except StepError as error:
+            raise refusal(str(error)) from None
         if path in chain or len(chain) > _LONGEST_CHAIN:
             cycle = (*chain[chain.index(path) if path in chain else 0 :], path)
             raise refusal(f"collections need each other: {' → '.join(each.name for each in cycle)}")

@@ -29,6 +29,7 @@ class Shape:
     rule: Callable[[Any], object] | None = None  # raises ParseError
     name_rule: Callable[[str], object] | None = None  # the same, for free keys
     doc: str = ""
+    bounds: Mapping[str, Any] | None = None  # as much of the rule as JSON Schema can say
 
     def about(self, doc: str) -> Shape:
         return replace(self, doc=doc)
@@ -58,7 +59,9 @@ def number(low: float, high: float, *, whole: bool = False) -> Shape:
         if not low <= value <= high:
             raise ParseError(f"{value} is not {says}")
 
-    return Shape((int,) if whole else (int, float), says, rule=in_range)
+    return Shape(
+        (int,) if whole else (int, float), says, rule=in_range, bounds={"minimum": low, "maximum": high}
+    )
 
 
 def choice(*options: str) -> Shape:
@@ -66,7 +69,7 @@ def choice(*options: str) -> Shape:
         if value not in options:
             raise ParseError(f"`{value}` is not one of {', '.join(options)}{suggest(value, options)}")
 
-    return Shape((str,), f"one of {', '.join(options)}", rule=is_listed)
+    return Shape((str,), f"one of {', '.join(options)}", rule=is_listed, bounds={"enum": [*options]})
 
 
 def _unless_list(rule: Callable[[Any], object] | None) -> Callable[[Any], object] | None:

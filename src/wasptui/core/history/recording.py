@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
+from wasptui.core.database import DatabaseError
 from wasptui.core.errors import Problem
 from wasptui.core.history.regressions import Baseline, regressions, snapshot_of, step_keys, succeeding
-from wasptui.core.history.store import History, HistoryError
-from wasptui.core.reports.records import RecordedResult, run_record
+from wasptui.core.history.store import History
+from wasptui.core.reports.records import run_record
 from wasptui.core.run.events import Event, Listener, RunFinished, RunStarted, StepFinished
 from wasptui.core.run.results import CollectionResult, StepResult
 from wasptui.core.run.runner import Job, Run, RunOptions
@@ -21,8 +22,6 @@ _MOST_EDITED_STEPS_CARRIED = 200
 
 
 class RecordedRun(Run):
-    result: RecordedResult
-
     def __init__(
         self,
         session: Session,
@@ -38,11 +37,10 @@ class RecordedRun(Run):
         """`source` names the front end. `baselines` stands in for those in the history."""
         super().__init__(session, jobs, self._observe, options, broken)
         relative = session.workspace.relative
-        self.result = RecordedResult(
-            **vars(self.result),
-            accepts=accepts,
-            needs={relative(path): [*map(relative, needed)] for path, needed in self._plan.needs.items()},
-        )
+        self.result.accepts = accepts
+        self.result.needs = {
+            relative(path): [*map(relative, needed)] for path, needed in self._plan.needs.items()
+        }
         # A key that is not a path stands for an option, such as a tag that nothing has.
         self.result.broken_paths = {path: relative(path) for path in self.result.broken if path.is_absolute()}
         self.is_stored = False
@@ -78,7 +76,7 @@ class RecordedRun(Run):
         try:
             paths = {each.path for each in self.result.collections if each.is_whole}
             self._baselines = self._history.baselines(paths, self.result.environment)
-        except HistoryError as error:
+        except DatabaseError as error:
             self.result.is_baseline_unreadable = True
             self.result.warnings.append(str(error))
 
@@ -146,12 +144,12 @@ class RecordedRun(Run):
             report = run_record(run, self._session.masker, with_messages=True, with_baselines=False)
             self._history.add(report, self._source, baselines if was_held or run.accepts else {}, has_failed)
             self.is_stored = True
-        except HistoryError as error:
+        except DatabaseError as error:
             run.warnings += [] if run.is_baseline_unreadable else [str(error)]
 
 
 def accept(session: Session, path: str, results: Iterable[StepResult]) -> None:
-    """Make these results the baseline. Raises HistoryError."""
+    """Make these results the baseline. Raises DatabaseError."""
     accepted = [result for result in results if result.snapshot]
     snapshots = {result.snapshot["key"]: result.snapshot for result in accepted if result.snapshot}
     History(session.workspace).set_baselines(session.environment.name, {path: snapshots})

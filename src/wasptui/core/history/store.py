@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from wasptui.core import limits
 from wasptui.core.collection.workspace import Workspace
-from wasptui.core.errors import WasptuiError
+from wasptui.core.database import Database, storable
 from wasptui.core.history.regressions import Baseline
 from wasptui.core.reports.records import Record
-from wasptui.core.text import display_path
 
-SCHEMA_VERSION = 1
-_SCHEMA = (
+_FIRST_SCHEMA = (
     """CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, run_id TEXT UNIQUE, started TEXT, environment TEXT,
         source TEXT, status TEXT, title TEXT, passed INT, failed INT, skipped INT, broken INT, regressions INT,
         duration_ms REAL, bytes INT)""",
@@ -32,12 +28,9 @@ _SCHEMA = (
         PRIMARY KEY (path, environment, key)) WITHOUT ROWID""",
     "CREATE TABLE latest (path TEXT, environment TEXT, failed INT, PRIMARY KEY (path, environment)) WITHOUT ROWID",
 )
+_MIGRATIONS = (_FIRST_SCHEMA,)
 _BYTES_A_STEP_ROW = 160
 _SPARE_BASELINES = 2000
-
-
-class HistoryError(WasptuiError):
-    pass
 
 
 class RunSummary(NamedTuple):
@@ -73,45 +66,11 @@ class Point(NamedTuple):
 
 
 class History:
-    """Each call is one transaction on a connection of its own, so any thread or process may make it."""
+    """Its methods raise DatabaseError."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self.file = workspace.state_folder / "history.sqlite"
-
-    @contextmanager
-    def _transaction(self, writes: bool = False) -> Iterator[sqlite3.Connection | None]:
-        """Gives None to a reader when there is no history yet."""
-        try:
-            if not (writes or self.file.is_file()):
-                yield None
-                return
-            if writes and not self.file.exists():
-                self._workspace.make_state_folder()
-                os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
-            with closing(sqlite3.connect(self.file, timeout=15, isolation_level=None)) as database:
-                database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
-                database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                version = database.execute("PRAGMA user_version").fetchone()[0]
-                if version > SCHEMA_VERSION:
-                    raise sqlite3.DatabaseError("it was written by a newer wasptui")
-                for statement in (
-                    (*_SCHEMA, f"PRAGMA user_version = {SCHEMA_VERSION}") if writes and not version else ()
-                ):
-                    database.execute(statement)
-                yield database if version or writes else None
-                database.execute("COMMIT")
-        except (sqlite3.Error, OSError, zlib.error, json.JSONDecodeError) as error:
-            reason = getattr(error, "strerror", None) or str(error)
-            if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                reason += "; delete it to start a new history"
-            raise HistoryError(
-                f"{display_path(self.file)} cannot be {'written' if writes else 'read'}: {reason}"
-            ) from None
-
-    def _query(self, sql: str, *parameters: Any) -> list[Any]:
-        with self._transaction() as database:
-            return database.execute(sql, [*map(_storable, parameters)]).fetchall() if database else []
+        self._database = Database(workspace, "history.sqlite", _MIGRATIONS)
+        self.file = self._database.file
 
     def add(
         self, report: Record, source: str, baselines: Mapping[str, Baseline], verdicts: Mapping[str, bool]
@@ -121,8 +80,8 @@ class History:
         environment, collections = report["environment"] or "", report["collections"]
         steps = [
             (
-                _storable(each["path"]),
-                _storable(step["label"]),
+                storable(each["path"]),
+                storable(step["label"]),
                 each["row"],
                 step["outcome"],
                 step["status"],
@@ -132,13 +91,13 @@ class History:
             for each in collections
             for step in each["steps"]
         ]
-        broken = dict.fromkeys(_storable(each["path"]) for each in report["problems"] if each["path"])
+        broken = dict.fromkeys(storable(each["path"]) for each in report["problems"] if each["path"])
         # A file that could not run has one row with no name, so that this run counts as its latest.
         steps += ((path, None, None, "failed", None, None, False) for path in broken)
         names = list(dict.fromkeys(each["path"] for each in collections) | broken)
         title = names[0] if len(names) == 1 else f"{len(names)} collections"
         summary = (
-            *(report["run_id"], report["started"], environment, source, report["status"], _storable(title)),
+            *(report["run_id"], report["started"], environment, source, report["status"], storable(title)),
             *(report["steps_passed"], report["steps_failed"], report["steps_skipped"]),
             *(
                 report["issues_found"] - report["steps_failed"],
@@ -147,8 +106,7 @@ class History:
             ),
             len(packed) + len(steps) * _BYTES_A_STEP_ROW,
         )
-        with self._transaction(writes=True) as database:
-            assert database
+        with self._database.writing() as database:
             run = database.execute(
                 f"INSERT INTO runs ({_SUMMARY}, bytes) VALUES ({'?, ' * 12}?)", summary
             ).lastrowid
@@ -156,42 +114,44 @@ class History:
             database.executemany(f"INSERT INTO steps VALUES ({run}, ?, ?, ?, ?, ?, ?, ?)", steps)
             database.executemany(
                 "REPLACE INTO latest VALUES (?, ?, ?)",
-                [(_storable(path), environment, failed) for path, failed in verdicts.items()],
+                [(storable(path), environment, failed) for path, failed in verdicts.items()],
             )
             _set_baselines(database, environment, baselines, run)
-            moved = set(map(_storable, baselines))
+            moved = set(map(storable, baselines))
             _prune_baselines(database, environment, Counter(row[0] for row in steps if row[0] in moved))
             _prune(database)
 
     def set_baselines(self, environment: str, baselines: Mapping[str, Baseline]) -> None:
-        with self._transaction(writes=True) as database:
-            assert database
+        with self._database.writing() as database:
             _set_baselines(
                 database, environment, baselines, database.execute("SELECT max(id) FROM runs").fetchone()[0]
             )
 
     def baselines(self, paths: Iterable[str], environment: str) -> dict[str, Baseline]:
-        sql = "SELECT key, snapshot FROM baselines WHERE path = ? AND environment = ?"
-        with self._transaction() as database:
-            return {
-                path: {
-                    key: json.loads(snapshot)
-                    for key, snapshot in database.execute(sql, (_storable(path), environment))
-                }
-                for path in (paths if database else ())
-                if database
-            }
+        sql = """SELECT path, key, snapshot FROM baselines
+            WHERE path IN (SELECT value FROM json_each(?)) AND environment = ?"""
+        wanted = {storable(path): path for path in paths}
+        found: dict[str, Baseline] = {}
+        with self._database.refusing("read"):
+            for path, key, snapshot in self._database.query(sql, json.dumps([*wanted]), environment):
+                found.setdefault(wanted[path], {})[key] = json.loads(snapshot)
+        return found
 
     def failed_paths(self, environment: str) -> set[str]:
         return {
             row[0]
-            for row in self._query("SELECT path FROM latest WHERE environment = ? AND failed", environment)
+            for row in self._database.query(
+                "SELECT path FROM latest WHERE environment = ? AND failed", environment
+            )
         }
 
     def runs(self, limit: int = 50, environment: str | None = None) -> list[RunSummary]:
         """Newest first."""
         sql = f"SELECT {_SUMMARY} FROM runs WHERE coalesce(?, environment) = environment ORDER BY id DESC LIMIT ?"
-        return [RunSummary(*row) for row in self._query(sql, environment, min(limit, limits.HISTORY_RUNS))]
+        return [
+            RunSummary(*row)
+            for row in self._database.query(sql, environment, min(limit, limits.HISTORY_RUNS))
+        ]
 
     def report(self, run_id: str) -> Record | None:
         """The record with bodies. The start of an id will do, and "" is the newest run."""
@@ -208,36 +168,31 @@ class History:
 
     def _newest_report(self, condition: str, *parameters: Any) -> Record | None:
         sql = f"SELECT report FROM reports WHERE run = (SELECT id FROM runs WHERE {condition} ORDER BY id DESC LIMIT 1)"
-        with self._transaction() as database:
-            found = database.execute(sql, [*map(_storable, parameters)]).fetchone() if database else None
-            return dict(json.loads(zlib.decompress(found[0]))) if found else None
+        with self._database.refusing("read"):
+            found = self._database.query(sql, *parameters)
+            return dict(json.loads(zlib.decompress(found[0][0]))) if found else None
 
     def points(self, path: str, name: str, limit: int = 200) -> list[Point]:
         """The past of the step with this label, newest first: up to `limit` for each environment."""
         sql = f"""SELECT {_POINT}, row_number() OVER (PARTITION BY environment ORDER BY run DESC, row) AS age
             FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC, row"""
-        return [Point(*row) for *row, age in self._query(sql, path, name) if age <= limit]
+        return [Point(*row) for *row, age in self._database.query(sql, path, name) if age <= limit]
 
     def trends(self, path: str, environment: str, limit: int = 100_000) -> dict[str, list[Point]]:
         """Each step's past, by its label, newest first."""
         sql = f"""SELECT name, {_POINT} FROM runs CROSS JOIN steps INDEXED BY steps_by_run ON id = run
             WHERE path = ? AND environment = ? ORDER BY id DESC LIMIT ?"""
         found: dict[str, list[Point]] = {}
-        for name, *point in self._query(sql, path, environment, limit):
+        for name, *point in self._database.query(sql, path, environment, limit):
             found.setdefault(name, []).append(Point(*point))
         return found
-
-
-def _storable(value: Any) -> Any:
-    """A file name or a JSON escape can hold a lone surrogate, which SQLite cannot."""
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def _set_baselines(
     database: sqlite3.Connection, environment: str, baselines: Mapping[str, Baseline], run: int | None
 ) -> None:
     rows = (
-        (_storable(path), environment, key, json.dumps(snapshot), run or 0)
+        (storable(path), environment, key, json.dumps(snapshot), run or 0)
         for path, each in baselines.items()
         for key, snapshot in each.items()
     )

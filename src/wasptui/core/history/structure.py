@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from wasptui.core import values
@@ -31,10 +32,7 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
     structure: Structure = {"types": types}
     if "object" in types and depth < _DEEPEST:
         objects = [sample for sample in samples if isinstance(sample, dict)]
-        columns: dict[str, list[Any]] = {}
-        for each in objects:
-            for key, item in each.items():
-                columns.setdefault(key, []).append(item)
+        columns = _columns(objects)
         fields: dict[str, list[Any]] = {}
         for key, column in columns.items():
             is_data = len(columns) > _MOST_FIELDS or _KEY_IS_DATA.match(key[:200]) or mask(key) != key
@@ -49,6 +47,17 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
         if items:
             structure["items"] = structure_of(items, mask, depth + 1)
     return structure
+
+
+def _columns(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    if sum(map(len, objects)) == len(keys) * len(objects):  # all alike, as in most long lists: this runs in C
+        return {key: list(map(itemgetter(key), objects)) for key in keys}
+    columns: dict[str, list[Any]] = {key: [] for key in keys}
+    for each in objects:
+        for key, item in each.items():
+            columns[key].append(item)
+    return columns
 
 
 def losses(old: Structure, new: Structure, path: str = "$") -> Iterator[str]:

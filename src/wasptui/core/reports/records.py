@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from wasptui.core import limits
@@ -21,30 +19,13 @@ Record = dict[str, Any]
 REPORT_VERSION = 1
 
 
-@dataclass(eq=False)
-class RecordedResult(RunResult):
-    """With what the history knows of the run. Paths in text are within the workspace."""
-
-    accepts: bool = False
-    is_baseline_unreadable: bool = False
-    needs: dict[str, list[str]] = field(default_factory=dict)
-    broken_paths: dict[Path, str] = field(default_factory=dict)
-    other_baselines: dict[str, list[Record]] = field(default_factory=dict)  # of steps that are not in the run
-
-    def exit_code_under(self, gate: str) -> int:
-        code = super().exit_code_under(gate)
-        return code or 2 * (gate == "regression" and self.is_baseline_unreadable)
-
-
 def run_record(
     run: RunResult, masker: Masker, *, with_messages: bool = False, with_baselines: bool = True
 ) -> Record:
     """`with_messages` gives each step a `request` and a `response`, with headers and the start of the body."""
     totals = run.totals()
-    known = run if isinstance(run, RecordedResult) else RecordedResult(run.environment)
     collections: list[Record] = [
-        collection_record(each, masker) | {"needs": known.needs.get(each.path, [])}
-        for each in run.collections
+        collection_record(each, masker) | {"needs": run.needs.get(each.path, [])} for each in run.collections
     ]
     pairs = list(zip(run.steps(), (step for each in collections for step in each["steps"]), strict=True))
     for result, record in pairs if with_baselines else ():
@@ -74,16 +55,16 @@ def run_record(
         "issues_found": totals["failed"] + len(run.broken),
         "regressions_found": run.regressed,
         "steps_compared": run.compared,
-        "baseline_unreadable": known.is_baseline_unreadable,
+        "baseline_unreadable": run.is_baseline_unreadable,
         "warnings": run.warnings,
         "judge": judge_record(run),
         "problems": [
-            problem_record(problem, masker) | {"path": known.broken_paths.get(key)}
+            problem_record(problem, masker) | {"path": run.broken_paths.get(key)}
             for key, found in run.broken.items()
             for problem in found
         ],
         "collections": collections,
-        **({"other_baselines": known.other_baselines} if with_baselines else {}),
+        **({"other_baselines": run.other_baselines} if with_baselines else {}),
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -47,9 +48,9 @@ class Delivery:
         self._signer = self._signer_for(prepared.auth)
         self._touches_production = False
 
-    def _admit(self, url: str) -> None:
-        self._session.confinement.admit_url(self._collection, url)
-        self._session.lock.admit(url)
+    def _admit(self, url: str, is_login: bool = False) -> None:
+        has_own_auth = self._result.step.settings.auth or self._collection.settings.auth
+        self._session.admit_url(self._collection, url, is_login and not has_own_auth)
         self._touches_production |= self._session.lock.environment_of(url) is not None
 
     def _signer_for(self, auth: Auth | None) -> Signer | None:
@@ -60,7 +61,7 @@ class Delivery:
         from wasptui.core.http.oauth import Login, OAuth2
 
         async def send(request: Request) -> Response:
-            wire = self._wire._replace(cookies=CookieJar())
+            wire = self._wire._replace(cookies=CookieJar(), admit=partial(self._admit, is_login=True))
             return await Exchange(request, wire).send(self._settings._replace(follow_redirects=False))
 
         def tell(notice: str) -> None:

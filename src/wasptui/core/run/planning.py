@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wasptui.core.collection.model import Collection, Step
-from wasptui.core.collection.needs import Needs
 from wasptui.core.collection.variables import Binding
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.run.results import CollectionResult
@@ -27,7 +26,7 @@ class Plan:
         self.broken: dict[Path, tuple[Problem, ...]] = {}
         self._session = session
         self._asked = {job.collection.path: job for job in jobs}
-        self._needs = Needs(session.load)
+        self._needs = session.needs()
         if refusal := session.lock.refusal_of_everything:
             self.broken[session.workspace.file] = (Problem(refusal),)
             return

@@ -23,17 +23,18 @@ class ProductionLock:
         self,
         selected: Environment,
         environments: Iterable[Environment],
-        base_url_of: Callable[[Environment], str | None],
+        urls_of: Callable[[Environment], list[str]],
     ) -> None:
         self.opened: set[str] = set()  # the names of the environments that the user has allowed
         self.how_to_open = "pass --allow-production"
         self._selected = selected
-        own = base_url_of(selected) if selected.network.unix_socket else None
-        self._socket_origin = own and urls.origin(own)
+        own = urls_of(selected) if selected.network.unix_socket and selected.base_url else []
+        self._socket_origin = urls.origin(own[0]) if own else None
         self._by_place = {
             _place(base_url, environment.network): environment.name
             for environment in environments
-            if environment.production and (base_url := base_url_of(environment))
+            if environment.production
+            for base_url in urls_of(environment)
         }
 
     def environment_of(self, url: str) -> str | None:

@@ -147,6 +147,12 @@ class RunResult:
     gate: str = "failure"
     compared: int = 0  # steps that had a baseline
     warnings: list[str] = field(default_factory=list)
+    accepts: bool = False  # it becomes the baseline, whatever has changed
+    is_baseline_unreadable: bool = False
+    # Paths in text are within the workspace.
+    needs: dict[str, list[str]] = field(default_factory=dict)
+    broken_paths: dict[Path, str] = field(default_factory=dict)
+    other_baselines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # of steps not in the run
 
     def steps(self) -> Iterator[StepResult]:
         return (step for collection in self.collections for step in collection.steps)
@@ -172,4 +178,6 @@ class RunResult:
             or any(step.locked for step in self.steps())
         ):
             return 2
-        return 1 if (self.regressed if gate == "regression" else totals["failed"]) else 0
+        if gate == "regression":
+            return 1 if self.regressed else 2 * self.is_baseline_unreadable
+        return 1 if totals["failed"] else 0

@@ -21,6 +21,7 @@ from wasptui.core.http import urls
 from wasptui.core.http.cookies import CookieJar
 from wasptui.core.language import template
 from wasptui.core.masking import Masker
+from wasptui.core.run import confinement
 from wasptui.core.run.production import ProductionLock
 from wasptui.core.verdict.model import KEY_NAME, Model
 
@@ -38,16 +39,6 @@ class Scope:
     cookies: CookieJar = field(default_factory=CookieJar)
 
 
-class Confinement:
-    """Further limits on what a collection may reach. This one sets none."""
-
-    def admit_url(self, collection: Collection, url: str) -> None:
-        """Raises StepError."""
-
-    def admit_file(self, collection: Collection, path: Path) -> None:
-        """Raises StepError."""
-
-
 class Session:
     def __init__(
         self,
@@ -63,8 +54,7 @@ class Session:
         self.environment = environment
         self.masker = Masker() if masker is None else masker
         self.model = Model(workspace)
-        self.load = load
-        self.confinement = Confinement()
+        self._load = load
         self.overrides: dict[str, Binding] = {}  # set by hand in the workbench; they beat everything
         self.logins: dict[object, Login] = {}
         self.forced_base_url = base_url
@@ -75,7 +65,7 @@ class Session:
         for other in (environment, *workspace.environments.values()):
             self.masker.add([workspace.secret(key) for key in other.secrets.values()])
         self.masker.add([workspace.secret(key) for key in (KEY_NAME, workspace.judge.api_key_env) if key])
-        self.lock = ProductionLock(environment, workspace.environments.values(), self._base_url_of)
+        self.lock = ProductionLock(environment, workspace.environments.values(), self._home_urls)
 
     def _bindings_of(self, environment: Environment) -> dict[str, Binding]:
         bindings = {
@@ -103,14 +93,41 @@ class Session:
             return url if urls.is_absolute(url) and urls.origin(url)[1] else None
         return None
 
+    def _urls_of(self, environment: Environment, *texts: str | None) -> list[str]:
+        return [url for text in texts if text and (url := self._base_url_of(environment, text))]
+
+    def _urls_in_vars(self, environment: Environment) -> list[str]:
+        return self._urls_of(environment, *(f"<<{name}>>" for name in environment.vars))
+
+    def _home_urls(self, environment: Environment, forced: str | None = None) -> list[str]:
+        """Its base URL or, if it has none, the URLs in its variables."""
+        base_url = forced or environment.base_url
+        return self._urls_of(environment, base_url) if base_url else self._urls_in_vars(environment)
+
+    @cached_property
+    def home_origins(self) -> frozenset[urls.Origin]:
+        return frozenset(map(urls.origin, self._home_urls(self.environment, self.forced_base_url)))
+
     @cached_property
     def own_origins(self) -> frozenset[urls.Origin]:
         """Those that the environment names, as its base URL or in a variable."""
-        environment = self.environment
-        texts = [self.forced_base_url or environment.base_url, *(f"<<{name}>>" for name in environment.vars)]
-        return frozenset(
-            urls.origin(url) for text in texts if text and (url := self._base_url_of(environment, text))
-        )
+        return self.home_origins.union(map(urls.origin, self._urls_in_vars(self.environment)))
+
+    def admit_url(self, collection: Collection, url: str, is_environments_login: bool = False) -> None:
+        """Every request passes here. Raises StepError."""
+        self.lock.admit(url)
+        if collection.confined:
+            auth = (self.environment.settings.auth if is_environments_login else None) or {}
+            logins = self._urls_of(self.environment, auth.get("token_url"), auth.get("device_url"))
+            confinement.admit_url(url, self.home_origins.union(map(urls.origin, logins)))
+
+    def admit_file(self, collection: Collection, path: Path) -> None:
+        """Every file that a collection names passes here. Raises StepError."""
+        if collection.confined:
+            confinement.admit_file(self.workspace, path)
+
+    def needs(self) -> Needs:
+        return Needs(self._load, self.admit_file)
 
     @property
     def transports(self) -> Transports:
@@ -147,7 +164,7 @@ class Session:
         )
 
     def attachments(self, collection: Collection) -> Attachments:
-        return Attachments(collection.path.parent, partial(self.confinement.admit_file, collection))
+        return Attachments(collection.path.parent, partial(self.admit_file, collection))
 
     def rows(self, collection: Collection) -> list[dict[str, Binding]]:
         """One empty row for a collection with no `data`. Raises LoadError."""
@@ -168,7 +185,7 @@ class Session:
         """The names that `needs` and `data` will have given by the first step. Raises LoadError."""
         inherited = {
             name: Binding(None, needed.path.name, unset=f"{needed.path.name} has not run yet")
-            for needed in (needs or Needs(self.load)).all(collection)
+            for needed in (needs or self.needs()).all(collection)
             for name in (*needed.vars, *(name for step in needed.steps for name in step.extract))
         }
         return Scope(row=self.rows(collection)[0], inherited=inherited)

@@ -17,6 +17,7 @@ from wasptui.core.http import urls
 from wasptui.core.http.building import build_mock_response
 from wasptui.core.http.messages import Message, Request, Response, UnreadableBody
 from wasptui.core.language import template
+from wasptui.core.run.confinement import extract_blindly, without_secrets
 from wasptui.core.run.events import Phase
 from wasptui.core.run.preparing import Prepared, prepare
 from wasptui.core.run.results import Attempt, StepResult
@@ -184,12 +185,14 @@ class StepRun:
 
     def _examine(self, response: Response) -> None:
         step, result = self._step, self.result
-        attachments = self._session.attachments(self._collection)
-        result.checks = [
-            evaluate(placed.check, response, self._variables, attachments) for placed in step.checks
-        ]
+        attachments, lookup = self._session.attachments(self._collection), self._variables
+        seen = without_secrets(response, self._session.masker) if self._collection.confined else response
+        result.checks = [evaluate(placed.check, seen, lookup, attachments) for placed in step.checks]
         result.extractions = [
-            extract(name, path, response, self._variables) for name, path in step.extract.items()
+            extract_blindly(name, path, response, seen, lookup)
+            if self._collection.confined
+            else extract(name, path, response, lookup)
+            for name, path in step.extract.items()
         ]
         is_judged = step.sentence or any(placed.check.subject.kind == "status" for placed in step.checks)
         if response.status >= 400 and not is_judged and not result.errors:

@@ -12,11 +12,13 @@ from wasptui.core.collection.variables import MissingVariable
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.http import urls
 from wasptui.core.language import template
+from wasptui.core.run import confinement
+from wasptui.core.run.confinement import Confined
 from wasptui.core.run.session import Session
 
 
 def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
-    needs = Needs(session.load)
+    needs = session.needs()
     for collection in collections:
         needs.know(collection)
     for collection in collections:
@@ -45,6 +47,16 @@ def _in_collection(session: Session, collection: Collection, needs: Needs) -> It
             yield collection.source.problem(key, str(error))
     attachments = session.attachments(collection)
     for step in collection.steps:
+        try:
+            if collection.confined:
+                confinement.admit_step(collection, step, variables, session.masker)
+            if collection.confined and not step.mock and session.home_origins:
+                url = urls.build(step.url, session.base_url(collection), (), variables)
+                confinement.admit_url(url, session.home_origins)
+        except Confined as error:
+            yield collection.source.problem(("step", step.index), str(error))
+        except StepError:
+            pass  # a URL that cannot be built yet is held to the rule when it is sent
         for key, name in _files_of(step):
             try:
                 if key[0] in ("file", "multipart"):

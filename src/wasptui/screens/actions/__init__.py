@@ -6,7 +6,19 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-_MODULES = ("moving", "running", "editing", "exploring", "files", "saving")
+_MODULES = (
+    "moving",
+    "running",
+    "editing",
+    "exploring",
+    "files",
+    "saving",
+    "judging",
+    "looking_back",
+    "converting",
+    "covering",
+    "agents",
+)
 
 
 def find(name: str) -> Callable[..., Any]:

@@ -1,0 +1,212 @@
+"""Tools that read, check, add and propose collections."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, Field
+
+from wasptui.agent import proposals
+from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.results import Arguments, Paged, Result
+from wasptui.agent.tool import tool
+from wasptui.core import limits
+from wasptui.core.collection.loading import parse_collection
+from wasptui.core.collection.source import Source
+from wasptui.core.errors import LoadError, WasptuiError
+from wasptui.core.files import BOM
+from wasptui.core.masking import MASK
+
+_ID = "A collection's id, from list_collections."
+_TOML = "A whole collection as TOML; see the resource wasptui://format."
+
+
+class Listed(BaseModel):
+    id: str
+    name: str = ""
+    steps: int = 0
+    tags: list[str] = []
+    confined: bool = False
+    error: str | None = None
+
+
+class Collections(Result):
+    paged = "collections"
+    collections: list[Listed]
+
+
+@tool()
+def list_collections(desk: Desk, given: Paged) -> Collections:
+    """List the workspace's test collections."""
+    sound = [
+        Listed(
+            id=desk.name_of(each.path),
+            name=each.name,
+            steps=len(each.steps),
+            tags=[*each.tags],
+            confined=each.confined,
+        )
+        for each in desk.found.collections
+    ]
+    broken = [
+        Listed(id=desk.name_of(path), error=desk.say(problems[0]))
+        for path, problems in desk.found.broken.items()
+    ]
+    return Collections(collections=sound + broken)
+
+
+class OneCollection(Paged):
+    collection: str = Field(description=_ID)
+
+
+class CollectionText(Result):
+    paged = "content"
+    id: str
+    content: str
+
+
+@tool()
+def get_collection(desk: Desk, given: OneCollection) -> CollectionText:
+    """Get a collection's TOML, with any credential masked."""
+    path = desk.path_of(given.collection)
+    return CollectionText(id=desk.name_of(path), content=desk.masked_text(path)[1].removeprefix(BOM))
+
+
+class ListedEnvironment(BaseModel):
+    name: str
+    base_url: str | None
+    default: bool
+    production: bool
+    auth: str | None
+    variables: list[str]
+    secrets: list[str]
+
+
+class Environments(Result):
+    paged = "environments"
+    environments: list[ListedEnvironment]
+
+
+@tool()
+def list_environments(desk: Desk, given: Paged) -> Environments:
+    """List the environments, with the names of their variables and secrets. A secret's value is never shown."""
+    default = desk.workspace.environment().name
+    listed = []
+    for name, each in desk.workspace.environments.items():
+        desk.masker.learn_url(each.base_url or "")
+        listed.append(
+            ListedEnvironment(
+                name=name,
+                base_url=each.base_url,
+                default=name == default,
+                production=each.production,
+                auth=each.settings.auth["type"] if each.settings.auth else None,
+                variables=[*each.vars],
+                secrets=[*each.secrets],
+            )
+        )
+    return Environments(environments=listed)
+
+
+class ToValidate(Paged):
+    collections: list[str] | None = Field(default=None, description="Ids; all of them if omitted.")
+    content: str | None = Field(
+        default=None, max_length=limits.AGENT_INPUT_CHARACTERS, description="Or TOML that is in no file yet."
+    )
+
+
+class Validated(Result):
+    paged = "problems"
+    valid: bool
+    problems: list[str]
+
+
+@tool()
+def validate(desk: Desk, given: ToValidate) -> Validated:
+    """Find mistakes in collections, or in a draft, without sending anything."""
+    if given.content is not None:
+        try:
+            problems = desk.mistakes([desk.confined(desk.folder / "draft.toml", given.content)])
+        except LoadError as error:
+            problems = [*map(desk.say, error.problems)]
+    else:
+        found = desk.found
+        paths = {*map(desk.path_of, given.collections or ())}
+        problems = [
+            desk.say(each)
+            for path, broken in found.broken.items()
+            if path in paths or not paths
+            for each in broken
+        ]
+        problems += desk.mistakes(each for each in found.collections if each.path in paths or not paths)
+    return Validated(valid=not problems, problems=problems)
+
+
+class ToCreate(Arguments):
+    name: str = Field(description="A new id, such as orders/refusals.")
+    content: str = Field(max_length=limits.AGENT_INPUT_CHARACTERS, description=_TOML)
+
+
+class Created(Result):
+    id: str
+    steps: int
+
+    def summary(self) -> str:
+        return f"created {self.id}"
+
+
+@tool("write")
+def create_collection(desk: Desk, given: ToCreate) -> Created:
+    """Add a new collection. It is validated first, since it cannot be changed afterwards, and it is confined:
+    it reaches only the selected environment's origin, and sends secrets only as credentials."""
+    if mistakes := desk.mistakes([desk.confined(desk.new_path(given.name), given.content)]):
+        raise WasptuiError("nothing was written: " + "; ".join(mistakes[:10]))
+    (collection,) = desk.add_collections({given.name: given.content})
+    return Created(id=desk.name_of(collection.path), steps=len(collection.steps))
+
+
+class ToPropose(Arguments):
+    collection: str = Field(description=_ID)
+    content: str = Field(
+        max_length=limits.AGENT_INPUT_CHARACTERS, description=f"{_TOML} Leave masked lines as they are."
+    )
+    reason: str = Field(min_length=1, max_length=1000, description="Why, for the person who reviews it.")
+
+
+class Proposed(Result):
+    proposal: int
+    status: str = "waiting for a person; the file is unchanged"
+
+    def summary(self) -> str:
+        return f"proposal {self.proposal}"
+
+
+@tool("write")
+def propose_change(desk: Desk, given: ToPropose) -> Proposed:
+    """Propose new text for an existing collection. A person reviews the diff, and applies or rejects it."""
+    path = desk.path_of(given.collection)
+    before, _ = desk.masked_text(path)
+    after = _like(before, given.content.encode(errors="replace").decode(), desk)
+    changed = parse_collection(Source(path, after))
+    if after == before:
+        raise WasptuiError("that is the text that the file already has")
+    if not changed.confined and any(each.confined and each.path == path for each in desk.found.collections):
+        raise Refused("only a person takes `confined = true` out of a collection")
+    reason = desk.masker.mask(given.reason)
+    return Proposed(
+        proposal=proposals.propose(
+            desk.workspace, desk.caller.name, desk.workspace.relative(path), reason, before, after
+        )
+    )
+
+
+def _like(original: str, text: str, desk: Desk) -> str:
+    """With the original's line endings and byte order mark, and its own lines in place of masked ones."""
+    old, new = (each.removeprefix(BOM).replace("\r\n", "\n").split("\n") for each in (original, text))
+    hidden: dict[str, list[str]] = {}
+    for line in old:
+        hidden.setdefault(desk.masker.mask(line), []).append(line)
+    for at, line in enumerate(new):
+        if MASK in line:
+            if not (alike := hidden.get(line)):
+                raise WasptuiError(f"line {at + 1} holds a masked value and has changed; leave it as it was")
+            new[at] = alike.pop(0) if len(alike) > 1 else alike[0]
+    return BOM * original.startswith(BOM) + ("\r\n" if "\r\n" in original else "\n").join(new)

@@ -1,0 +1,137 @@
+"""The one way in for an agent: who is calling, how often, whether it may, and what it gets to see."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from wasptui.agent import audit, collection_tools, keys, run_tools, spec_tools  # noqa: F401 - they register tools
+from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.results import Result, as_json, fitted
+from wasptui.agent.tool import TOOLS
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
+from wasptui.core.errors import LoadError, WasptuiError, suggest
+from wasptui.core.masking import Masker
+from wasptui.core.run.confinement import Confined
+from wasptui.core.text import shorten
+
+
+class Reply(NamedTuple):
+    outcome: str  # as in the audit log
+    text: str
+    data: dict[str, Any] | None = None  # None unless it is ok
+    summary: str = ""
+
+
+class Gate:
+    def __init__(
+        self,
+        workspace: Workspace,
+        folder: Path,
+        front: str,
+        granted: frozenset[str] = frozenset(),
+        notify: Callable[[str], object] = lambda _: None,
+    ) -> None:
+        self._workspace = workspace
+        # Given the whole project, an agent still writes only where `wasptui run` looks.
+        is_project = folder == workspace.root and (folder / COLLECTIONS_FOLDER).is_dir()
+        self._folder = (
+            folder / COLLECTIONS_FOLDER if is_project else folder.parent if folder.is_file() else folder
+        )
+        self._front = front
+        self._granted = granted
+        self._notify = notify
+        self.masker = Masker()  # it lasts, so a token seen in one call is hidden in all later ones
+        self.masker.add(os.environ.get(keys.KEY_VARIABLE))
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
+        try:
+            desk = Desk(
+                self._workspace,
+                self._folder,
+                keys.identify(self._workspace, self._granted),
+                self.masker,
+                self._notify,
+            )
+            setup_error = self._refresh(desk)
+            self.masker.learn_text(as_json(arguments)[:2000].replace('\\"', '"'))
+            shown = self.masker.preview(arguments, 300)
+            number = audit.begin(
+                self._workspace, self._front, desk.caller, shorten(self.masker.mask(name), 60), shown
+            )
+        except WasptuiError as error:
+            return Reply("refused", f"Refused: {error}")
+        reply = Reply("cancelled", "")
+        try:
+            reply = await self._answer(desk, name, arguments, setup_error)
+            return reply
+        finally:
+            with suppress(WasptuiError):  # it stays in the log as started
+                audit.end(self._workspace, number, reply.outcome, shorten(reply.summary, 300))
+
+    def _refresh(self, desk: Desk) -> LoadError | None:
+        """Follow wasptui.toml and .env, and learn their secrets before anything is logged."""
+        try:
+            desk.workspace = find_workspace(self._workspace.root)
+            desk.session()
+        except LoadError as error:
+            return error
+        return None
+
+    async def _answer(
+        self, desk: Desk, name: str, arguments: dict[str, Any], setup_error: LoadError | None
+    ) -> Reply:
+        try:
+            if name not in TOOLS:
+                raise WasptuiError(f"there is no tool `{name}`{suggest(name, TOOLS)}")
+            tool = TOOLS[name]
+            if tool.scope and tool.scope not in desk.caller.scopes:
+                raise Refused(f"{name} needs the `{tool.scope}` scope, and {desk.caller.why_not}")
+            if setup_error:
+                raise setup_error
+            given = tool.arguments.model_validate(arguments)
+            if inspect.iscoroutinefunction(tool.function):
+                result: Result = await tool.function(desk, given)
+            else:
+                result = await asyncio.to_thread(tool.function, desk, given)
+            data = fitted(result, self._masked(result), getattr(given, "offset", 0))
+            return Reply("ok", as_json(data), data, self.masker.mask(result.summary()))
+        except (Refused, Confined) as error:
+            outcome, why = "refused", str(error)
+        except LoadError as error:
+            outcome, why = "failed", "; ".join(map(desk.say, error.problems[:10]))
+        except ValidationError as error:
+            outcome, why = (
+                "failed",
+                "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()),
+            )
+        except (WasptuiError, OSError) as error:
+            outcome, why = "failed", str(error)
+        except Exception as error:  # the server lives on, and no traceback carries a value out
+            outcome, why = "failed", f"a bug in wasptui ({type(error).__name__})"
+        why = shorten(self.masker.mask(why), 3000).encode(errors="backslashreplace").decode()
+        return Reply(outcome, f"{outcome.capitalize()}: {why}", None, why)
+
+    def _masked(self, result: Result) -> dict[str, Any]:
+        """Only the server's own data has its numbers masked; ours are counts, and must keep their type."""
+
+        def hide(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: hide(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return [hide(item) for item in value]
+            return self.masker.mask(value) if isinstance(value, str) else value
+
+        masked = hide(result.model_dump(exclude={"data"}))
+        if hasattr(result, "data"):
+            masked["data"] = self.masker.mask_value(result.data)
+        # As JSON that any client can read: no lone surrogate, and no infinity.
+        return dict(json.loads(as_json(masked).encode(errors="replace"), parse_constant=str))

@@ -1,0 +1,116 @@
+"""The tools over MCP. The SDK's low-level server is used so that even a malformed call reaches the gate and its log."""
+
+from __future__ import annotations
+
+from typing import Any
+from urllib.parse import unquote
+
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from wasptui import __version__
+from wasptui.agent.gate import Gate
+from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
+from wasptui.agent.tool import TOOLS
+
+_FORMAT, _COLLECTIONS, _LATEST_RUN = "wasptui://format", "wasptui://collections", "wasptui://runs/latest"
+_JSON = "application/json"
+
+
+class _Handlers:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    async def list_tools(self, *_: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.arguments.model_json_schema(),
+                    output_schema=tool.result.model_json_schema(),
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=tool.scope is None,
+                        destructive_hint=tool.scope == "run",
+                        open_world_hint=tool.scope == "run",
+                    ),
+                )
+                for tool in TOOLS.values()
+            ]
+        )
+
+    async def call_tool(self, _: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
+        reply = await self._gate.call(request.name, request.arguments or {})
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+        return types.CallToolResult(
+            content=content, structured_content=reply.data, is_error=reply.data is None
+        )
+
+    async def list_resources(self, *_: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(
+            resources=[
+                types.Resource(uri=_FORMAT, name="The collection format", mime_type="text/markdown"),
+                types.Resource(uri=_COLLECTIONS, name="The collections", mime_type=_JSON),
+                types.Resource(uri=_LATEST_RUN, name="The latest run", mime_type=_JSON),
+            ]
+        )
+
+    async def list_resource_templates(self, *_: Any) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(
+            uri_template=_COLLECTIONS + "/{+id}", name="One collection", mime_type=_JSON
+        )
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(
+        self, _: Any, request: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        uri = str(request.uri)
+        if uri == _FORMAT:
+            return _contents(uri, format_reference(), "text/markdown")
+        tool = {_COLLECTIONS: "list_collections", _LATEST_RUN: "get_run"}.get(uri, "get_collection")
+        name = unquote(uri.removeprefix(f"{_COLLECTIONS}/"))
+        reply = await self._gate.call(tool, {"collection": name} if tool == "get_collection" else {})
+        if reply.data is None:
+            raise MCPError(types.INVALID_PARAMS, reply.text)
+        return _contents(uri, reply.text, _JSON)
+
+    async def list_prompts(self, *_: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(
+            prompts=[
+                types.Prompt(name=name, description=purpose, arguments=[types.PromptArgument(name=argument)])
+                for name, (purpose, argument, _) in PROMPTS.items()
+            ]
+        )
+
+    async def get_prompt(self, _: Any, request: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if request.name not in PROMPTS:
+            raise MCPError(types.INVALID_PARAMS, f"the prompts are {', '.join(PROMPTS)}")
+        _, argument, text = PROMPTS[request.name]
+        given = (request.arguments or {}).get(argument) or ("" if argument == "run_id" else "all of it")
+        content = types.TextContent(type="text", text=text.format(given))
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+
+def _contents(uri: str, text: str, media_type: str) -> types.ReadResourceResult:
+    return types.ReadResourceResult(
+        contents=[types.TextResourceContents(uri=uri, text=text, mime_type=media_type)]
+    )
+
+
+async def serve(gate: Gate) -> None:
+    handlers = _Handlers(gate)
+    server: Server[Any] = Server(
+        "wasptui",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_resource_templates,
+        on_read_resource=handlers.read_resource,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+    )
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())

@@ -1,0 +1,66 @@
+"""Changes that an agent would like to make. Only a person applies one."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from wasptui.agent.ledger import ledger
+from wasptui.core import limits
+from wasptui.core.collection.workspace import Workspace
+from wasptui.core.database import storable
+from wasptui.core.editing.document import ChangedOnDisk, Document, Version
+from wasptui.core.errors import WasptuiError
+
+
+class Proposal(NamedTuple):
+    id: int
+    time: float
+    caller: str
+    path: str  # within the workspace
+    reason: str
+    before: str
+    after: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.id}  {self.path}  by {self.caller}, {time.strftime('%m-%d %H:%M', time.localtime(self.time))}"
+
+
+def propose(workspace: Workspace, caller: str, path: str, reason: str, before: str, after: str) -> int:
+    with ledger(workspace).writing() as database:
+        waiting = database.execute("SELECT count(*) FROM proposals WHERE state = 'pending'").fetchone()[0]
+        if waiting >= limits.PENDING_PROPOSALS:
+            raise WasptuiError(f"{waiting} proposals are already waiting for a person")
+        row = (time.time(), caller, *map(storable, (path, reason, before, after)))
+        return (
+            database.execute(
+                "INSERT INTO proposals VALUES (NULL, ?, ?, ?, ?, ?, ?, 'pending')", row
+            ).lastrowid
+            or 0
+        )
+
+
+def pending(workspace: Workspace) -> list[Proposal]:
+    sql = f"SELECT {', '.join(Proposal._fields)} FROM proposals WHERE state = 'pending' ORDER BY id"
+    return [Proposal(*row) for row in ledger(workspace).query(sql)]
+
+
+def apply(workspace: Workspace, proposal: Proposal) -> None:
+    """Exactly the diff that was shown, or nothing."""
+    document = Document(workspace.root / proposal.path, Version(proposal.before))
+    document.change(Version(proposal.after))
+    try:
+        document.save()
+    except ChangedOnDisk:
+        raise WasptuiError(
+            f"{proposal.path} has changed since this was proposed; reject it, and ask again"
+        ) from None
+    settle(workspace, proposal, "applied")
+
+
+def settle(workspace: Workspace, proposal: Proposal, state: str) -> None:
+    with ledger(workspace).writing() as database:
+        database.execute(
+            "UPDATE proposals SET state = ?, before = '', after = '' WHERE id = ?", (state, proposal.id)
+        )

@@ -1,0 +1,250 @@
+"""Tools that send requests, all through our own runner, and that read past runs."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.results import UNTRUSTED, Arguments, Paged, Result
+from wasptui.agent.tool import tool
+from wasptui.core import limits
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.errors import LoadError, Problem, WasptuiError, suggest
+from wasptui.core.history.recording import RecordedRun
+from wasptui.core.history.store import History
+from wasptui.core.http.messages import UnreadableBody, header
+from wasptui.core.reports.records import Record, run_record
+from wasptui.core.run.events import Event, StepProgressed
+from wasptui.core.run.results import RunResult
+from wasptui.core.run.runner import Job
+from wasptui.core.run.session import Session
+
+_ENV = "An environment's name; the default one if omitted."
+
+
+class StepOutcome(BaseModel):
+    collection: str
+    number: int
+    name: str
+    request: str
+    outcome: str
+    status: int | None
+    badges: list[str]
+    errors: list[str]
+    regressions: list[str]
+
+
+class RunReport(Result):
+    paged = "steps"
+    untrusted: str = UNTRUSTED
+    run_id: str
+    environment: str | None
+    status: str
+    passed: bool
+    steps_total: int
+    steps_passed: int
+    steps_failed: int
+    steps_skipped: int
+    regressions_found: int
+    problems: list[str]
+    steps: list[StepOutcome] = Field(description="Failures and regressions first.")
+
+    def how_to_go_on(self, offset: int) -> str:
+        return f"call get_run with run_id={self.run_id} and offset={offset}"
+
+    def summary(self) -> str:
+        return f"run {self.run_id}: {self.steps_passed} passed, {self.steps_failed} failed"
+
+
+def _report(desk: Desk, record: Record) -> RunReport:
+    steps = [
+        StepOutcome(
+            collection=desk.name_of(desk.workspace.root / each["path"])
+            + (f" [row {each['row']}]" if each["row"] else ""),
+            request=f"{step['method']} {step['url']}",
+            errors=step["errors"] or [step["skipped"]] * bool(step["skipped"]),
+            **{key: step[key] for key in ("number", "name", "outcome", "status", "badges", "regressions")},
+        )
+        for each in record["collections"]
+        for step in each["steps"]
+    ]
+    steps.sort(key=lambda step: (step.outcome != "failed" and not step.regressions, step.outcome == "passed"))
+    problems = [
+        f"{each['file']}: {each['message']}" if each["file"] else each["message"]
+        for each in record["problems"]
+    ]
+    totals = {key: record[key] for key in RunReport.model_fields.keys() & record.keys() - {"problems"}}
+    return RunReport(**totals, problems=problems, steps=steps)
+
+
+async def _run(
+    desk: Desk, session: Session, jobs: Sequence[Job], broken: Mapping[Path, tuple[Problem, ...]]
+) -> RunResult:
+    def listen(event: Event) -> None:
+        if isinstance(event, StepProgressed) and event.phase == "logging in":
+            desk.notify(str(event.result.notice))
+
+    if refusal := session.lock.refusal_of_everything:
+        raise Refused(refusal)
+    run = RecordedRun(session, jobs, listen, broken=broken, source=f"agent {desk.caller.name}")
+    try:
+        async with asyncio.timeout(limits.AGENT_RUN_SECONDS):
+            await run.execute()
+    except TimeoutError:
+        run.result.broken[desk.folder] = (Problem(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s"),)
+    finally:
+        await session.close()
+    if locked := next((step for step in run.result.steps() if step.locked), None):
+        raise Refused(f"{locked.errors[0]} (the rest is in run {run.result.run_id})")
+    return run.result
+
+
+class ToRun(Arguments):
+    collections: list[str] | None = Field(default=None, description="Ids; all of them if omitted.")
+    env: str | None = Field(default=None, description=_ENV)
+    allow_production: bool = Field(default=False, description="Only if the user asked for production.")
+
+
+@tool("run")
+async def run_tests(desk: Desk, given: ToRun) -> RunReport:
+    """Run collections and report each step. Production is refused unless both this call and the server allow it."""
+    session, found = desk.session(given.env, given.allow_production), desk.found
+    paths = None if given.collections is None else {*map(desk.path_of, given.collections)}
+    jobs = [Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)]
+    broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
+    if not (jobs or broken):
+        raise WasptuiError("there is nothing to run")
+    return _report(desk, run_record(await _run(desk, session, jobs, broken), desk.masker))
+
+
+class ToCall(Arguments):
+    collection: str = Field(description="A collection's id.")
+    step: int | str = Field(description="The step's number, from 1, or its name.")
+    env: str | None = Field(default=None, description=_ENV)
+
+
+class Called(Result):
+    paged = "data"
+    untrusted: str = UNTRUSTED
+    statusCode: int | None = None
+    statusText: str | None = None
+    headers: dict[str, str] = {}
+    data: Any = Field(
+        default=None, description="Parsed JSON, or text. Where it is cut, the start of its text."
+    )
+    error: str | None = Field(default=None, description="Why there is no response.")
+    mocked: bool = False
+    sent_first: list[str] = Field(
+        default=[], description="Earlier steps that ran to give this one its variables."
+    )
+    run_id: str
+
+    def how_to_go_on(self, offset: int) -> str:
+        return f"for the body in pages, call get_run with run_id={self.run_id}, collection and step"
+
+    def summary(self) -> str:
+        return str(self.statusCode or self.error)
+
+
+def _step(collection: Collection, wanted: int | str) -> Step:
+    for step in collection.steps:
+        if str(wanted) in (str(step.index + 1), step.name):
+            return step
+    hint = suggest(str(wanted), (step.name for step in collection.steps))
+    raise WasptuiError(f"it has no step `{wanted}`{hint or f'; its steps are 1 to {len(collection.steps)}'}")
+
+
+@tool("run")
+async def call_api(desk: Desk, given: ToCall) -> Called:
+    """Send one step that is already in a collection, and get its response. Earlier steps that extract the
+    variables it uses are sent first."""
+    session, collection = desk.session(given.env), desk.collection(given.collection)
+    step = _step(collection, given.step)
+    earlier = session.usage(collection, session.expected_scope(collection)).producers(
+        step, collection.steps[: step.index]
+    )
+    run = await _run(desk, session, [Job(collection, (*earlier, step))], {})
+    outcome = next((each for each in run.collections if each.collection is collection), None)
+    if outcome is None:
+        raise LoadError(*(problem for problems in run.broken.values() for problem in problems))
+    result = outcome.finished[step.index]
+    called = Called(
+        run_id=run.run_id,
+        mocked=result.mocked,
+        sent_first=[each.step.name for each in run.steps() if each is not result],
+    )
+    if (response := result.response) is None:
+        called.error = result.skipped or "; ".join(result.errors)
+        return called
+    called.statusCode, called.statusText = response.status, response.reason
+    called.headers = {name.lower(): header(response.headers, name) or "" for name, _ in response.headers}
+    try:
+        called.data = response.json if len(response.content) < limits.AGENT_RESULT_BYTES else None
+    except UnreadableBody:
+        called.data = None
+    if called.data is None:
+        text = desk.masker.excerpt(response.text, limits.RECORDED_BODY_CHARACTERS)
+        called.data = f"({len(response.content)} bytes of binary data)" if response.is_binary else text
+    return called
+
+
+class ToList(Paged):
+    env: str | None = Field(default=None, description="Only runs on this environment.")
+
+
+class Runs(Result):
+    paged = "runs"
+    runs: list[dict[str, str | int | float]]
+
+
+@tool()
+def list_runs(desk: Desk, given: ToList) -> Runs:
+    """List past runs, newest first."""
+    return Runs(runs=[run._asdict() for run in History(desk.workspace).runs(limits.HISTORY_RUNS, given.env)])
+
+
+class ToGet(Paged):
+    run_id: str = Field(default="", description="The latest run if omitted.")
+    collection: str | None = Field(
+        default=None, description="With `step`, get that step's response body instead."
+    )
+    step: int | None = Field(default=None, description="The step's number.")
+
+
+class PastRun(RunReport):
+    body: str | None = None
+
+    def how_to_go_on(self, offset: int) -> str:
+        return f"call again with run_id={self.run_id} and offset={offset}"
+
+
+class PastBody(PastRun):
+    paged = "body"
+
+
+@tool()
+def get_run(desk: Desk, given: ToGet) -> PastRun:
+    """Get a past run's steps and errors, or the response body of one of its steps."""
+    record = History(desk.workspace).report(given.run_id)
+    if record is None:
+        raise WasptuiError("there is no such run; list_runs has them")
+    report = _report(desk, record).model_dump()
+    if given.step is None:
+        return PastRun(**report)
+    for each in record["collections"]:
+        is_meant = given.collection in (
+            None,
+            desk.name_of(desk.workspace.root / each["path"]),
+            each["path"],
+            each["name"],
+        )
+        for step in each["steps"] if is_meant else ():
+            if step["number"] == given.step and (response := step["response"]):
+                body = response["body"] + " [CUT: the history keeps no more]" * response["is_cut"]
+                return PastBody(**{**report, "steps": [], "body": body})
+    raise WasptuiError("that run has no response for that step")

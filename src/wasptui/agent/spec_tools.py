@@ -1,0 +1,197 @@
+"""Tools that work from an OpenAPI spec. None of them uses a model."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from wasptui.agent.desk import Desk
+from wasptui.agent.results import Arguments, Paged, Result
+from wasptui.agent.tool import tool
+from wasptui.core import limits
+from wasptui.core.convert.drafts import Imported
+from wasptui.core.convert.openapi.coverage import Coverage, measure
+from wasptui.core.convert.openapi.generating import TAG, generate
+from wasptui.core.convert.openapi.importing import collections_of
+from wasptui.core.convert.writing import is_sound, placed_texts
+from wasptui.core.errors import WasptuiError
+from wasptui.core.files import read_text
+from wasptui.core.openapi.spec import Operation, Spec, load_spec, parse_spec, require_operations
+
+
+class AboutSpec(Arguments):
+    spec: str | None = Field(
+        default=None, description="An OpenAPI file in the workspace; wasptui.toml's if omitted."
+    )
+    filter: str = Field(
+        "", description="Only operations whose method, path, tags or summary hold these words."
+    )
+    env: str | None = Field(default=None, description="The environment whose base URL the steps use.")
+
+
+class AboutSpecPaged(AboutSpec, Paged):
+    pass
+
+
+def _spec(desk: Desk, name: str | None) -> Spec:
+    path = desk.workspace.root / name if name else desk.workspace.openapi
+    if path is None:
+        raise WasptuiError("give `spec`, since wasptui.toml names none")
+
+    def read(file: Path) -> str:
+        is_the_users_choice = file == desk.workspace.openapi
+        return read_text(file if is_the_users_choice else desk.readable(file))
+
+    return require_operations(load_spec(path, read))
+
+
+def _matching(spec: Spec, words: str) -> list[Operation]:
+    def text(operation: Operation) -> str:
+        return " ".join((operation.label, operation.operation_id, operation.summary, *operation.tags)).lower()
+
+    found = [each for each in spec.operations if all(word in text(each) for word in words.lower().split())]
+    if not found:
+        raise WasptuiError(f"no operation matches `{words}`; list_endpoints has them")
+    return found
+
+
+def _coverage(desk: Desk, given: AboutSpec) -> tuple[Coverage, list[str]]:
+    """With the problems that make it uncertain."""
+    coverage = measure(_spec(desk, given.spec), desk.found.collections, desk.session(given.env))
+    problems = (*coverage.problems, *(each[0] for each in desk.found.broken.values()))
+    return coverage, [*map(desk.say, problems)]
+
+
+class Endpoint(BaseModel):
+    operation: str
+    summary: str
+    tags: list[str]
+    statuses: list[str]
+    needs_credentials: bool
+
+
+class Endpoints(Result):
+    paged = "endpoints"
+    endpoints: list[Endpoint]
+
+
+@tool()
+def list_endpoints(desk: Desk, given: AboutSpecPaged) -> Endpoints:
+    """List the operations of an OpenAPI spec."""
+    return Endpoints(
+        endpoints=[
+            Endpoint(
+                operation=each.label,
+                summary=each.summary,
+                tags=[*each.tags],
+                statuses=[*each.statuses],
+                needs_credentials=each.needs_credentials,
+            )
+            for each in _matching(_spec(desk, given.spec), given.filter)
+        ]
+    )
+
+
+class Covered(BaseModel):
+    operation: str
+    tested: list[str]
+    untested: dict[str, str] = Field(description="Each status, with the reason.")
+
+
+class Explained(Result):
+    paged = "operations"
+    whole_spec: str
+    problems: list[str]
+    operations: list[Covered] = Field(description="Those with gaps first.")
+
+    def summary(self) -> str:
+        return self.whole_spec
+
+
+@tool()
+def explain_coverage(desk: Desk, given: AboutSpecPaged) -> Explained:
+    """Say which operations and documented statuses are untested, and why."""
+    coverage, problems = _coverage(desk, given)
+    chosen = set(_matching(coverage.spec, given.filter))
+    operations = [
+        Covered(
+            operation=each.operation.label,
+            tested=[status.status for status in each.statuses if status.tested],
+            untested={status.status: status.reason for status in each.statuses if status.reason},
+        )
+        for each in coverage.operations
+        if each.operation in chosen
+    ]
+    operations.sort(key=lambda each: not each.untested)
+    return Explained(whole_spec=coverage.summary, problems=problems, operations=operations)
+
+
+class Added(Result):
+    paged = "created"
+    created: list[str] = Field(description="The new collections' ids.")
+    steps: int
+    variables_to_define: list[str] = Field(description="A person must add these to the environment.")
+    left_out: list[str]
+
+    def how_to_go_on(self, offset: int) -> str:
+        return "list_collections has them all"
+
+    def summary(self) -> str:
+        return f"created {len(self.created)} collections, with {self.steps} steps"
+
+
+def _add(desk: Desk, imported: Imported, out: Path, env: str | None) -> Added:
+    """Only the collections: an agent adds no environment and no secret."""
+    left_out, environment = imported.left_out, desk.workspace.environment(env)
+    for draft in imported.collections:
+        draft.steps = [step for step in draft.steps if is_sound(step, left_out)]
+    texts = placed_texts([draft for draft in imported.collections if draft.steps], out, ())
+    added = desk.add_collections({desk.name_of(path): text for path, text in texts.items()})
+    return Added(
+        created=[desk.name_of(each.path) for each in added],
+        steps=sum(len(each.steps) for each in added),
+        variables_to_define=[
+            name for name in imported.secrets if name not in (*environment.secrets, *environment.vars)
+        ],
+        left_out=left_out,
+    )
+
+
+def _folder(desk: Desk, name: str) -> Path:
+    return desk.new_path(f"{name.rstrip('/')}/any").parent
+
+
+class ToGenerate(AboutSpec):
+    folder: str = Field(default=TAG, description="Where, below the collections' folder.")
+
+
+@tool("write")
+def generate_tests(desk: Desk, given: ToGenerate) -> Added:
+    """Write exactly the tests that are missing, as new collections: success cases, create-read-update-delete
+    flows, missing fields, boundary values, unknown ids and missing credentials."""
+    out = _folder(desk, given.folder)
+    coverage, problems = _coverage(desk, given)
+    if problems:
+        raise WasptuiError(f"what is missing is unknown until this is mended: {problems[0]}")
+    return _add(
+        desk, generate(coverage.spec, coverage, _matching(coverage.spec, given.filter), out), out, given.env
+    )
+
+
+class ToImport(Arguments):
+    spec: str | None = Field(
+        default=None, description="An OpenAPI file in the workspace; wasptui.toml's if omitted."
+    )
+    content: str | None = Field(
+        default=None, max_length=limits.AGENT_INPUT_CHARACTERS, description="Or the spec's own text."
+    )
+    folder: str = Field(default="imported", description="Where, below the collections' folder.")
+
+
+@tool("write")
+def import_spec(desk: Desk, given: ToImport) -> Added:
+    """Add one step for each operation of an OpenAPI spec, as new collections. The spec's servers are not used."""
+    out = _folder(desk, given.folder)
+    spec = _spec(desk, given.spec) if given.content is None else parse_spec(given.content)
+    return _add(desk, collections_of(spec), out, None)

@@ -1,0 +1,37 @@
+"""What a tool is."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+from wasptui.agent.results import Arguments, Result
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    scope: str | None
+    arguments: type[Arguments]
+    result: type[Result]
+    function: Callable[..., Any]
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(scope: str | None = None) -> Callable[[F], F]:
+    """For a function of (desk, given). Its annotations are its schemas, and its docstring tells the agent of it."""
+
+    def register(function: F) -> F:
+        hints, name = get_type_hints(function), function.__name__
+        description = " ".join(
+            (inspect.getdoc(function) or "").split()
+        ) + f" Needs the `{scope}` scope." * bool(scope)
+        TOOLS[name] = Tool(name, description, scope, hints["given"], hints["return"], function)
+        return function
+
+    return register

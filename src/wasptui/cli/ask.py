@@ -1,0 +1,43 @@
+"""`wasptui ask`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import sys
+
+from wasptui.agent.keys import SCOPES
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core import limits
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("goal", metavar="GOAL", help="what you want, in a sentence or two")
+    selection.add_folder(parser)
+    allow = "allow this for the conversation; without it, WASPTUI_AGENT_KEY decides"
+    parser.add_argument("--scope", action="append", default=[], choices=SCOPES, help=allow)
+    parser.add_argument(
+        "--max-turns",
+        type=selection.whole_number,
+        default=limits.AGENT_TURNS,
+        metavar="N",
+        help="the cap (%(default)s)",
+    )
+    parser.add_argument("--model", help="a Claude model, in place of the judge's")
+
+
+def execute(options: argparse.Namespace) -> int:
+    from wasptui.agent.asking import ask
+    from wasptui.agent.gate import Gate
+
+    output = Output(sys.stdout)
+
+    def show(text: str, role: str = "strong") -> None:
+        output.line((text, role))
+        sys.stdout.flush()
+
+    workspace, folder = selection.locate(options.path)
+    gate = Gate(workspace, folder, "ask", frozenset(options.scope), show)
+    asyncio.run(ask(options.goal, workspace, gate, show, options.max_turns, options.model))
+    return 0

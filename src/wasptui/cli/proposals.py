@@ -1,0 +1,43 @@
+"""`wasptui proposals`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from wasptui.agent import proposals
+from wasptui.cli import selection
+from wasptui.cli.output import Output
+from wasptui.core.editing.diffs import diff_lines
+from wasptui.core.errors import WasptuiError
+from wasptui.core.run.session import Session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", default="list", choices=("list", "show", "apply", "reject"))
+    parser.add_argument("number", nargs="?", type=selection.whole_number, metavar="NUMBER")
+    selection.add_folder(parser, "--path")
+
+
+def execute(options: argparse.Namespace) -> int:
+    workspace, output = selection.locate(options.path)[0], Output(sys.stdout)
+    chosen = [each for each in proposals.pending(workspace) if options.number in (None, each.id)]
+    if options.action != "list" and not (options.number and chosen):
+        raise WasptuiError("give the number of a waiting proposal; `wasptui proposals` lists them")
+    masker = Session(workspace, workspace.environment()).masker
+    for proposal in chosen:
+        output.line((proposal.title, "strong"))
+        output.line(f"  The agent says: {proposal.reason}")
+        for line in diff_lines(proposal.before, proposal.after, masker) if options.action != "reject" else ():
+            output.line("  ", line)
+    if options.action == "apply":
+        proposals.apply(workspace, chosen[0])
+        output.line(("Applied.", "passed"))
+    elif options.action == "reject":
+        proposals.settle(workspace, chosen[0], "rejected")
+        output.line("Rejected.")
+    else:
+        output.line(
+            "Decide with: wasptui proposals apply|reject NUMBER" if chosen else "No proposal is waiting."
+        )
+    return 0

@@ -1,0 +1,151 @@
+"""What `confined = true` holds a collection to, whoever runs it. Everything that an agent writes carries it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection as Set
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wasptui.core import values
+from wasptui.core.collection.model import Collection, Step
+from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
+from wasptui.core.credentials import is_credential_name
+from wasptui.core.errors import StepError
+from wasptui.core.http import urls
+from wasptui.core.http.messages import Request, Response, UnreadableBody, header
+from wasptui.core.language import template
+from wasptui.core.language.template import Lookup
+from wasptui.core.masking import MASK, Masker
+from wasptui.core.verdict.subjects import Extraction, extract
+
+_SENT = ("url", "base_url", "query", "headers", "json", "body", "form", "multipart", "graphql")
+_AUTH_CREDENTIALS = ("username", "client_id")  # besides those whose names say so
+_NEVER_EVALUATED_HERE = ("vars", "name", "skip", "tags")
+_NAME_BEFORE = re.compile(r"""([\w-]+)["']?\s*[:=]\s*["']?$""")
+# Each would let a server hand back a secret in a form, or a part, that masking cannot recognise.
+_FORBIDDEN_HEADERS = ("host", "range", "accept-charset")
+
+
+class Confined(StepError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"a confined collection {what}")
+
+
+def admit_url(url: str, own_origins: Set[urls.Origin]) -> None:
+    if urls.origin(url) not in own_origins:
+        scheme, host, port = urls.origin(url)
+        raise Confined(f"reaches only its environment's own origin, and not {scheme}://{host}:{port}")
+
+
+def admit_file(workspace: Workspace, path: Path) -> None:
+    """Links are followed first, so none can lead out."""
+    root = workspace.root.resolve()
+    try:
+        real = path.resolve()
+        networks = [environment.network for environment in workspace.environments.values()]
+        private = [
+            workspace.dotenv_file,
+            *(file for each in networks for file in (each.key, each.cert) if file),
+        ]
+        is_private = real.exists() and any(file.exists() and real.samefile(file) for file in private)
+    except (OSError, RuntimeError, ValueError):
+        real, is_private = root, True
+    if not real.is_relative_to(root):
+        raise Confined("reads no file outside the workspace")
+    is_hidden = any(part.startswith(".") for part in real.relative_to(root).parts)
+    if (
+        is_private
+        or is_hidden
+        or real.name == WORKSPACE_FILE
+        or real.suffix.lower() in (".env", ".key", ".pem")
+    ):
+        raise Confined("reads no hidden file, key file or configuration")
+
+
+def admit_step(collection: Collection, step: Step, lookup: Lookup, masker: Masker) -> None:
+    """A secret may be sent as a credential, and used in no other way."""
+    for name in dict.fromkeys((*_used_openly(step.written), *_used_openly(collection.written))):
+        try:
+            value = lookup(name)
+        except StepError:
+            continue  # building the request reports it, if it matters
+        if masker.spans(values.as_text(value)):
+            raise Confined(f"sends a secret only as a credential, and `{name}` holds one")
+
+
+def admit_request(request: Request) -> None:
+    for name in _FORBIDDEN_HEADERS:
+        if header(request.headers, name) is not None:
+            raise Confined(f"cannot set the header {name.title()}")
+    if re.search(r"(?i)charset\s*=\s*(?!\"?utf-?8\b)", header(request.headers, "content-type") or ""):
+        raise Confined("sends text only as UTF-8")
+
+
+def _used_openly(table: dict[str, Any]) -> Iterator[str]:
+    for key, value in table.items():
+        if key in _SENT:
+            yield from _outside_credentials(value, key)
+        elif key == "auth":
+            key_name = value.get("name", "key")
+            is_a_key = is_credential_name(key_name) or re.search("(?i)key$|app.?id$", key_name)
+            for name, text in value.items():
+                is_credential = name in _AUTH_CREDENTIALS or (name == "value" and is_a_key)
+                yield from _outside_credentials(text, "token" if is_credential else name)
+        elif key not in _NEVER_EVALUATED_HERE:
+            yield from template.names(value)
+
+
+def _outside_credentials(value: Any, name: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from template.names(key)
+            yield from _outside_credentials(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _outside_credentials(item, name)
+    elif isinstance(value, str):
+        for marker in template.MARKER.finditer(value):
+            before, after = (
+                value[max(0, marker.start() - 80) : marker.start()],
+                value[marker.end() : marker.end() + 1],
+            )
+            inline = _NAME_BEFORE.search(before)
+            stands_alone = before[-1:] in " =:\"'" and after in " ;&\"',}"
+            if not (
+                stands_alone and (is_credential_name(name) or (inline and is_credential_name(inline[1])))
+            ):
+                yield from template.names(marker[0])
+
+
+def without_secrets(response: Response, masker: Masker) -> Response:
+    """What a confined check looks at. With the secrets gone, no comparison can spell one out."""
+    headers, earlier = (
+        tuple((name, masker.mask(value)) for name, value in pairs)
+        for pairs in (response.headers, response.earlier_cookies)
+    )
+    content = response.content
+    if masker.spans(response.text):
+        try:
+            text = values.dumps(masker.mask_value(response.json))
+        except UnreadableBody:
+            text = masker.mask(response.text)
+        content = text.encode(errors="backslashreplace")
+        headers = tuple(
+            (name, value.partition(";")[0] if name.lower() == "content-type" else value)
+            for name, value in headers
+            if name.lower() != "content-length"
+        )
+    return replace(response, headers=headers, earlier_cookies=earlier, content=content)
+
+
+def extract_blindly(name: str, path: str, real: Response, masked: Response, lookup: Lookup) -> Extraction:
+    """It may fetch a secret by its name, to send it on, but may not choose by comparing with one."""
+    seen = extract(name, path, masked, lookup)
+    if seen.error or MASK not in values.as_text(seen.value):
+        return seen
+    if "?" in path:
+        return Extraction(name, path, error=str(Confined("cannot pick a secret with a filter")))
+    return extract(name, path, real, lookup)

@@ -1,0 +1,142 @@
+"""Asking Claude to work on the tests, and overseeing agents: their proposals and their calls."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from wasptui.agent import audit, proposals
+from wasptui.agent.keys import SCOPES
+from wasptui.core.errors import ParseError, WasptuiError
+from wasptui.screens.dialog import Flow, Hint, Work
+from wasptui.screens.dialogs import Choice, Prompt, page
+from wasptui.views.common import diff_rows, paragraph
+from wasptui.widgets.rows import Node, Piece, line
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+class Conversation(Choice):
+    """A page that grows as the model works. Closing it cancels the work."""
+
+    def __init__(self, goal: str, scopes: frozenset[str]) -> None:
+        super().__init__("", {}, "Ask", self._lines_so_far, "close")
+        self._goal = goal
+        self._scopes = scopes
+        self._lines: list[tuple[str, str]] = [(goal, "accent"), ("", "plain")]
+        self._drawn = 0
+
+    async def open(self, ui: Workbench) -> None:
+        await super().open(ui)
+        self._future = ui.bench.engine.submit(self._converse())
+        self._future.add_done_callback(lambda _: ui.wake())
+
+    async def _converse(self) -> None:
+        from wasptui.agent.asking import ask
+        from wasptui.agent.gate import Gate
+
+        bench = self.ui.bench
+        gate = Gate(bench.workspace, bench.shelf.folder, "workbench", self._scopes, self._show)
+        try:
+            await ask(self._goal, bench.workspace, gate, self._show)
+        except WasptuiError as error:
+            self._show(gate.masker.mask(str(error)), "failed")
+
+    def _show(self, text: str, role: str = "accent") -> None:
+        self._lines.append((text, role))
+        self.ui.wake()
+
+    def _lines_so_far(self, width: int) -> list[Node]:
+        mask = self.ui.bench.masker.mask
+        indented = (
+            (text[: len(text) - len(text.lstrip(" "))], text.lstrip(" "), role)
+            for text, role in self._lines[:]
+        )
+        return [
+            node
+            for lead, text, role in indented
+            for node in paragraph(mask(text), width, role, [(lead, role)])
+        ]
+
+    def draw(self) -> None:
+        has_grown, self._drawn = len(self._lines) > self._drawn, len(self._lines)
+        if has_grown:
+            self._made.clear()
+        super().draw()
+        if has_grown:
+            self.ui.panes.overlay.move("bottom")
+        if self._future.done():
+            self._future.result()
+
+    async def close(self) -> None:
+        self._future.cancel()
+
+    def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
+        return (
+            super().footer()
+            if self._future.done()
+            else ([("Working…", "accent")], [Hint("esc", "cancel", "escape")])
+        )
+
+
+def ask(ui: Workbench) -> Flow[None]:
+    def accept(typed: str) -> str:
+        if not typed.strip():
+            raise ParseError("say what you want done")
+        return typed.strip()
+
+    goal = yield Prompt(
+        "Ask", "", "What is untested on orders? Fill the gaps and run them.", accept=accept, verb="ask"
+    )
+    answer = yield Choice("Claude may", {"r": "only read", "a": "also add collections and run them"})
+    yield Work(lambda: importlib.import_module("wasptui.agent.asking"))
+    yield Conversation(goal, frozenset(SCOPES if answer == "a" else ["read"]))
+
+
+def review_proposals(ui: Workbench) -> Flow[None]:
+    bench = ui.bench
+    waiting = yield Work(lambda: proposals.pending(bench.workspace))
+    if not waiting:
+        raise WasptuiError("No proposal is waiting")
+    for proposal in waiting:
+        yield from _review(ui, proposal)
+
+
+def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
+    bench = ui.bench
+
+    def rows(width: int) -> list[Node]:
+        reason = paragraph(proposal.reason, width, lead=[("The agent says: ", "dim")])
+        return [
+            *reason,
+            line(),
+            *diff_rows(proposal.before, proposal.after, bench.masker, ("now", "proposed")),
+        ]
+
+    answer = yield Choice(
+        "", {"y": "apply", "r": "reject", "n": "next"}, f"Proposal {proposal.title}", rows, "later"
+    )
+    if answer == "y":
+        yield Work(lambda: proposals.apply(bench.workspace, proposal))
+        ui.watcher.absorb((yield Work(bench.shelf.look)))
+        ui.say(f"Applied to {proposal.path}", "passed")
+    elif answer == "r":
+        yield Work(lambda: proposals.settle(bench.workspace, proposal, "rejected"))
+        ui.say("Rejected")
+
+
+def audit_log(ui: Workbench) -> Flow[None]:
+    entries = yield Work(lambda: audit.entries(ui.bench.workspace, 500))
+    if not entries:
+        raise WasptuiError("No agent has called yet")
+
+    def rows(width: int) -> list[Node]:
+        nodes = []
+        for entry in entries:
+            nodes.append(Node(entry.row()[:-1]))
+            nodes += paragraph(entry.detail, width, lead=[("    ", "plain")]) if entry.detail else []
+        return nodes
+
+    yield page("Agents' calls, the newest first", rows)
