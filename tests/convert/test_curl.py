@@ -25,6 +25,7 @@ def step_of(command):
         """URL/a -H 'Content-Type: application/json' -d '{"a": null, "password": "p\\"ss word"}'""",
         "URL/a -u 'ada:p@ss:w$rd' -I",
         "URL/a?api_key=abc%2Bdef -H 'Authorization: Token 12345678' -X DELETE",
+        """URL/a --json '{"password": 12345678}'""",
         "URL/a -d 'grant_type=password&password=password'",
         """URL/a -F a=1 -F 'b="x;y";type=text/csv' --form-string 'c=@no;type=x'""",
         "URL/a -H 'Content-Type: text/plain' --data-binary @- <<'EOF'\nline $one\nEOF",
@@ -114,3 +115,24 @@ def test_a_mistake_in_a_file_has_its_line(project):
     assert finished.code == 2
     assert "a.sh:3" in finished.err
     assert not (project.root / "collections").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-d 'a=1&password=s3cret s3cret'",
+        """--json '{"a": null, "password": "s3cret<<b>>"}'""",
+        """-H 'Content-Type: text/xml' -d '<wsse:Password Type="x">s3cret</wsse:Password>'""",
+        "-H 'X-Shop-Key: s3cret-0123456789' -b sid=s3cret -u s3cret:",
+        "-H 'X-Token: s3cret-0123456789' https://a.test/s3cret-0123456789",
+        "-F password=s3cret -e 'https://a.test/?token=s3cret'",
+    ],
+)
+def test_credentials_leave_the_collection(bring, options):
+    result = bring(f"curl https://a.test {options}")
+    assert "s3cret" not in result.text + result.said
+    assert "s3cret" in result.dotenv
+
+
+def test_a_blank_from_api_docs_is_a_secret_to_give(bring):
+    assert bring("curl https://a.test -H 'Authorization: Bearer <YOUR-TOKEN>'").dotenv == 'LOCAL_TOKEN=""\n'

@@ -124,7 +124,8 @@ def test_api_call_configs(bring, server):
 
 
 def test_a_spec_is_recognised(bring):
-    spec = "openapi: 3.0.0\ninfo: {title: Pets, version: '1'}\npaths:\n  /pets:\n    get:\n      responses: {'200': {description: ok}}\n"
+    spec = "openapi: 3.0.0\ninfo: {title: Pets, version: '1'}\n"
+    spec += "paths:\n  /pets:\n    get:\n      responses: {'200': {description: ok}}\n"
     assert bring(spec).step["url"] == "/pets"
 
 

@@ -201,7 +201,21 @@ def test_an_environment_comes_with_its_collection(project, server):
 
 
 def test_a_refusal_is_not_asked_for_a_token(postman):
-    script = "var j = pm.response.json(); if (j.token) pm.globals.set('token', j.token); pm.response.to.have.status(401)"
+    script = "var j = pm.response.json(); if (j.token) pm.globals.set('token', j.token);"
+    script += "pm.response.to.have.status(401)"
     result = postman(request(test=script))
     assert (result.step["check"], "extract" in result.step) == ("status == 401", False)
     assert "j.token" in result.text
+
+
+def test_an_environment_beats_the_collections_credentials(project, server):
+    values = [{"key": "token", "value": "of-staging"}, {"key": "password", "value": "also-staging"}]
+    environment = project.write("e.json", json.dumps({"name": "staging", "values": values}))
+    item = request(url=server.url + "/{{token}}/{{password}}")
+    collection = project.write(
+        "c.json", json.dumps({"item": [item], "variable": [{"key": "token", "value": "usual"}]})
+    )
+    cli("import", collection, environment)
+    assert cli("run").code == 1  # `local` has no password yet
+    assert cli("run", "--env", "staging").code == 0
+    assert server.targets == ["/of-staging/also-staging"]

@@ -49,6 +49,8 @@ def _commands(text: str) -> Iterator[Command]:
         return powershell_commands(text)
     if re.search(r"(?i)curl\.exe", bare) and "\\\n" not in text:
         return powershell_commands(text) if re.search(r"\s'|\$env:|`", text) else cmd_commands(text)
+    if re.search(r"%([A-Z]+_[A-Z_]+|[G-Z][A-Z]{2,})%", text) and not re.search(r"['$]|\\\n", text):
+        return cmd_commands(text)
     return Shell(text).commands()
 
 

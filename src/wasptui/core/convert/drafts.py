@@ -45,6 +45,7 @@ class Imported:
     # variable: its value, or "" for one that the user has yet to give
     secrets: dict[str, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
+    defaults: set[str] = field(default_factory=set)  # secrets that an imported environment may override
 
 
 def in_order(table: dict[str, Any], keys: tuple[str, ...] = _STEP_KEYS) -> dict[str, Any]:

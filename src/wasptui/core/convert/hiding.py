@@ -27,10 +27,12 @@ _NAMED = re.compile(
     r"""(?<![\w.-])(?P<name>[\w.-]{1,60}+)(?:
         ["']?\s{0,8}[:=]\s{0,8}(?: "(?P<double>(?:[^"\\\n]|\\.)++) | '(?P<single>[^'\n]++) )
       | =(?P<parameter>[^&\s"'\#]++)
-      | >(?P<element>[^<\n]++)(?=</)
+      | "\s{0,8}:\s{0,8}(?P<number>\d{4,}+)(?![.eE])
+      | (?:(?i:(?<=password)|(?<=token))\s[^<>\n]{0,300}+)?>(?P<element>[^<\n]++)(?=</)
     )""",
     re.VERBOSE,
 )
+_BLANK = re.compile(r"(?i)<[a-z][\w -]*>|your[_-][a-z_-]+")  # API docs leave it for the reader to fill
 _CHECKED = re.compile(r'(?P<start>.*?(?P<name>[\w-]+) == )(?P<value>".+")')
 _STRING = r"""["'`](?P<value>[^"'`\n]++)"""
 # How a script or a switched-off line spells a credential.
@@ -126,8 +128,9 @@ class Keeper:
         def named(match: re.Match[str]) -> str:
             kind = match.lastgroup or ""
             name, value = match["name"], match[kind]
-            if not is_secret(name, value, kind == "parameter") or template.MARKER.search(value):
+            if not is_secret(name, value, kind == "parameter") or any(template.names(value)):
                 return match[0]
+            value = template.render(value, str)
             if kind == "parameter" and is_encoded:
                 value = unquote_plus(value)
             elif kind == "element":
@@ -178,11 +181,14 @@ def hide_credentials(imported: Imported) -> None:
                 and (value or name not in extracted)
                 and name not in keeper.secrets
             ):
+                imported.defaults.add(name)
                 keeper.keep(name, template.render(draft.head["vars"].pop(name), str))
         draft.head = keeper.hide({key: value for key, value in draft.head.items() if value})
         for step in draft.steps:
             step.table = keeper.hide(step.table)
-    imported.secrets = keeper.secrets
+    imported.secrets = {
+        name: "" if _BLANK.fullmatch(value) else value for name, value in keeper.secrets.items()
+    }
     _hide_echoes(imported)
 
 

@@ -31,7 +31,7 @@ _UNKNOWN = (
 
 def import_text(text: str, path: Path | None, out: Path) -> Imported:
     """`path` is None for text that was pasted or piped. Raises LoadError."""
-    text = text.removeprefix(BOM)
+    text = re.sub(r"\r\n?", "\n", text.removeprefix(BOM))
     try:
         imported = _convert(text, path)
         if imported is None:
@@ -63,6 +63,7 @@ def joined(parts: Iterable[Imported]) -> Imported:
         for draft in part.collections if names else ():
             rename(draft, names)
         whole.secrets |= {names.get(name, name): value for name, value in part.secrets.items()}
+        whole.defaults |= part.defaults - names.keys()
         whole.collections += part.collections
         whole.environments |= {
             unused(name, whole.environments, "-"): table for name, table in part.environments.items()
@@ -98,6 +99,8 @@ def _convert(text: str, path: Path | None) -> Imported | None:
         return curl.import_curl(text, name)
     if is_named_http or http_files.looks_like_http_file(text):
         return http_files.import_http_file(text, name or "Imported")
+    if re.match(r"\s*(```|//|/\*)[^\n]*\n\s*[{\[]", text):
+        raise _refusal("not valid JSON: it starts with a comment or a code fence", path, 1)
     return None
 
 

@@ -12,7 +12,7 @@ from wasptui.core import limits, values
 from wasptui.core.convert import loose
 from wasptui.core.convert.drafts import DraftCollection, Imported, slug
 from wasptui.core.convert.hiding import is_secret_variable
-from wasptui.core.convert.marks import as_template, variable_name
+from wasptui.core.convert.marks import MARK, as_template, variable_name
 from wasptui.core.convert.postman_auth import convert_auth
 from wasptui.core.convert.requests import Pairs, Sketch, encoded
 from wasptui.core.convert.scripts.reading import Scripts
@@ -53,8 +53,10 @@ def import_collection(document: dict[str, Any], source: str, otherwise: str) -> 
     reader = _Reader(draft, Variables(source))
     reader.folder(document, _Inherited())
     draft.head["vars"] = reader.variables.table()
-    secrets = {name: draft.head["vars"].pop(name) for name in reader.secret if name in draft.head["vars"]}
-    return Imported([draft], secrets=secrets, left_out=[*reader.left_out, *reader.variables.notes])
+    literal = (name for name, value in reader.variables.defined.items() if value and not MARK.search(value))
+    secrets = {name: reader.variables.defined[name] for name in literal if name in reader.secret}
+    draft.head["vars"] = {name: value for name, value in draft.head["vars"].items() if name not in secrets}
+    return Imported([draft], {}, secrets, [*reader.left_out, *reader.variables.notes], set(secrets))
 
 
 def import_environment(document: dict[str, Any], otherwise: str) -> Imported:
@@ -151,11 +153,15 @@ class _Reader:
     def _scripts(self, scripts: Scripts, moment: str, item: dict[str, Any], inherited: _Inherited) -> None:
         own = loose.tables(item.get("event")) + loose.tables(loose.table(item.get("request")).get("event"))
         for at, event in enumerate((*inherited.events, *own)):
-            if event.get("listen") == moment and not event.get("disabled"):
+            listens = event.get("listen")
+            if (listens == "prerequest") == (moment == "prerequest") and not event.get("disabled"):
                 script = event.get("script")
                 lines = script.get("exec") if isinstance(script, dict) else script
                 source = "\n".join(map(loose.text, lines if isinstance(lines, list) else [lines]))
-                scripts.read(source, has_response=moment == "test", is_own=at >= len(inherited.events))
+                if listens == moment:
+                    scripts.read(source, has_response=moment == "test", is_own=at >= len(inherited.events))
+                else:
+                    scripts.keep(source)
 
     def _enabled(self, entries: Any, sketch: Sketch, what: str) -> list[dict[str, Any]]:
         for entry in (found := [each for each in loose.tables(entries) if each.get("key")]):

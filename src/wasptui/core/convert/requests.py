@@ -13,6 +13,7 @@ from urllib.parse import unquote, unquote_plus
 from wasptui.core import values
 from wasptui.core.convert.drafts import DraftStep, in_order, with_texts
 from wasptui.core.convert.marks import MARK, as_template, shown
+from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.errors import ParseError
 from wasptui.core.http import urls
@@ -169,6 +170,8 @@ def json_table(text: str, typed: Container[str] = ()) -> Any:
     whole_values = re.findall(f'"{MARK.pattern}"', text)
     if any(name in typed or name in ("$timestamp", "$random_int") for name in whole_values):
         return None
+    if any(map(is_credential_name, re.findall(r'"([\w-]{1,60})"\s*:\s*\d{4}', text))):
+        return None  # as a secret in a table, the number would become a string
     try:
         document = values.loads(text)
     except ValueError:
@@ -203,7 +206,7 @@ def _graphql(document: Any, method: str) -> dict[str, Any] | None:
 def _decoded(text: str) -> Pairs | None:
     """A form's fields, if a table can send the same ones in the same order."""
     pairs = [field.split("=") for field in text.split("&")]
-    if any(len(pair) != 2 for pair in pairs) or re.search(r"%(?![0-9A-Fa-f]{2})|[\s{\"]| \| raw", text):
+    if any(len(pair) != 2 for pair in pairs) or re.search(r"%(?![0-9A-Fa-f]{2})|[\r\n{\"]| \| raw", text):
         return None
     try:
         found = [

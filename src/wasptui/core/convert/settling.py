@@ -91,29 +91,31 @@ class Settlement:
             self.unset.append(key)
 
     def _add_secrets(self, out: Path) -> None:
-        homes = self._homes or ["local"]
-        tables = [self._tables.get(home, {}) for home in homes]
+        imported, homes = self._imported, self._homes or ["local"]
         # An environment's variable beats a collection's, so a new one must not take a neighbour's name.
-        folders = {out, self._workspace.root / COLLECTIONS_FOLDER}
-        neighbours = find_collections([folder for folder in folders if folder.is_dir()]).collections
-        taken = {name for each in neighbours for name in each.vars}
-        taken.update(name for table in tables for name in _defined(table))
+        folders = [folder for folder in {out, self._workspace.root / COLLECTIONS_FOLDER} if folder.is_dir()]
+        neighbours = {name for each in find_collections(folders).collections for name in each.vars}
+        defined = {home: set(_defined(self._tables.get(home, {}))) for home in homes}
+        taken = neighbours.union(*defined.values())
+        first = self._tables.get(homes[0], {})
+        shared = (name for name in first.get("secrets", {}) if all(name in each for each in defined.values()))
+        holders = {value: name for name in shared if (value := self._value_of(first, name))}
         renamed = {}
-        for name, value in self._imported.secrets.items():
-            if not value and name in _defined(tables[0]):
-                continue
-            holders = (
-                each for each in _defined(tables[0]) if value and self._value_of(tables[0], each) == value
-            )
-            same = next((each for each in holders if all(each in _defined(table) for table in tables)), None)
-            if same and (same == name or same not in self._imported.secrets):
-                renamed[name] = same
-                continue
-            renamed[name] = unused(name, {*taken, *self._imported.secrets} if name in taken else ())
-            taken.add(renamed[name])
-            self._declare(renamed[name], value, homes)
+        for name, value in imported.secrets.items():
+            having = {home for home in homes if name in defined[home]}
+            if having and (
+                not value or (name in imported.defaults and having <= imported.environments.keys())
+            ):
+                if (others := [home for home in homes if home not in having]) and name not in neighbours:
+                    self._declare(name, value, others)
+            elif value in holders and (holders[value] == name or holders[value] not in imported.secrets):
+                renamed[name] = holders[value]
+            else:
+                renamed[name] = unused(name, {*taken, *imported.secrets}) if name in taken else name
+                taken.add(renamed[name])
+                self._declare(renamed[name], value, homes)
         if renamed := {old: new for old, new in renamed.items() if old != new}:
-            for draft in self._imported.collections:
+            for draft in imported.collections:
                 rename(draft, renamed)
 
     def _define_the_unknown(self, draft: DraftCollection) -> None:
@@ -131,7 +133,8 @@ class Settlement:
             is_scheme = any(url.startswith(f"<<{name}>>://") for url in urls)
             value = _PLACEHOLDER_URL if name in starts else "https" if is_scheme else PLACEHOLDER
             draft.head.setdefault("vars", {})[name] = value
-            lacking += [name] * (name not in extracted)
+            is_given = any(name in _defined(table) for table in self._imported.environments.values())
+            lacking += [name] * (name not in extracted and not is_given)
         if lacking:
             self.notes.append(
                 f"The source gives no value for {', '.join(lacking)}: replace “{PLACEHOLDER}” "

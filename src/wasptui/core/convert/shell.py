@@ -114,7 +114,7 @@ class Shell:
             return  # the command after `|` or `&&` is on the next line
         words = command.words[command.words[:1] == ["export"] :]
         while words and (assignment := re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0])):
-            self._known[assignment[1]] = assignment[2]
+            self._known[assignment[1]] = "" if command.substitutions else assignment[2]
             words.pop(0)
         command.words = words
         finished += [command] * bool(words)

@@ -39,7 +39,10 @@ class Written(NamedTuple):
         lines = [
             f"Created {display_path(path)}, {count(steps, 'step')}" for path, steps in self.files.items()
         ]
-        lines += (f"Environment {name} is in {display_path(self.workspace)}" for name in self.environments)
+        lines += (
+            f"Environment {name} is in {display_path(self.workspace)}; --env {name} chooses it"
+            for name in self.environments
+        )
         if self.secrets:
             lines.append(f"Stored in {dotenv}, which git ignores: {', '.join(self.secrets)}")
         if self.unset:
