@@ -21,7 +21,8 @@ wasptui     Its defaults, with `-j 16` for the flows. It prints every step, comp
             and stores the run in its history.
 httpx loop  Not a peer: a script with one synchronous client and a thread for each flow under way. It reads no
             test files and reports nothing.
-httpYac     No output, `--parallel 16`, and ids in `$global`, its quickest way to chain.
+httpYac     No output, and `--parallel 16`. Its requests have no titles, because titles make a long chain
+            several times slower.
 Newman      `--silent`. Its command has no parallel mode, so 16 processes share the flows.
 Bruno       The developer sandbox, with declared assertions and no scripts. The flows are parallel iterations,
             which it cannot limit, so all 40 may run at once: that is in its favour.

@@ -100,15 +100,12 @@ with httpx.Client(verify=False) as client, ThreadPoolExecutor({job.workload.at_o
 
 
 def httpyac(scratch: Path, job: Job) -> list[Command]:
-    files = []
-    for flow in range(job.workload.flows):
-        variable = f"$global.id{flow}"  # a long chain is several times slower with `exports` or `@name`
-        steps = (
-            f"### {name}\nGET {url}\n\n?? status == 200\n?? body state == {STATE}\n\n"
-            f"{{{{\n  {variable} = response.parsedBody.id;\n}}}}\n"
-            for name, url in job.steps("{{" + variable + "}}")
-        )
-        files.append(job.write(f"flow{flow:02}.http", "\n".join(steps)))
+    steps = (
+        f"###\nGET {url}\n\n?? status == 200\n?? body state == {STATE}\n\n"
+        "{{\n  exports.id = response.parsedBody.id;\n}}\n"
+        for _, url in job.steps("{{id}}")
+    )
+    files = job.write_flows("flow{:02}.http", "\n".join(steps))
     flags = "--all", "--output", "none", "--parallel", str(job.workload.at_once)
     return [[_from_npm(scratch, HTTPYAC, "httpyac"), "send", *files, *flags]]
 
