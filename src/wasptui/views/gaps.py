@@ -38,4 +38,11 @@ def _operation(covered: OperationCoverage, width: int) -> Node:
         for each in covered.statuses
     ]
     summary = [*heading, (f" {covered.operation.summary}", "dim")]
-    return Node(summary, statuses, spread([*heading, *marks], why, width), starts_folded=True, subject=first)
+    return Node(
+        summary,
+        statuses,
+        spread([*heading, *marks], why, width),
+        starts_folded=True,
+        name=f"coverage of {covered.operation.label}",
+        subject=first,
+    )

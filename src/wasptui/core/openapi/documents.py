@@ -28,7 +28,7 @@ def parse_document(text: str, path: Path | None) -> Any:
     if len(text) > limits.FILE_BYTES:
         raise LoadError(Problem(f"larger than the limit of {limits.FILE_BYTES // limits.MB} MB", path))
     text = text.removeprefix(BOM)
-    if not text.lstrip().startswith(("{", "[")):
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
         return _from_yaml(text, path)
     try:
         document = json.loads(text, parse_constant=str)
@@ -74,6 +74,7 @@ def _from_yaml(text: str, path: Path | None) -> Any:
     stack = [_Open([], None)]
     anchors: dict[str, _Open] = {}
     aliased = 0
+    event: Any
 
     def refusal(message: str) -> LoadError:
         return _refusal(message, path, event.start_mark.line + 1)

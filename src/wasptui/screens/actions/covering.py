@@ -20,7 +20,7 @@ from wasptui.screens.dialog import Dialog, Flow, Hint, Work
 from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.views.common import paragraph
 from wasptui.widgets.outline import MOVES, Outline
-from wasptui.widgets.rows import Node, Piece
+from wasptui.widgets.rows import Node, Piece, Position
 
 if TYPE_CHECKING:
     from wasptui.core.convert.openapi.coverage import Call, Coverage
@@ -36,9 +36,9 @@ class _Gaps(Dialog):
 
     covers = "overlay"
 
-    def __init__(self, coverage: Coverage, place: object) -> None:
+    def __init__(self, coverage: Coverage, cursor: Position) -> None:
         self._coverage = coverage
-        self._place = place  # the cursor stays for as long as this does
+        self._start = cursor
         self._rows: dict[int, Sequence[Node]] = {}
 
     async def press(self, event: events.Key) -> None:
@@ -68,10 +68,13 @@ class _Gaps(Dialog):
         from wasptui.views.gaps import coverage_rows
 
         coverage, width = self._coverage, self.ui.panes.width - 3
+        is_first = not self._rows
         if width not in self._rows:
             self._rows[width] = coverage_rows(coverage.operations, coverage.strays, width)
         unread = f"; {text.count(len(coverage.spec.unread), 'path')} unread" if coverage.spec.unread else ""
-        self.ui.panes.show_overlay(f"Tested: {coverage.summary}{unread}", self._rows[width], self._place)
+        self.ui.panes.show_overlay(f"Tested: {coverage.summary}{unread}", self._rows[width], self)
+        if is_first:
+            self.ui.panes.overlay.reveal(self._start)
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
         is_step = self.ui.panes.overlay.node.folded is None
@@ -87,10 +90,12 @@ class _Gaps(Dialog):
 def coverage(ui: Workbench) -> Flow[None]:
     yield from read_everything(ui)
     path = ui.bench.workspace.openapi or (yield from _ask_for_spec(ui))
-    spec, place = (yield Work(partial(_read, path))), object()
+    spec = yield Work(partial(_read, path))
+    cursor: Position = (0,)
     while True:
         measured = yield from _measure(ui, spec)
-        answer = yield _Gaps(measured, place)
+        answer = yield _Gaps(measured, cursor)
+        cursor = ui.panes.overlay.cursor
         if not isinstance(answer, list):
             return _go_to(ui, answer)
         try:
@@ -146,7 +151,7 @@ def _go_to(ui: Workbench, call: Call) -> None:
     if call.path not in ui.bench.shelf.sheets:
         raise WasptuiError(f"{call.file} is outside what the workbench has open")
     ui.bench.sheet = ui.bench.shelf.sheets[call.path]
-    ui.sheet.cursor, ui.panes.focus, ui.follows_run = call.index, "steps", False
+    ui.sheet.cursor, ui.panes.focus, ui.follows_run = call.number - 1, "steps", False
 
 
 def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) -> Flow[None]:

@@ -32,7 +32,7 @@ def cases_of(kit: Kit, operation: Operation) -> Iterator[Case]:
     elif login and operation is login.log_in:
         yield Case(refused if len(refused) == 1 else (400, 401, 403), _wrong_password)
     yield Case(_invalid_statuses(operation), _invalid)
-    if operation.documented(404) or (operation.method == "GET" and "{" in operation.path):
+    if documented.keys() & {"404", "4XX"} or (operation.method == "GET" and "{" in operation.path):
         yield Case((404,), _unknown)
     yield Case(requests.successes(operation), success)
     if "409" in documented and operation.method == "POST":
@@ -74,6 +74,8 @@ def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
             flow.unmake(creator, is_verified=True)
         else:
             flow.succeed(sample)
+    if operation.method not in ("PUT", "PATCH") and "{" not in operation.path and flow.has_own_account:
+        flow.made.clear()  # the account may be gone or logged out
 
 
 def _at(side: str, changes: dict[tuple[str, ...], Any]) -> str:

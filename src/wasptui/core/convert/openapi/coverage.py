@@ -36,13 +36,13 @@ class Call(NamedTuple):
 
     path: Path
     file: str  # within the workspace
-    index: int
+    number: int  # of the step, from 1
     name: str  # masked
     lack: str | None  # ONLY_MOCKED or SKIPPED; None if it is really sent
     accepts: frozenset[int]  # the statuses that pass its checks; empty if it has no such check
 
     def as_record(self) -> dict[str, Any]:
-        return {"file": self.file, "step": self.index + 1, "name": self.name}
+        return {"file": self.file, "step": self.number, "name": self.name}
 
 
 class StatusCoverage(NamedTuple):
@@ -90,7 +90,7 @@ class OperationCoverage(NamedTuple):
 
 
 def _verdict(part: OperationCoverage | StatusCoverage) -> dict[str, Any]:
-    steps = {(call.file, call.index): call.as_record() for call in part.calls}  # once, however many rows
+    steps = {(call.file, call.number): call.as_record() for call in part.calls}  # once, however many rows
     return {"tested": part.tested, "reason": part.reason, "steps": list(steps.values())}
 
 
@@ -167,12 +167,12 @@ def measure(spec: Spec, collections: Iterable[Collection], session: Session | No
             accepts = _accepted(step, lookup) or frozenset([step.mock.status] if step.mock else ())
             name = _masked_name(step, session)
             calls.setdefault(operation, []).append(
-                Call(collection.path, file, step.index, name, lack, accepts)
+                Call(collection.path, file, step.index + 1, name, lack, accepts)
             )
             if operation and step.url.startswith("/"):
                 extra = path_of(step.url).count("/") - path_of(operation.path).count("/")
                 habits[collection.base_url, "/".join(step.url.split("/")[: max(extra, 0) + 1])] += 1
-    strays = {(call.file, call.index): call for call in calls.get(None, ()) if not call.lack}
+    strays = {(call.file, call.number): call for call in calls.get(None, ()) if not call.lack}
     operations = tuple(_of_operation(each, tuple(calls.get(each, ()))) for each in spec.operations)
     return Coverage(
         spec,
@@ -266,7 +266,7 @@ def status_tested(operation: Operation, accepts: frozenset[int]) -> str | None:
     if len(classes) != 1:
         return None
     if operation.statuses == ("default",):
-        return "default"
+        return "default" if classes <= {2, 3} else None
     keys = {operation.documented(status) for status in accepts}
     if classes == {2} or len(accepts) <= _FEW:
         keys -= {None, "default"}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wasptui.core import values
+from wasptui.core import limits, values
 from wasptui.core.convert.openapi.patterns import text_matching
 from wasptui.core.language import template
 from wasptui.core.openapi.model import Content, Spec
@@ -17,6 +17,7 @@ from wasptui.core.openapi.validating import bounds, validator_for
 Schema = dict[str, Any]
 
 CHOSEN = "x-one-of-several"  # marks a schema that is only the first of its alternatives
+GUESSED = "x-type-is-guessed"
 LONGEST_TEXT = 2000
 _MOST_VALUES = 5000
 _MOST_OPTIONAL = 60  # past this many values, only what is required is added
@@ -91,8 +92,8 @@ class Examples:
         """With its `$ref` followed, its `allOf` merged, the first of its alternatives, and one `type`."""
         if id(node) in self._flat:
             return self._flat[id(node)][1]
-        if depth > _DEEPEST:
-            raise SpecError(f"a schema is made of others more than {_DEEPEST} deep")
+        if depth > limits.NESTING:
+            raise SpecError(f"a schema is made of others more than {limits.NESTING} deep")
         own = self._spec.references.follow(node)
         if own is not node and reference_of(node):
             self._flat[id(node)] = node, self.flat(own, depth + 1)
@@ -127,7 +128,10 @@ class Examples:
         """An object's members, and those of the objects in it."""
         schema = self.flat(node)
         for name, each in table(schema.get("properties")).items():
-            field = Field((*keys, name), self.flat(each), name in schema.get("required", ()))
+            try:
+                field = Field((*keys, name), self.flat(each), name in schema.get("required", ()))
+            except SpecError:  # it matters only to a value that needs it
+                continue
             yield field
             if depth > 1 and field.schema["type"] == "object":
                 yield from self.fields(field.schema, depth - 1, field.keys)
@@ -169,7 +173,12 @@ class Examples:
             return self._array(schema, name, is_full, within)
         if kind in ("integer", "number"):
             return _number(schema)
-        return self._text(schema, name) if kind == "string" else {"boolean": True}.get(kind)
+        try:
+            return self._text(schema, name) if kind == "string" else {"boolean": True}.get(kind)
+        except SpecError:
+            if is_full:  # it is for a person to edit
+                return "example"
+            raise
 
     def _object(self, schema: Schema, is_full: bool, within: tuple[int, ...]) -> dict[str, Any]:
         required = schema.get("required", ())
@@ -259,15 +268,15 @@ def _merge(merged: Schema, part: Schema) -> None:
             merged[key] = list(dict.fromkeys([*merged.get(key, ()), *map(str, items(value))]))
         elif key in _LOWER + _UPPER and values.is_number(value) and values.is_number(merged.get(key)):
             merged[key] = (max if key in _LOWER else min)(merged[key], value)
-        elif key not in ("allOf", "oneOf", "anyOf") and not (key == "type" and part.get("x-guessed")):
+        elif key not in ("allOf", "oneOf", "anyOf") and not (key == "type" and part.get(GUESSED)):
             merged[key] = value
 
 
 def _type_of(schema: Schema) -> str:
     given = schema.get("type")
     kinds = [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, str)]
-    schema["x-guessed"] = not kinds  # a guess must not overrule another part of an `allOf`
-    if "null" in kinds:
+    schema[GUESSED] = not kinds  # a guess must not overrule another part of an `allOf`
+    if len(kinds) > 1:
         schema["nullable"] = True
     if kinds:
         kind = next((each for each in kinds if each != "null"), "null")

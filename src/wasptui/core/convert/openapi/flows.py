@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from wasptui.core import values
 from wasptui.core.convert.openapi import requests
-from wasptui.core.convert.openapi.examples import CHOSEN
+from wasptui.core.convert.openapi.expecting import field_checks
 from wasptui.core.convert.openapi.kit import Kit, Written
 from wasptui.core.convert.openapi.requests import Table, snake
-from wasptui.core.convert.openapi.resources import id_names, is_password, named, noun_of, shape_of
+from wasptui.core.convert.openapi.resources import id_names, is_own_id, named, noun_of, shape_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
 from wasptui.core.language import paths
 from wasptui.core.openapi.model import PLACEHOLDER, Operation
 from wasptui.core.openapi.references import SpecError
 
 SHARED_TOKEN, _OWN_TOKEN = "token", "own_token"
-_MOST_FIELD_CHECKS = 8
-_PLAIN_TEXT = re.compile(r"(?:[\w .@+-]|<<\w+>>)*")
+_LONGEST_CHAIN = 6
 
 
 class Made(NamedTuple):
@@ -34,21 +31,28 @@ class Made(NamedTuple):
 @dataclass
 class Flow:
     kit: Kit
-    variables: dict[str, Any]  # its collection's
+    variables: dict[str, Any]  # its collection's; None for one that is extracted
     token: str = SHARED_TOKEN
     steps: list[Written] = field(default_factory=list)
     made: dict[Operation, Made] = field(default_factory=dict)  # by what made them, oldest first
-    _listed: dict[Operation, str] = field(default_factory=dict)
     _making: list[Operation] = field(default_factory=list)
+
+    @property
+    def has_own_account(self) -> bool:
+        return self.token == _OWN_TOKEN
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """A case that cannot be finished leaves no half of itself behind."""
-        before = list(self.steps), dict(self.made), dict(self._listed), self.token, dict(self.variables)
+        before = list(self.steps), dict(self.made), self.token, dict(self.variables)
+        extracted = [(each.table, each.table.get("extract")) for each in self.steps if each.statuses[0] < 400]
         try:
             yield
         except SpecError:
-            self.steps, self.made, self._listed, self.token, variables = before
+            self.steps, self.made, self.token, variables = before
+            for step, extract in extracted:
+                step.pop("extract", None)
+                step |= {"extract": extract} if extract else {}
             self.variables.clear()
             self.variables.update(variables)
             raise
@@ -60,9 +64,19 @@ class Flow:
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
         """A sound request. One that `is_kept` has its fresh values in variables, to be used again."""
         sample = self.unconnected(operation, self.ids(operation), is_kept)
-        for each, creator in self.kit.references(sample):
-            if creator not in (operation, *self._making):
-                sample.put(each.keys, self.id_of(creator, self.kit.resources.key_of(creator)))
+        for each, creator in list(self.kit.references(sample)):
+            if self._making[1:] and not each.is_required:  # a thing that only supports another stays plain
+                sample.put(each.keys, ABSENT)
+                continue
+            try:
+                if creator in (operation, *self._making):
+                    raise SpecError(f"its `{each.name}` must name one that is there already")
+                with self.all_or_nothing():
+                    sample.put(each.keys, self.id_of(creator, self.kit.resources.key_of(creator)))
+            except SpecError:
+                if each.is_required:
+                    raise
+                sample.put(each.keys, ABSENT)
         if key := self.kit.key_in_body(operation):
             sample.put((BODY, *key[1].keys), self.id_of(key[0], "id"))
         return sample
@@ -72,19 +86,24 @@ class Flow:
         return self.kit.sample(operation, ids, partial(self._keep, is_kept))
 
     def _keep(self, is_kept: bool, name: str, value: str, is_secret: bool) -> str:
-        """Not under the field's own name: an environment's `email` or `password` would win over it."""
-        wanted = free = f"new_{snake(name)}"
-        number = 1
         if not (is_kept or is_secret):
             return value
-        while free in self.variables and not (is_secret and self.variables[free] == value):
+        same = (variable for variable, known in self.variables.items() if is_secret and known == value)
+        return f"<<{next(same, None) or self._define(name, value)}>>"
+
+    def _define(self, name: str, value: str | None = None) -> str:
+        """Not as `order_id`: an environment's variable of that name could stand in, and name a real order."""
+        free, number = f"new_{snake(name)}", 1
+        while free in self.variables:
             number += 1
-            free = f"new{number}_{wanted[4:]}"
+            free = f"new{number}_{snake(name)}"
         self.variables[free] = value
-        return f"<<{free}>>"
+        return free
 
     def ids(self, operation: Operation, leaving: int = 0) -> dict[str, Any]:
         """For the parameters of its path, but for the last few. Only a read may use what others made."""
+        if operation.problem:
+            raise SpecError(operation.problem)
         names = PLACEHOLDER.findall(operation.path)
         found: dict[str, Any] = {}
         for name in names[: len(names) - leaving]:
@@ -92,7 +111,7 @@ class Flow:
             try:
                 creator = collection is not None and self.kit.resources.at("POST", collection)
                 if not creator:
-                    raise SpecError(f"no POST makes a `{name}`, and a test changes only what it has made")
+                    raise SpecError(f"no POST makes its `{name}`, and a test changes only what it has made")
                 with self.all_or_nothing():
                     found[name] = self.id_of(creator, name)
             except SpecError:
@@ -105,16 +124,17 @@ class Flow:
         resources = self.kit.resources
         lister = None if collection is None else resources.at("GET", collection)
         if lister and (keys := resources.first_listed(lister, name)):
-            if lister not in self._listed:
-                variable = requests.variable_of(operation, name)
-                self.succeed(self.sample(lister))["extract"] = {variable: paths.spell(keys)}
-                self._listed[lister] = f"<<{variable}>>"
-            return self._listed[lister]
+            wanted = lister, requests.successes(lister)
+            earlier = (each.table for each in self.steps if (each.operation, each.statuses) == wanted)
+            step = next(earlier, None) or self.succeed(self.sample(lister))
+            variable = requests.variable_of(operation, name)
+            step["extract"] = step.get("extract", {}) | {variable: paths.spell(keys)}
+            return f"<<{variable}>>"
         content = next(
             each.content for each in operation.parameters if (each.place, each.name) == ("path", name)
         )
         if not self.kit.examples.stated(content):
-            raise SpecError(f"nothing makes or lists a `{name}`; give it an example in the spec")
+            raise SpecError(f"no response gives its `{name}`; add an example to the spec")
         return self.kit.examples.value(content, name)
 
     def make(
@@ -122,6 +142,8 @@ class Flow:
     ) -> Made:
         if creator not in self.made:
             self.kit.require_harmless(creator)
+            if len(self._making) >= _LONGEST_CHAIN:
+                raise SpecError(f"it needs a chain of more than {_LONGEST_CHAIN} things to be made first")
             self._making.append(creator)
             try:
                 sample = self.sample(creator, is_kept=True).changed(changes or {})
@@ -138,46 +160,27 @@ class Flow:
         value = made.sample.get((BODY, *sent.keys)) if sent else ABSENT
         if value is not ABSENT and not self.kit.is_fresh(value):
             raise SpecError(f"{creator.label} is given its `{parameter}`, and no unused one can be made up")
+        if value is ABSENT and not is_own_id(parameter, noun):
+            raise SpecError(f"the `{parameter}` of a new {noun} may be that of older ones too")
         if returned := named(resources.returned(creator), names):
-            variable = snake(f"{noun}_{snake(returned.name).removeprefix(f'{noun}_')}")
-            if any(
-                variable in other.step.get("extract", ()) for other in self.made.values() if other is not made
-            ):
-                variable = f"inner_{variable}"
-            made.step.setdefault("extract", {})[variable] = paths.spell(returned.keys)
+            path, extract = paths.spell(returned.keys), made.step.get("extract", {})
+            variable = next((name for name in extract if extract[name] == path), None)
+            variable = variable or self._define(f"{noun}_{snake(returned.name).removeprefix(noun)}")
+            made.step["extract"] = extract | {variable: path}
             return f"<<{variable}>>"
-        if isinstance(value, str):
+        if value is not ABSENT:
             return value
         raise SpecError(f"the spec does not say where {creator.label} gives back the `{parameter}`")
 
     def succeed(self, sample: Sample, remark: str = "", state: dict[str, Any] | None = None) -> Table:
-        """The response must have its required fields, and those that were sent must come back."""
-        operation, state = sample.operation, self._state_of(sample) if state is None else state
+        """What was sent must come back. The plain case also asks for the fields that are required."""
+        operation = sample.operation
         step = self.send(sample, requests.successes(operation), remark)
-        same, typed = [], []
-        with suppress(SpecError):
-            for each in self.kit.resources.returned(operation) if operation.method != "HEAD" else ():
-                kind, value = each.schema["type"], state.get(each.name, ABSENT)
-                is_sure = not (
-                    each.schema.get("writeOnly") or is_password(each.name) or self.kit.is_loose(operation)
-                )
-                if is_sure and value is not ABSENT and self._comes_back(value, each.schema):
-                    is_variable = isinstance(value, str) and re.fullmatch(r"<<\w+>>", value)
-                    same.append(
-                        f"{paths.spell(each.keys)} == {value if is_variable else values.dumps(value)}"
-                    )
-                elif is_sure and each.is_required:
-                    is_exact = not each.schema.keys() & {"nullable", "x-nullable", CHOSEN}
-                    is_exact &= not each.schema["x-guessed"]
-                    typed.append(f"{paths.spell(each.keys)} {f'is {kind}' if is_exact else 'exists'}")
-        if same or typed:
-            step["check"] = [step["check"], *(same + typed)[:_MOST_FIELD_CHECKS]]
+        state = self._state_of(sample) if state is None else state
+        with suppress(SpecError):  # a response that is not described is still a response
+            if checks := field_checks(self.kit, operation, state, with_types=not remark):
+                step["check"] = [step["check"], *checks]
         return step
-
-    def _comes_back(self, value: Any, schema: Table) -> bool:
-        if isinstance(value, str):  # a server may spell a date or a URL in its own way
-            return schema.get("format") in (None, "email") and _PLAIN_TEXT.fullmatch(value) is not None
-        return schema["type"] in ("integer", "number", "boolean") and isinstance(value, int | float)
 
     def _state_of(self, sample: Sample) -> dict[str, Any]:
         sent = self.kit.resources.sent(sample.operation)
@@ -202,29 +205,37 @@ class Flow:
         return None
 
     def read(self, sample: Sample, remark: str = "") -> None:
-        creator = self.creator_of(sample.operation)
-        self.succeed(sample, remark, self.made[creator].state if creator else None)
+        """It must be the thing that was asked for, as it was last written."""
+        state = {}
+        if creator := self.creator_of(sample.operation):
+            made = self.made[creator]
+            extracted = {path: f"<<{name}>>" for name, path in made.step.get("extract", {}).items()}
+            own_ids = (*extracted.values(), *filter(self.kit.is_fresh, made.state.values()))
+            if [*sample.ids.values()][-1] in own_ids:  # and not one from a list
+                returned = self.kit.resources.returned(creator) if extracted else []
+                names = {paths.spell(each.keys): each.name for each in returned}
+                state = made.state | {names[path]: extracted[path] for path in extracted if path in names}
+        self.succeed(sample, remark, state)
 
     def update(self, sample: Sample, remark: str = "") -> None:
         step, creator = self.succeed(sample, remark), self.creator_of(sample.operation)
         if creator is None:
             return
-        made, returned = (
-            self.made[creator],
-            {paths.spell(each.keys) for each in self.kit.resources.returned(sample.operation)},
-        )
+        made = self.made[creator]
+        returned = {paths.spell(each.keys) for each in self.kit.resources.returned(sample.operation)}
+        kept = {name: value for name, value in made.state.items() if value in sample.ids.values()}
         # A slug may follow the title.
         moving = {name: path for name, path in made.step.get("extract", {}).items() if name.endswith("_slug")}
         if moving and returned.issuperset(moving.values()):
             step["extract"] = moving
-        self.made[creator] = made._replace(state=self._state_of(sample))
+        self.made[creator] = made._replace(state=kept | self._state_of(sample))
 
     def unmake(self, creator: Operation, is_verified: bool = False) -> None:
         """What was made after it may depend on it, and goes first."""
         while creator in self.made:
             last = next(reversed(self.made))
             login = self.kit.resources.login
-            is_another_user = login and last is login.sign_up and self.token != _OWN_TOKEN
+            is_another_user = login and last is login.sign_up and not self.has_own_account
             if not is_another_user and (deletion := self.on_made("DELETE", last)):
                 remark = "" if is_verified and last is creator else "to clean up"
                 self.send(deletion, requests.successes(deletion.operation), remark)["always"] = True

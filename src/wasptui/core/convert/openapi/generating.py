@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,7 +19,6 @@ from wasptui.core.http import urls
 from wasptui.core.language import template
 from wasptui.core.openapi.matching import path_of
 from wasptui.core.openapi.spec import Operation, Spec, SpecError
-from wasptui.core.text import visible
 
 TAG, _LOGIN, _ANONYMOUS = "generated", "login", "no-credentials"
 
@@ -47,8 +47,8 @@ def _turn(operation: Operation) -> tuple[int, int]:
 
 class _File:
     def __init__(self, name: str) -> None:
-        self.name = visible(name)
-        self.variables: dict[str, str] = {}
+        self.name = requests.plain_name(name)
+        self.variables: dict[str, str | None] = {}
         self.flows: dict[str, Flow] = {}
 
     @property
@@ -61,7 +61,7 @@ class _Generator:
         self._spec = spec
         self._coverage = coverage
         self._out = out
-        self._kit = Kit(spec, coverage.prefix)
+        self._kit = Kit(spec, coverage.prefix, sum(len(each.steps) for each in coverage.collections))
         try:
             if self._kit.resources.login:
                 Flow(self._kit, {}).log_in()
@@ -71,6 +71,7 @@ class _Generator:
         self._causes: dict[tuple[Operation, str | None], str] = {}
         self._taken: set[str] = set()
         self._login_file = self._earlier_login()
+        self._lacks_login = False
 
     def run(self, wanted: list[OperationCoverage]) -> Imported:
         for each in sorted(wanted, key=lambda each: _turn(each.operation)):
@@ -80,10 +81,15 @@ class _Generator:
                 flow.clean_up()
         files = {key: file for key, file in self._files.items() if file.steps}
         result = Imported()
-        if self._kit.resources.login and self._login_file is None and any(map(_needs_login, files.values())):
+        wants_login = self._lacks_login or any(map(_needs_login, files.values()))
+        if self._kit.resources.login and self._login_file is None and wants_login:
             self._login_file = self._free_name(_LOGIN)
             result.collections.append(self._login(self._login_file))
-        result.collections += (self._collection(self._free_name(key), file) for key, file in files.items())
+        for key, file in files.items():
+            if len(wanted) == 1:  # its group's name would soon be taken
+                own = requests.file_of(requests.title_of(wanted[0].operation))
+                key = f"{own}-{_ANONYMOUS}" if key == f"/{_ANONYMOUS}" else own
+            result.collections.append(self._collection(self._free_name(key), file))
         result.secrets = unset_secrets(result.collections, {SHARED_TOKEN} if self._login_file else set())
         result.left_out = list(self._left_out(wanted))
         if result.collections and not self._coverage.has_base_url:
@@ -99,30 +105,37 @@ class _Generator:
         else:
             name = requests.group_of(operation)
             key, root = requests.file_of(name), shape_of(operation.path).partition("/{")[0]
-            root = operation.label if self._kit.resources.is_on_own_account(operation) else root
+            resources = self._kit.resources
+            if resources.login and operation is resources.login.log_in:
+                root = shape_of(resources.login.sign_up.path)
+            elif resources.is_on_own_account(operation):
+                root = operation.label
         file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
         return file.flows.setdefault(root, Flow(self._kit, file.variables))
 
     def _cover(self, covered: OperationCoverage) -> None:
-        operation = covered.operation
+        operation, login = covered.operation, self._kit.resources.login
         for case in cases.cases_of(self._kit, operation):
             if covered.expects(case.statuses):
                 continue
-            flow = self._flow(operation, case)
-            needs_account = case.write is not cases.without_credentials and flow.token == SHARED_TOKEN
+            if login and operation is login.log_in and case.write is cases.success and not self._login_file:
+                self._lacks_login = True  # the shared login is this test
+                continue
             try:
-                with flow.all_or_nothing():
-                    if needs_account and self._kit.resources.is_on_own_account(operation):
-                        flow.log_in()
-                    case.write(flow, operation, case.statuses)
-                    if not any(
-                        each.operation is operation and each.statuses == case.statuses for each in flow.steps
-                    ):
-                        raise SpecError("its request cannot be written")
+                self._write(self._flow(operation, case), operation, case)
             except SpecError as error:
                 status = status_tested(operation, frozenset(case.statuses))
                 if status or case.write in (cases.success, cases.without_credentials):
                     self._causes.setdefault((operation, status), str(error))
+
+    def _write(self, flow: Flow, operation: Operation, case: cases.Case) -> None:
+        with flow.all_or_nothing():
+            needs_account = case.write is not cases.without_credentials and not flow.has_own_account
+            if needs_account and self._kit.resources.is_on_own_account(operation):
+                flow.log_in()
+            case.write(flow, operation, case.statuses)
+            if not any((each.operation, each.statuses) == (operation, case.statuses) for each in flow.steps):
+                raise SpecError("its request cannot be written")
 
     def _earlier_login(self) -> str | None:
         for each in self._coverage.collections if self._out and self._kit.resources.login else ():
@@ -154,13 +167,19 @@ class _Generator:
 
     def _collection(self, name: str, file: _File) -> DraftCollection:
         tables = [step.table for step in file.steps]
+        seen: Counter[str] = Counter()
+        for table in tables:  # history knows a step by its name
+            seen[table["name"]] += 1
+            table["name"] += f" ({seen[table['name']]})" if seen[table["name"]] > 1 else ""
         used = set(template.names(tables))
         head = {
             "name": file.name,
             "base_url": self._coverage.base_url,
             "tags": [TAG],
-            "needs": _needs_login(file) and self._login_file,
-            "vars": {variable: value for variable, value in file.variables.items() if variable in used},
+            "needs": self._login_file if _needs_login(file) else None,
+            "vars": {
+                variable: value for variable, value in file.variables.items() if value and variable in used
+            },
         }
         head = {key: value for key, value in head.items() if value}
         requests.share_auth(head, tables)

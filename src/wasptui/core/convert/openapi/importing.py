@@ -19,14 +19,17 @@ from wasptui.core.language.template import Variable
 from wasptui.core.masking import USERINFO
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Server, Spec
 from wasptui.core.openapi.spec import SpecError, parse_spec, require_operations
-from wasptui.core.text import visible
 
 NO_SERVER = "http://localhost:8000"
 
 
 def import_spec(text: str, path: Path | None) -> Imported:
     """Raises LoadError."""
-    return _Importer(require_operations(parse_spec(text, path))).run()
+    return collections_of(parse_spec(text, path))
+
+
+def collections_of(spec: Spec) -> Imported:
+    return _Importer(require_operations(spec)).run()
 
 
 def unset_secrets(collections: list[DraftCollection], known: set[str]) -> dict[str, str]:
@@ -75,7 +78,9 @@ class _Importer:
         for operation in self._spec.operations:
             group = requests.group_of(operation)
             file = requests.file_of(group)
-            collection = groups.setdefault(file, DraftCollection(file, {"name": visible(group), "vars": {}}))
+            collection = groups.setdefault(
+                file, DraftCollection(file, {"name": requests.plain_name(group), "vars": {}})
+            )
             variables = dict(collection.head["vars"])
             try:
                 collection.steps.append(self._step(operation, variables))
@@ -135,7 +140,7 @@ class _Importer:
         except SpecError as error:
             self._result.left_out.append(f"{operation.label} has no credentials: {error}")
         step["check"] = requests.status_check(requests.successes(operation))
-        if operation.method not in requests.READS and (path_values or operation.method != "POST"):
+        if requests.changes_what_is_there(operation) or (path_values and operation.method == "POST"):
             step.setdefault("skip", "it changes existing data; choose what it acts on, then remove this line")
         return DraftStep(step, comments)
 
@@ -160,6 +165,9 @@ class _Importer:
                 step.setdefault("headers", {})["Content-Type"] = literal(kind)
         else:
             value = self._without_credentials("", self._examples.value(content, "body", is_full=True))
+            is_new = operation.method == "POST" and "{" not in operation.path and isinstance(value, dict)
+            if is_new and "id" not in self._examples.flat(content.schema).get("required", ()):
+                value.pop("id", None)  # some servers would replace the thing that has it
             requests.add_body(step, self._examples, kind, content, value)
 
     def _without_credentials(self, name: str, value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any, NamedTuple
@@ -17,13 +16,8 @@ from wasptui.core.language import template
 from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
 from wasptui.core.openapi.references import SpecError
-from wasptui.core.text import visible
 
-_DESTROYS = re.compile(
-    r"(?:^|_)(delete|remove|destroy|drop|purge|clear|wipe|flush|reset|truncate|shutdown|restart|reboot|stop"
-    r"|kill|revoke|disable|deactivate|cancel|refund|update|rotate|restore|log_?out|sign_?out)(?:_|$)"
-)
-_FIRST_OWN_NUMBER = probes.HUGE_INT32 - 1_000_000
+_FIRST_OWN_NUMBER = probes.HUGE_INT32 - 10_000_000
 
 
 Keeper = Callable[[str, str, bool], str]  # from a name, a fresh value, and whether it is a password
@@ -36,13 +30,13 @@ class Written(NamedTuple):
 
 
 class Kit:
-    def __init__(self, spec: Spec, prefix: str) -> None:
+    def __init__(self, spec: Spec, prefix: str, earlier_steps: int) -> None:
         self.examples = Examples(spec)
         self.resources = Resources(spec, self.examples)
         self._credentials = Credentials(spec)
         self._matcher = Matcher(spec)
         self._prefix = prefix
-        self._own_numbers = count(_FIRST_OWN_NUMBER)
+        self._own_numbers = count(_FIRST_OWN_NUMBER + 10 * earlier_steps)  # past those of earlier tests
 
     def require_harmless(self, operation: Operation) -> None:
         """With no id in its path, a change would fall on whatever is there."""
@@ -50,11 +44,7 @@ class Kit:
             return
         if self.resources.is_on_own_account(operation) or self.key_in_body(operation):
             return
-        names = (operation.path.rstrip("/").rpartition("/")[2], operation.operation_id)
-        if operation.method in requests.READS:  # GET /jobs/stop acts, and GET /update-history does not
-            names = (snake(names[0]).rpartition("_")[2], snake(names[0]).replace("_", ""))
-        is_destructive = any(_DESTROYS.search(snake(each)) for each in names)
-        if is_destructive or operation.method not in (*requests.READS, "POST"):
+        if requests.changes_what_is_there(operation):
             raise SpecError("it would change data that the test has not made")
 
     def key_in_body(self, operation: Operation) -> tuple[Operation, Field] | None:
@@ -86,31 +76,37 @@ class Kit:
         if isinstance(sample.parts.get(BODY), str) and self.resources.sent(operation):
             raise SpecError("its example is text, in which names and ids cannot be made the test's own")
         keys = {(BODY, *each.keys) for each in self.key_fields(operation)}
-        is_on_one = operation.path.rstrip("/").endswith("}")
-        password = None
         for each in list(sample.fields(self.examples)):
-            is_key, is_there = each.keys in keys, sample.get(each.keys) is not ABSENT
-            if is_key and is_on_one:
-                is_the_key = named(self.key_fields(operation), id_names([*ids][-1], noun_of(operation.path)))
-                is_wanted = is_there and is_the_key and is_the_key.name == each.name
-                sample.put(each.keys, [*ids.values()][-1] if is_wanted else ABSENT)
-            elif is_key and snake(each.name).endswith("id") and not each.is_required:
-                sample.put(each.keys, ABSENT)
-            elif is_key and each.schema["type"] == "integer":
-                if not self.examples.fits(each.schema, number := next(self._own_numbers)):
-                    raise SpecError(f"every `{each.name}` that the spec allows could exist")
-                sample.put(each.keys, number)
-            elif each.keys[0] == BODY and (is_key or is_there):
-                is_secret = is_password(each.name)
-                if not (is_key or is_secret or probes.is_often_unique(each.name, each.schema)):
-                    continue
-                if fresh := probes.fresh_text(self.examples, each.name, each.schema):
-                    if is_secret:  # in a variable, so that its confirmation is the same
-                        fresh = password = password or keep(each.name, fresh, True)
-                    sample.put(each.keys, fresh if is_secret else keep(each.name, fresh, False))
-                elif is_key and is_there:
-                    raise SpecError(f"every `{each.name}` that the spec allows could exist")
+            is_there = each.keys[0] == BODY and sample.get(each.keys) is not ABSENT
+            is_secret = is_password(each.name)  # in a variable, so that its confirmation is the same
+            if each.keys in keys:
+                sample.put(each.keys, self._key(sample, each, keep))
+            elif is_there and (is_secret or probes.is_often_unique(each.name, each.schema)):
+                fresh = probes.fresh_text(self.examples, each.name, each.schema)
+                sample.put(each.keys, keep(each.name, fresh, is_secret) if fresh else sample.get(each.keys))
         return self._with_secrets(sample)
+
+    def _key(self, sample: Sample, key: Field, keep: Keeper) -> Any:
+        """The id in the path if there is one. Else the server chooses, unless it would not say what it chose."""
+        operation, noun = sample.operation, noun_of(sample.operation.path)
+        if operation.path.rstrip("/").endswith("}"):
+            parameter = PLACEHOLDER.findall(operation.path)[-1]
+            meant = named(self.key_fields(operation), id_names(parameter, noun))
+            is_wanted = meant and meant.name == key.name and sample.get(key.keys) is not ABSENT
+            return sample.ids[parameter] if is_wanted else ABSENT
+        is_optional_id = snake(key.name).endswith("id") and not key.is_required
+        is_told = named(self.resources.returned(operation), (snake(key.name),))
+        if is_optional_id and (is_told or not self.resources.on_item("DELETE", operation)):
+            return ABSENT
+        if key.schema["type"] == "integer" and self.examples.fits(
+            key.schema, number := next(self._own_numbers)
+        ):
+            return number
+        if fresh := probes.fresh_text(self.examples, key.name, key.schema):
+            return keep(key.name, fresh, False)
+        if key.is_required:
+            raise SpecError(f"every `{key.name}` that the spec allows could exist")
+        return ABSENT
 
     def _with_secrets(self, sample: Sample) -> Sample:
         """No example stands in for a token."""
@@ -132,7 +128,7 @@ class Kit:
     def write(self, sample: Sample, statuses: tuple[int, ...], remark: str, token: str | None) -> Written:
         """With no token's variable, it sends no credentials at all."""
         operation, login = sample.operation, self.resources.login
-        step = {"name": visible(", ".join(filter(None, (requests.title_of(operation), remark))))}
+        step = {"name": requests.plain_name(", ".join(filter(None, (requests.title_of(operation), remark))))}
         table: Table = step | sample.request(self.examples)
         if (
             self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))

@@ -15,7 +15,7 @@ def heading(covered: OperationCoverage) -> Row:
 def status_row(status: StatusCoverage) -> Row:
     mark = ("✓", "passed") if status.tested else ("✗", "failed")
     call = next((each for each in status.calls if each.lack == status.reason), None)
-    where = f"{call.file} step {call.index + 1}" if call else ""
+    where = f"{call.file} step {call.number}" if call else ""
     reason = f"{status.reason}  " if status.reason else ""
     return [("    ", "plain"), mark, (f" {status.status}  {reason}", "plain"), (where, "dim")]
 
@@ -32,5 +32,5 @@ def stray_row(call: Call) -> Row:
     return [
         ("? ", "skipped"),
         (f"{call.name}  not in the spec  ", "plain"),
-        (f"{call.file} step {call.index + 1}", "dim"),
+        (f"{call.file} step {call.number}", "dim"),
     ]

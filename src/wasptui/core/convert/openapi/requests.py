@@ -22,6 +22,10 @@ Table = dict[str, Any]
 
 READS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+_DESTROYS = re.compile(
+    r"(?:^|_)(delete|remove|destroy|drop|purge|clear|wipe|flush|reset|truncate|shutdown|restart|reboot|stop"
+    r"|kill|revoke|disable|deactivate|cancel|refund|update|rotate|restore|log_?out|sign_?out)(?:_|$)"
+)
 _IMPLIED_HEADERS = ("accept", "content-type", "content-length", "host")
 
 
@@ -38,9 +42,14 @@ def singular(noun: str) -> str:
     return re.sub(r"(?<=ss|sh|ch)es$|(?<=x)es$|(?<![sui])s$", "", noun) or noun
 
 
+def plain_name(text: str) -> str:
+    """For a step or a collection, with nothing that reads as a variable."""
+    return re.sub(r"([<{])\1+|([>}])\2+", r"\1\2", visible(text))
+
+
 def title_of(operation: Operation) -> str:
     named = snake(operation.operation_id).replace("_", " ").capitalize() if operation.operation_id else ""
-    return visible(shorten(operation.summary.rstrip(".") or named or operation.label, 80))
+    return plain_name(shorten(operation.summary.rstrip(".") or named or operation.label, 80))
 
 
 def group_of(operation: Operation) -> str:
@@ -51,6 +60,15 @@ def group_of(operation: Operation) -> str:
 
 def file_of(group: str) -> str:
     return snake(group).removeprefix("value_").replace("_", "-")
+
+
+def changes_what_is_there(operation: Operation) -> bool:
+    """By its method or its name. A plain POST only adds."""
+    last = snake(operation.path.rstrip("/").rpartition("/")[2].partition("{")[0])
+    if operation.method in READS:  # GET /jobs/stop acts, and GET /update-history does not
+        return any(_DESTROYS.fullmatch(each) for each in (last, last.rpartition("_")[2]))
+    is_named_so = any(_DESTROYS.search(each) for each in (last, snake(operation.operation_id)))
+    return is_named_so or operation.method != "POST"
 
 
 def successes(operation: Operation) -> tuple[int, ...]:

@@ -19,7 +19,10 @@ _ENVELOPES = ("data", "result", "results", "item", "items", "payload", "content"
 _TOKENS = ("access_token", "token", "jwt", "auth_token", "session_token", "id_token")
 _LOGS_IN = re.compile(r"log_?[io]n|sign_?in|session|token|authenticate|auth$")
 _SIGNS_UP = re.compile(r"sign_?up|regist|(user|account|member|customer)s?$")
-_IS_OWN_ACCOUNT = re.compile(r"(^|_)(me|self|log_?out|sign_?out)(_|$)|(^|_)(user|account|profile|session)$")
+_IS_OWN_ACCOUNT = re.compile(
+    r"/(me|self)(/|$)|/(log|sign)-?out$|^(/api)?(/v[\d.]+)?/(user|account|profile|session)(/|$)"
+)
+_ID_WORDS = ("id", "uuid", "guid", "uid", "slug", "key", "code", "number", "name", "ref", "reference")
 
 
 class Login(NamedTuple):
@@ -52,6 +55,13 @@ def id_names(parameter: str, noun: str) -> tuple[str, ...]:
     short = name.removeprefix(f"{noun}_")
     names = (name, short, f"{noun}_{short}", *["id"] * name.endswith("_id"))
     return tuple(dict.fromkeys(names))
+
+
+def is_own_id(parameter: str, noun: str) -> bool:
+    """The `user_id` of /carts/{user_id} is not a new cart's own."""
+    *owner, word = snake(parameter).split("_")
+    is_its_own = not owner or any(each.startswith(part) for each in owner for part in noun.split("_"))
+    return is_its_own and word.removeprefix(noun) in _ID_WORDS
 
 
 class Resources:
@@ -92,14 +102,24 @@ class Resources:
 
     def is_on_own_account(self, operation: Operation) -> bool:
         """Whether it acts on the caller's account, so that it needs an account of its own."""
+        try:
+            return self._is_on_own_account(operation)
+        except SpecError:
+            return False
+
+    def _is_on_own_account(self, operation: Operation) -> bool:
         if self.login is None or operation in (self.login.sign_up, self.login.log_in):
             return False
         if shape_of(operation.path).startswith(shape_of(self.login.sign_up.path) + "/{}"):
             return True
         is_harmless = operation.method in requests.READS and not snake(operation.path).endswith("out")
         is_served = any(way == (self.login.scheme,) for way in operation.security)
-        is_own = "{" not in operation.path and _IS_OWN_ACCOUNT.search(snake(operation.path))
-        return bool(is_served and is_own and not is_harmless)
+        if is_harmless or not is_served or not _IS_OWN_ACCOUNT.search(operation.path.lower()):
+            return False
+        names_another = any(each.required and each.place != "header" for each in operation.parameters)
+        return not names_another and not any(
+            each.is_required and snake(each.name).split("_")[-1] == "id" for each in self.sent(operation)
+        )
 
     def reply_schema(self, operation: Operation) -> Any:
         reply = operation.responses.get(operation.documented(requests.successes(operation)[0]) or "")
