@@ -115,9 +115,27 @@ def test_a_value_in_xml_is_escaped(project, server):
 
 
 def test_a_secret_may_be_the_base_url(project, server):
-    project.configure(base_url="<<home>>", secrets={"home": "HOME_URL"})
-    run_script(exported(project.collection({"url": "/a"})), HOME_URL=server.url)
-    assert server.targets == ["/a"]
+    project.configure(
+        base_url="<<home>>", secrets={"home": "HOME_URL"}, auth={"type": "bearer", "token": "abcd"}
+    )
+    project.write(".env", f"HOME_URL={server.url}")
+    run_script(exported(project.collection({"url": "/a"})), HOME_URL=server.url, TOKEN="abcd")
+    assert (server.targets, server.last.header("Authorization")) == (["/a"], "Bearer abcd")
+
+
+def test_an_environments_credentials_stay_with_its_server(project, other_server):
+    project.configure(auth={"type": "bearer", "token": "abcd"})
+    assert "Authorization" not in exported(project.collection({"url": other_server.url}))
+
+
+def test_a_secret_that_is_typed_out_is_left_to_the_shell(project, server):
+    project.configure(secrets={"v": "THE_VALUE"})
+    project.write(".env", "THE_VALUE=typed-out-again")
+    script = exported(project.collection({"url": "/typed-out-again", "json": {"password": 87654321}}))
+    assert "typed-out" not in script
+    assert "87654321" not in script
+    run_script(script, THE_VALUE="typed-out-again", PASSWORD="87654321")
+    assert (server.last.target, server.last.json) == ("/typed-out-again", {"password": 87654321})
 
 
 def test_signed_requests_are_signed_by_curl(project, server):

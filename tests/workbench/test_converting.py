@@ -81,7 +81,9 @@ async def test_a_step_is_copied_as_curl_without_its_secrets(project, server):
         assert ui.app.clipboard.endswith(
             f"""curl {server.url}/u/7 -H 'Authorization: Bearer '"${{TOKEN:?}}\""""
         )
-        await ui.press("ctrl+p")
+        await ui.paste(ui.app.clipboard.replace("\n", "\r"))
+        await ui.sees("Added step 3")
+        await ui.press("u", "ctrl+p")
         await ui.answer("collection as curl")
         await ui.sees("the collection as curl")
         assert ui.app.clipboard.count("curl ") == 2

@@ -15,4 +15,4 @@ def starts_with_curl(text: str) -> bool:
 
 
 def holds_curl(text: str) -> bool:
-    return re.search(rf"(?im)(?:^|[|;]|&&){_START}", text) is not None
+    return re.search(rf"(?im)(?:^|[|;\r]|&&){_START}", text) is not None

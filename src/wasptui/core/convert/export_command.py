@@ -35,7 +35,7 @@ class CurlCommand:
         self.notes: list[str] = []
         self._lookup = lookup
         self._shell = shell
-        hide = lookup.keeper.hide
+        hide = lookup.hide
         self._collection = build_collection(
             collection.source, {**hide(collection.written), "step": [hide(step.written)]}
         )
@@ -55,6 +55,11 @@ class CurlCommand:
             settings=environment.settings._replace(auth=hidden.get("auth")),
             base_url=hidden.get("base_url"),
         )
+        # They decide who gets the environment's credentials, and a stand-in's origin is not known.
+        is_at_home = not (
+            collection.base_url or urls.is_absolute(step.url) or template.MARKER.match(step.url)
+        )
+        self._session.own_origins = frozenset() if is_at_home else session.own_origins
         self._attachments = session.attachments(collection)
         self._bare: list[str] = []  # stand-ins for whole JSON values
 

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import re
+from operator import methodcaller
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.collection.format import BODY_KEYS
 from wasptui.core.collection.model import Collection, Step
+from wasptui.core.convert.drafts import with_texts
 from wasptui.core.convert.hiding import Keeper, is_secret_variable
 from wasptui.core.convert.shell_text import Hole, ShellText
 from wasptui.core.errors import StepError
 from wasptui.core.language import template
 from wasptui.core.run.session import Scope, Session
+
+_SENT = ("url", "base_url", "query", "headers", "auth", "proxy", *BODY_KEYS)
+_DISTINCTIVE = 10  # a shorter secret may be in other text by chance
 
 
 class ExportValues:
@@ -31,6 +37,15 @@ class ExportValues:
         self.keeper = Keeper([*self._variables.bindings(), *extracted])
         self.url_starts: set[str] = set()
         self.unprobed: set[str] = set()
+
+    def hide(self, table: dict[str, Any]) -> dict[str, Any]:
+        """A declared secret may also have been typed out, under any name."""
+        workspace, declared = self._session.workspace, self._session.environment.secrets
+        for name, key in declared.items():
+            if len(value := workspace.secret(key) or "") >= _DISTINCTIVE:
+                sent = {key: item for key, item in table.items() if key in _SENT}
+                table = table | with_texts(sent, methodcaller("replace", value, f"<<{name}>>"))
+        return self.keeper.hide(table)
 
     def note_extractions(self, step: Step, place: str = "") -> None:
         for name, path in step.extract.items():
@@ -64,6 +79,8 @@ class ExportValues:
     def as_json(self, name: str) -> str | None:
         """A stand-in for a whole JSON value, where that may not be a string."""
         hole, binding = self._hole(name), self._variables.binding(name)
+        if hole and name in self.keeper.numbers:
+            return self._shell.stand_in(name, hole, is_probed=False)
         if not hole or (
             name not in self._extracted and not (binding and not isinstance(binding.value, str | None))
         ):

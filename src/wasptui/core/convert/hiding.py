@@ -50,6 +50,7 @@ _IN_COMMENTS = (
 class Keeper:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.secrets: dict[str, str] = {}
+        self.numbers: set[str] = set()  # those that were typed as one
         self._taken = set(taken)
         self._names: dict[str, str] = {}
 
@@ -107,6 +108,9 @@ class Keeper:
             }
         if isinstance(value, list):
             return [self._in_value(item, key, place) for item in value]
+        if type(value) is int and is_secret(key, str(value)):
+            self.numbers.add((reference := self.refer(key, str(value))).strip("<>"))
+            return reference
         if not isinstance(value, str):
             return value
         if place == "headers" and key.lower() == "cookie" and any(template.names(value)):

@@ -51,9 +51,16 @@ class Written(NamedTuple):
 
 
 def write_imported(
-    imported: Imported, out: Path, env: str | None = None, taken: Sequence[Path] = ()
+    imported: Imported,
+    out: Path,
+    env: str | None = None,
+    taken: Sequence[Path] = (),
+    root: Path | None = None,
 ) -> Written:
-    """`env` is the environment that declares the secrets. Raises LoadError before it writes a collection."""
+    """Raises LoadError before it writes a collection.
+
+    `env` declares the secrets, `taken` are names to avoid, and `root` gets a wasptui.toml if there is none.
+    """
     out = Path(os.path.abspath(out))
     left_out = list(imported.left_out)
     for draft in imported.collections:
@@ -62,7 +69,7 @@ def write_imported(
             raise LoadError(Problem(f"{draft.file} cannot be converted: {fault}"))
     imported.collections = [draft for draft in imported.collections if draft.steps]
     try:
-        workspace = _workspace_for(out)
+        workspace = _workspace_for(out, root)
         settlement = Settlement(imported, workspace, out, env)
         texts = placed_texts(imported.collections, out, taken)
         for path in texts:
@@ -93,10 +100,13 @@ def _fault(table: dict[str, object], shape: shapes.Shape) -> str | None:
     return None if fits_toml(table) else "it holds bytes that are not text, or a value that TOML lacks"
 
 
-def _workspace_for(out: Path) -> Workspace:
+def _workspace_for(out: Path, root: Path | None) -> Workspace:
     found = find_workspace(out / "any.toml")
-    is_usual_layout = out.is_relative_to(Path.cwd() / COLLECTIONS_FOLDER)
-    return Workspace(Path.cwd()) if is_usual_layout and not found.has_file else found
+    usual = Workspace(Path.cwd() / COLLECTIONS_FOLDER)
+    if root is None and out.is_relative_to(usual.root):
+        # History and drafts live beside wasptui.toml, so it goes where they already are.
+        root = usual.root if usual.state_folder.exists() else Path.cwd()
+    return found if found.has_file or root is None else Workspace(root)
 
 
 def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]) -> dict[Path, str]:

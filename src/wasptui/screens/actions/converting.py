@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wasptui.core import text
+from wasptui.core.collection.loading import method_of
 from wasptui.core.collection.model import Step
-from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes
 from wasptui.core.errors import LoadError, ParseError, WasptuiError
@@ -54,14 +54,10 @@ def import_requests(ui: Workbench) -> Flow[None]:
         from wasptui.core.convert.writing import write_imported
 
         folder = bench.shelf.folder
-        return write_imported(
-            import_text(read_text(source), source, folder), folder, environment, opened_paths
-        )
+        imported = import_text(read_text(source), source, folder)
+        return write_imported(imported, folder, environment, opened_paths, bench.workspace.root)
 
     written = yield Work(convert)
-    if written.workspace.exists() and not bench.workspace.has_file:
-        workspace = find_workspace(written.workspace)
-        bench.use(workspace, workspace.environment())
     bench.reload_workspace()
     ui.watcher.absorb((yield Work(bench.shelf.look)))
     if opened := next(
@@ -134,6 +130,8 @@ def _read_curl(ui: Workbench, pasted: str) -> Imported:
     for step in draft.steps:
         imported.left_out += hold_files(step)
         keeper.hide(step.table)
+        if step.table["name"].startswith(f"{method_of(step.table)} /"):  # the row says as much
+            del step.table["name"]
     ui.bench.session.masker.add(list(keeper.secrets.values()))
     return imported
 
