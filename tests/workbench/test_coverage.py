@@ -60,6 +60,6 @@ async def test_the_request_field_completes_the_specs_paths(covered):
         await ui.press("a")
         await ui.go_to("Request")
         await ui.type("/ord")
-        await ui.sees("tab  /orders/<<order_id")
+        await ui.sees("tab  /orders/<<order_id>>")
         await ui.press("tab")
         await ui.sees_row("Request", "/orders/<<order_id>>")

@@ -93,8 +93,8 @@ class TypingAid:
         shared = typed.rfind(".") + 1 if len(typed) > 12 else 0
         pieces: list[Piece] = [("tab ", "accent")]
         for at in range(max(0, self._chosen - 2), len(choices)):
-            name = (
-                self._ui.bench.masker.mask(choices[at])[shared:].removesuffix(">>").removesuffix("}}").strip()
-            )
+            name = self._ui.bench.masker.mask(choices[at])[shared:].strip()
+            if "<<" not in name and "{{" not in name:  # a variable's name, and not a path that ends in one
+                name = name.removesuffix(">>").removesuffix("}}").strip()
             pieces.append((f" {name} ", "chosen" if at == self._chosen else "plain"))
         return pieces, ()

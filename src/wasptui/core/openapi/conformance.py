@@ -27,7 +27,7 @@ class Contract:
 
     def __init__(self, path: Path) -> None:
         self._stamps: dict[Path, object] = {}
-        self._validators: dict[int, Any] = {}
+        self._validators: dict[str, Any] = {}
         self.failure: LoadError | None = None
         try:
             self.spec = load_spec(path, self._read)
@@ -76,9 +76,10 @@ class Contract:
             body = response.json
         except UnreadableBody as error:
             return (f"$: {error}",)
-        if id(schema) not in self._validators:
-            self._validators[id(schema)] = validator_for(self.spec, schema)
-        return violations(self._validators[id(schema)], body)
+        key = repr(schema)  # many operations give the same $ref
+        if key not in self._validators:
+            self._validators[key] = validator_for(self.spec, schema)
+        return violations(self._validators[key], body)
 
 
 def _stamp(path: Path) -> object:
