@@ -77,6 +77,10 @@ async def test_a_spec_cannot_refer_to_a_private_file(agent, project):
         {"check": "$[?@.a > <<password>>] exists"},
         {"assert": "the word <<password>> starts with h"},
         {"url": "/upper/<<password>>"},
+        {"url": "/upper/token=<<password>>"},
+        {"query": {"q": "token=<<password>>"}},
+        {"json": {"name": "token=<<password>>"}},
+        {"body": '{"name": "a&token=<<password>>"}'},
         {"query": {"q": "<<alias>>"}},
         {"json": {"name": "<<password>>"}},
         {"json": {"password": "x<<password>>"}},
@@ -89,6 +93,25 @@ async def test_a_spec_cannot_refer_to_a_private_file(agent, project):
 async def test_a_secret_goes_nowhere_but_into_a_credential(agent, project, server, step):
     ran = await project.run(step, vars={"alias": "a <<password>>"}, confined=True)
     assert ("a confined collection" in ran.errors, server.requests) == (True, [])
+
+
+@pytest.mark.parametrize("text", ["x<<password>>x", "1&q=<<password>>"])
+async def test_a_variable_cannot_build_text_around_a_secret(agent, project, server, text):
+    project.write(".env", "SHOP_PASSWORD=k7Qz\n")
+    ran = await project.run({"url": "/?token=<<a | raw>>"}, vars={"a": text}, confined=True)
+    assert ("a confined collection" in ran.errors, server.requests) == (True, [])
+
+
+async def test_a_credential_may_be_named_inside_text(agent, project):
+    steps = (
+        {"url": "/?a=1&api_key=<<password>>"},
+        {"body": "user=ada&password=<<alias>>"},
+        {"headers": {"Cookie": "sid=<<password>>; a=b"}},
+        {"graphql": {"query": 'mutation { login(password: "<<password>>") }'}},
+        {"graphql": {"query": "{ a }", "variables": {"password": "<<password>>"}}},
+    )
+    ran = await project.run(*steps, vars={"alias": "<<password>>"}, confined=True)
+    assert set(ran.outcomes) == {"passed"}, ran.errors
 
 
 async def test_a_login_chain_works(agent, project, server):

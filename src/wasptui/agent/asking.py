@@ -79,7 +79,7 @@ async def _turn(claude: Claude, **request: Any) -> tuple[str | None, list[dict[s
 
 async def _call(gate: Gate, call: dict[str, Any], show: Show) -> dict[str, Any]:
     arguments = call["input"] if isinstance(call["input"], dict) else {"input": call["input"]}
-    show(f"→ {call['name']} {gate.masker.preview(arguments, 120) if arguments else ''}".rstrip(), "strong")
+    show(f"→ {call['name']} {gate.preview(arguments, 120) if arguments else ''}".rstrip(), "strong")
     reply = await gate.call(str(call["name"]), arguments)
     if reply.data is None or reply.summary:
         show(f"  {reply.summary if reply.data else reply.text}", "dim" if reply.data else "failed")

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from wasptui.agent import proposals
 from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.guidance import FORMAT_IN_BRIEF
 from wasptui.agent.results import Arguments, Paged, Result
 from wasptui.agent.tool import tool
 from wasptui.core import limits
@@ -16,7 +17,7 @@ from wasptui.core.files import BOM
 from wasptui.core.masking import MASK
 
 _ID = "A collection's id, from list_collections."
-_TOML = "A whole collection as TOML; see the resource wasptui://format."
+_ENV = "The environment to check it against; the default one if omitted."
 
 
 class Listed(BaseModel):
@@ -67,11 +68,11 @@ class CollectionText(Result):
 def get_collection(desk: Desk, given: OneCollection) -> CollectionText:
     """Get a collection's TOML, with any credential masked."""
     path = desk.path_of(given.collection)
-    return CollectionText(id=desk.name_of(path), content=desk.masked_text(path)[1].removeprefix(BOM))
+    return CollectionText(id=desk.name_of(path), content=desk.text_of(path).removeprefix(BOM))
 
 
 class ListedEnvironment(BaseModel):
-    name: str
+    env: str
     base_url: str | None
     default: bool
     production: bool
@@ -94,7 +95,7 @@ def list_environments(desk: Desk, given: Paged) -> Environments:
         desk.masker.learn_url(each.base_url or "")
         listed.append(
             ListedEnvironment(
-                name=name,
+                env=name,
                 base_url=each.base_url,
                 default=name == default,
                 production=each.production,
@@ -107,10 +108,11 @@ def list_environments(desk: Desk, given: Paged) -> Environments:
 
 
 class ToValidate(Paged):
-    collections: list[str] | None = Field(default=None, description="Ids; all of them if omitted.")
+    collections: list[str] | None = Field(default=None, description="Ids or folders; all if omitted.")
     content: str | None = Field(
         default=None, max_length=limits.AGENT_INPUT_CHARACTERS, description="Or TOML that is in no file yet."
     )
+    env: str | None = Field(default=None, description=_ENV)
 
 
 class Validated(Result):
@@ -124,25 +126,28 @@ def validate(desk: Desk, given: ToValidate) -> Validated:
     """Find mistakes in collections, or in a draft, without sending anything."""
     if given.content is not None:
         try:
-            problems = desk.mistakes([desk.confined(desk.folder / "draft.toml", given.content)])
+            problems = desk.mistakes([desk.draft(desk.folder / "draft.toml", given.content)], given.env)
         except LoadError as error:
             problems = [*map(desk.say, error.problems)]
     else:
         found = desk.found
-        paths = {*map(desk.path_of, given.collections or ())}
+        paths = desk.paths_of(given.collections or ())
         problems = [
             desk.say(each)
             for path, broken in found.broken.items()
             if path in paths or not paths
             for each in broken
         ]
-        problems += desk.mistakes(each for each in found.collections if each.path in paths or not paths)
+        problems += desk.mistakes(
+            (each for each in found.collections if each.path in paths or not paths), given.env
+        )
     return Validated(valid=not problems, problems=problems)
 
 
 class ToCreate(Arguments):
     name: str = Field(description="A new id, such as orders/refusals.")
-    content: str = Field(max_length=limits.AGENT_INPUT_CHARACTERS, description=_TOML)
+    content: str = Field(max_length=limits.AGENT_INPUT_CHARACTERS, description=FORMAT_IN_BRIEF)
+    env: str | None = Field(default=None, description=_ENV)
 
 
 class Created(Result):
@@ -157,7 +162,7 @@ class Created(Result):
 def create_collection(desk: Desk, given: ToCreate) -> Created:
     """Add a new collection. It is validated first, since it cannot be changed afterwards, and it is confined:
     it reaches only the selected environment's origin, and sends secrets only as credentials."""
-    if mistakes := desk.mistakes([desk.confined(desk.new_path(given.name), given.content)]):
+    if mistakes := desk.mistakes([desk.draft(desk.new_path(given.name), given.content)], given.env):
         raise WasptuiError("nothing was written: " + "; ".join(mistakes[:10]))
     (collection,) = desk.add_collections({given.name: given.content})
     return Created(id=desk.name_of(collection.path), steps=len(collection.steps))
@@ -166,7 +171,8 @@ def create_collection(desk: Desk, given: ToCreate) -> Created:
 class ToPropose(Arguments):
     collection: str = Field(description=_ID)
     content: str = Field(
-        max_length=limits.AGENT_INPUT_CHARACTERS, description=f"{_TOML} Leave masked lines as they are."
+        max_length=limits.AGENT_INPUT_CHARACTERS,
+        description="The whole file, as TOML. Leave masked lines as they are.",
     )
     reason: str = Field(min_length=1, max_length=1000, description="Why, for the person who reviews it.")
 
@@ -183,7 +189,7 @@ class Proposed(Result):
 def propose_change(desk: Desk, given: ToPropose) -> Proposed:
     """Propose new text for an existing collection. A person reviews the diff, and applies or rejects it."""
     path = desk.path_of(given.collection)
-    before, _ = desk.masked_text(path)
+    before = desk.text_of(path)
     after = _like(before, given.content.encode(errors="replace").decode(), desk)
     changed = parse_collection(Source(path, after))
     if after == before:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from wasptui.agent.catalogue import Catalogue, learn_credentials
 from wasptui.agent.keys import Caller
-from wasptui.core.collection.discovery import Found, find_collections
+from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.model import Collection
 from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
 from wasptui.core.convert.writing import create_files
 from wasptui.core.editing.changes import change_head, with_keys
-from wasptui.core.editing.literals import find_literals
 from wasptui.core.errors import LoadError, Problem, StepError, WasptuiError, suggest
 from wasptui.core.files import read_text
 from wasptui.core.masking import MASK, Masker
@@ -34,26 +35,30 @@ class Desk:
     def __init__(
         self,
         workspace: Workspace,
-        folder: Path,
+        catalogue: Catalogue,
         caller: Caller,
         masker: Masker,
         notify: Callable[[str], object],
     ) -> None:
         self.workspace = workspace
-        self.folder = folder
+        self._catalogue = catalogue
+        self.folder = catalogue.folder
         self.caller = caller
         self.masker = masker
         self.notify = notify  # reaches the person, where there is one
 
     @cached_property
     def found(self) -> Found:
-        found = find_collections([self.folder] if self.folder.exists() else [])
-        for path in [path for path in found.broken if not self._may_read(path)]:
-            found.broken[path] = (Problem("an agent may not read this file", path),)
-        for collection in found.collections:
-            tables = (collection.written, *(step.written for step in collection.steps))
-            self.masker.add([literal.value for table in tables for literal in find_literals(table)])
-        return found
+        collections, broken = self._catalogue.look()
+        return Found(
+            collections,
+            {
+                path: problems
+                if self._may_read(path)
+                else (Problem("an agent may not read this file", path),)
+                for path, problems in broken.items()
+            },
+        )
 
     def _may_read(self, path: Path) -> bool:
         try:
@@ -65,17 +70,30 @@ class Desk:
     def name_of(self, path: Path) -> str:
         return os.path.relpath(path, self.folder).removesuffix(".toml")
 
+    @cached_property
+    def _by_id(self) -> dict[str, Path]:
+        paths = (*self.found.broken, *(collection.path for collection in self.found.collections))
+        return {self.name_of(path): path for path in paths}
+
     def path_of(self, name: str) -> Path:
         """Of a collection that exists, by its id, its path in the workspace, or its own name."""
-        by_name = {collection.name: collection.path for collection in self.found.collections}
-        by_id: dict[str, Path] = {}
-        for path in (*self.found.broken, *(collection.path for collection in self.found.collections)):
-            by_id[self.name_of(path)] = by_name[self.workspace.relative(path).removesuffix(".toml")] = path
-        if found := by_id.get(name.removesuffix(".toml")) or by_name.get(name.removesuffix(".toml")):
-            return found
-        raise WasptuiError(
-            f"there is no collection `{name}`{suggest(name, by_id) or '; list_collections has them'}"
-        )
+        name = name.removesuffix(".toml")
+        if name in self._by_id:
+            return self._by_id[name]
+        others = {collection.name: collection.path for collection in self.found.collections}
+        others |= {self.workspace.relative(path).removesuffix(".toml"): path for path in self._by_id.values()}
+        if name in others:
+            return others[name]
+        hint = suggest(name, self._by_id) or "; list_collections has them"
+        raise WasptuiError(f"there is no collection `{self.masker.excerpt(name, 200)}`{hint}")
+
+    def paths_of(self, names: Iterable[str]) -> set[Path]:
+        """A folder stands for the collections in it."""
+        paths = set()
+        for name in names:
+            below = [path for each, path in self._by_id.items() if each.startswith(name.rstrip("/") + "/")]
+            paths.update(below if below and name not in self._by_id else [self.path_of(name)])
+        return paths
 
     def collection(self, name: str) -> Collection:
         path = self.path_of(name)
@@ -90,11 +108,11 @@ class Desk:
             )
         return path
 
-    def masked_text(self, path: Path) -> tuple[str, str]:
-        """A collection's text, and the same as an agent may see it."""
+    def text_of(self, path: Path) -> str:
+        """A collection's text. From now on its credentials are masked."""
         text = read_text(self.readable(path))
-        self.masker.learn_text(text)
-        return text, self.masker.mask(text)
+        learn_credentials(Source(path, text), self.masker)
+        return text
 
     def session(self, environment: str | None = None, allow_production: bool = False) -> Session:
         session = Session(self.workspace, self.workspace.environment(environment), masker=self.masker)
@@ -123,25 +141,29 @@ class Desk:
             )
         return self.readable(path)
 
-    def confined(self, path: Path, text: str) -> Collection:
-        """Raises LoadError."""
-        collection = parse_collection(Source(path, text.encode(errors="replace").decode()))
-        return change_head(
-            collection, with_keys(collection.written, {"confined": True}, (*collection.written, "confined"))
-        )
+    def draft(self, path: Path, text: str) -> Collection:
+        """Confined, with its lines where the agent wrote them. Raises LoadError."""
+        return replace(parse_collection(Source(path, text.encode(errors="replace").decode())), confined=True)
 
-    def mistakes(self, collections: Iterable[Collection]) -> list[str]:
-        return [
-            self.say(problem) for problem in dict.fromkeys(find_mistakes(self.session(), list(collections)))
-        ]
+    def mistakes(self, collections: Iterable[Collection], environment: str | None) -> list[str]:
+        found = find_mistakes(self.session(environment), list(collections))
+        advice = "define it in [vars], or give the `env` that has it"
+        return [self.say(each).replace("define it, or pass --var", advice) for each in dict.fromkeys(found)]
 
     def say(self, problem: Problem) -> str:
         message, path, line, _ = self.masker.mask_problem(problem)
-        return f"{self.name_of(path)}{f', line {line}' if line else ''}: {message}" if path else message
+        if not path:
+            return message
+        name = WORKSPACE_FILE if path == self.workspace.file else self.name_of(path)
+        return f"{name}{f', line {line}' if line else ''}: {message}"
 
     def add_collections(self, texts: Mapping[str, str]) -> list[Collection]:
         """The one way by which an agent writes. Every file is new, and is confined."""
-        collections = [self.confined(self.new_path(name), text) for name, text in texts.items()]
+        drafts = [self.draft(self.new_path(name), text) for name, text in texts.items()]
+        collections = [
+            change_head(each, with_keys(each.written, {"confined": True}, (*each.written, "confined")))
+            for each in drafts
+        ]
         for collection in collections:
             if os.path.lexists(collection.path):
                 raise Refused(

@@ -11,17 +11,34 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from wasptui.agent import audit, collection_tools, keys, run_tools, spec_tools  # noqa: F401 - they register tools
+from wasptui.agent.catalogue import Catalogue
 from wasptui.agent.desk import Desk, Refused
 from wasptui.agent.results import Result, as_json, fitted
 from wasptui.agent.tool import TOOLS
+from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
 from wasptui.core.errors import LoadError, WasptuiError, suggest
 from wasptui.core.masking import Masker
 from wasptui.core.run.confinement import Confined
 from wasptui.core.text import shorten
+
+# Our own fields that an agent must be able to hand back or rely on, even if some password is the word `demo`.
+_NAMES = [
+    "id",
+    "created",
+    "collection",
+    "run_id",
+    "env",
+    "environment",
+    "variables",
+    "secrets",
+    "outcome",
+    "status",
+    "untrusted",
+]
 
 
 class Reply(NamedTuple):
@@ -41,31 +58,26 @@ class Gate:
         notify: Callable[[str], object] = lambda _: None,
     ) -> None:
         self._workspace = workspace
-        # Given the whole project, an agent still writes only where `wasptui run` looks.
-        is_project = folder == workspace.root and (folder / COLLECTIONS_FOLDER).is_dir()
-        self._folder = (
-            folder / COLLECTIONS_FOLDER if is_project else folder.parent if folder.is_file() else folder
-        )
         self._front = front
         self._granted = granted
         self._notify = notify
         self.masker = Masker()  # it lasts, so a token seen in one call is hidden in all later ones
         self.masker.add(os.environ.get(keys.KEY_VARIABLE))
+        self._catalogue = Catalogue(_collections_folder(workspace, folder), self.masker)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
         try:
             desk = Desk(
                 self._workspace,
-                self._folder,
+                self._catalogue,
                 keys.identify(self._workspace, self._granted),
                 self.masker,
                 self._notify,
             )
             setup_error = self._refresh(desk)
-            self.masker.learn_text(as_json(arguments)[:2000].replace('\\"', '"'))
-            shown = self.masker.preview(arguments, 300)
+            tool = name if name in TOOLS else shorten(self.masker.mask(name), 60)
             number = audit.begin(
-                self._workspace, self._front, desk.caller, shorten(self.masker.mask(name), 60), shown
+                self._workspace, self._front, desk.caller, tool, self.preview(arguments, 300)
             )
         except WasptuiError as error:
             return Reply("refused", f"Refused: {error}")
@@ -76,6 +88,12 @@ class Gate:
         finally:
             with suppress(WasptuiError):  # it stays in the log as started
                 audit.end(self._workspace, number, reply.outcome, shorten(reply.summary, 300))
+
+    def preview(self, arguments: dict[str, Any], limit: int) -> str:
+        """What looks like a credential is hidden here alone: an agent's words do not teach the lasting masker."""
+        shown, guesses = self.masker.preview(arguments, limit), Masker()
+        guesses.learn_text(shown.replace('\\"', '"'))
+        return guesses.mask(shown)
 
     def _refresh(self, desk: Desk) -> LoadError | None:
         """Follow wasptui.toml and .env, and learn their secrets before anything is logged."""
@@ -99,6 +117,7 @@ class Gate:
                 raise setup_error
             given = tool.arguments.model_validate(arguments)
             if inspect.iscoroutinefunction(tool.function):
+                await asyncio.to_thread(lambda: desk.found)  # other calls go on meanwhile
                 result: Result = await tool.function(desk, given)
             else:
                 result = await asyncio.to_thread(tool.function, desk, given)
@@ -109,10 +128,9 @@ class Gate:
         except LoadError as error:
             outcome, why = "failed", "; ".join(map(desk.say, error.problems[:10]))
         except ValidationError as error:
-            outcome, why = (
-                "failed",
-                "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()),
-            )
+            mistakes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            takes = ", ".join(TOOLS[name].arguments.model_fields)
+            outcome, why = "failed", f"{'; '.join(mistakes)} ({name} takes {takes})"
         except (WasptuiError, OSError) as error:
             outcome, why = "failed", str(error)
         except Exception as error:  # the server lives on, and no traceback carries a value out
@@ -124,14 +142,26 @@ class Gate:
         """Only the server's own data has its numbers masked; ours are counts, and must keep their type."""
 
         def hide(value: Any) -> Any:
+            if isinstance(value, BaseModel):
+                return {key: item if key in _NAMES else hide(item) for key, item in value if key != "data"}
             if isinstance(value, dict):
                 return {key: hide(item) for key, item in value.items()}
             if isinstance(value, list):
                 return [hide(item) for item in value]
             return self.masker.mask(value) if isinstance(value, str) else value
 
-        masked = hide(result.model_dump(exclude={"data"}))
+        masked = hide(result)
         if hasattr(result, "data"):
             masked["data"] = self.masker.mask_value(result.data)
         # As JSON that any client can read: no lone surrogate, and no infinity.
         return dict(json.loads(as_json(masked).encode(errors="replace"), parse_constant=str))
+
+
+def _collections_folder(workspace: Workspace, given: Path) -> Path:
+    """Given the whole project, an agent still writes where `wasptui run` looks."""
+    usual = given / COLLECTIONS_FOLDER
+    if given == workspace.root and (
+        usual.is_dir() or (workspace.has_file and not any(find_collections([given])))
+    ):
+        return usual
+    return given.parent if given.is_file() else given

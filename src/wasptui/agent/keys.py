@@ -91,7 +91,8 @@ def _by_key(workspace: Workspace) -> Caller:
         return Caller("no key", why_not=f"with no key the tools are read-only; {advice}")
     found = ledger(workspace).query(f"SELECT {_COLUMNS} FROM keys WHERE hash = ?", _hash(secret))
     if not found:
-        return Caller("unknown key", why_not=f"{KEY_VARIABLE} is not a key of this workspace")
+        advice = "start the server with the arguments that `wasptui keys create` printed"
+        return Caller("unknown key", why_not=f"{KEY_VARIABLE} is not a key of this workspace; {advice}")
     key = Key(*found[0])
     if key.state != "active":
         return Caller(key.name, why_not=f"the key `{key.name}` is {key.state}", bucket=key.hash)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import os
+import signal
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,7 +13,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from wasptui import __version__
-from wasptui.agent.gate import Gate
+from wasptui.agent.gate import Gate, Reply
 from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
 from wasptui.agent.tool import TOOLS
 
@@ -21,6 +24,25 @@ _JSON = "application/json"
 class _Handlers:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self._calls: set[asyncio.Task[Reply]] = set()
+
+    async def _call(self, name: str, arguments: dict[str, Any]) -> Reply:
+        """In a task of its own: the SDK cancels again at every await, which would cut a run's clean-up short."""
+        task = asyncio.create_task(self._gate.call(name, arguments))
+        self._calls.add(task)
+        task.add_done_callback(self._calls.discard)
+        try:
+            return await asyncio.shield(task)
+        finally:
+            if not task.cancelling():
+                task.cancel()
+
+    async def end_calls(self) -> None:
+        for task in self._calls:
+            if not task.cancelling():
+                task.cancel()
+        if self._calls:
+            await asyncio.wait(self._calls, timeout=5)
 
     async def list_tools(self, *_: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -41,7 +63,7 @@ class _Handlers:
         )
 
     async def call_tool(self, _: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = await self._gate.call(request.name, request.arguments or {})
+        reply = await self._call(request.name, request.arguments or {})
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
         return types.CallToolResult(
             content=content, structured_content=reply.data, is_error=reply.data is None
@@ -70,7 +92,7 @@ class _Handlers:
             return _contents(uri, format_reference(), "text/markdown")
         tool = {_COLLECTIONS: "list_collections", _LATEST_RUN: "get_run"}.get(uri, "get_collection")
         name = unquote(uri.removeprefix(f"{_COLLECTIONS}/"))
-        reply = await self._gate.call(tool, {"collection": name} if tool == "get_collection" else {})
+        reply = await self._call(tool, {"collection": name} if tool == "get_collection" else {})
         if reply.data is None:
             raise MCPError(types.INVALID_PARAMS, reply.text)
         return _contents(uri, reply.text, _JSON)
@@ -112,5 +134,21 @@ async def serve(gate: Gate) -> None:
         on_list_prompts=handlers.list_prompts,
         on_get_prompt=handlers.get_prompt,
     )
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stopping = asyncio.create_task(_exit_when(stop, handlers))
+    try:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+    except* BrokenPipeError:
+        pass  # the client has left
+    finally:
+        await handlers.end_calls()
+        stopping.cancel()
+
+
+async def _exit_when(stop: asyncio.Event, handlers: _Handlers) -> None:
+    await stop.wait()
+    await handlers.end_calls()
+    os._exit(130)  # an orderly exit would wait for the thread that reads standard input

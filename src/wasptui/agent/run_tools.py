@@ -105,7 +105,7 @@ async def _run(
 
 
 class ToRun(Arguments):
-    collections: list[str] | None = Field(default=None, description="Ids; all of them if omitted.")
+    collections: list[str] | None = Field(default=None, description="Ids or folders; all if omitted.")
     env: str | None = Field(default=None, description=_ENV)
     allow_production: bool = Field(default=False, description="Only if the user asked for production.")
 
@@ -114,7 +114,7 @@ class ToRun(Arguments):
 async def run_tests(desk: Desk, given: ToRun) -> RunReport:
     """Run collections and report each step. Production is refused unless both this call and the server allow it."""
     session, found = desk.session(given.env, given.allow_production), desk.found
-    paths = None if given.collections is None else {*map(desk.path_of, given.collections)}
+    paths = None if given.collections is None else desk.paths_of(given.collections)
     jobs = [Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)]
     broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
     if not (jobs or broken):
@@ -182,7 +182,9 @@ async def call_api(desk: Desk, given: ToCall) -> Called:
         called.error = result.skipped or "; ".join(result.errors)
         return called
     called.statusCode, called.statusText = response.status, response.reason
-    called.headers = {name.lower(): header(response.headers, name) or "" for name, _ in response.headers}
+    called.headers = {
+        desk.masker.mask(name).lower(): header(response.headers, name) or "" for name, _ in response.headers
+    }
     try:
         called.data = response.json if len(response.content) < limits.AGENT_RESULT_BYTES else None
     except UnreadableBody:
@@ -232,7 +234,9 @@ def get_run(desk: Desk, given: ToGet) -> PastRun:
     """Get a past run's steps and errors, or the response body of one of its steps."""
     record = History(desk.workspace).report(given.run_id)
     if record is None:
-        raise WasptuiError("there is no such run; list_runs has them")
+        raise WasptuiError(
+            "there is no such run; list_runs has them" if given.run_id else "nothing has run yet"
+        )
     report = _report(desk, record).model_dump()
     if given.step is None:
         return PastRun(**report)

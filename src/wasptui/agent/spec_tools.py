@@ -154,7 +154,7 @@ def _add(desk: Desk, imported: Imported, out: Path, env: str | None) -> Added:
         variables_to_define=[
             name for name in imported.secrets if name not in (*environment.secrets, *environment.vars)
         ],
-        left_out=left_out,
+        left_out=[note for note in left_out if "base_url is" not in note],  # no environment is added
     )
 
 

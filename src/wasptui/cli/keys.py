@@ -55,7 +55,8 @@ def execute(options: argparse.Namespace) -> int:
         keys.revoke_key(workspace, options.name)
         output.line(f"Revoked {options.name}. It can do no more than read from its next call on.")
     else:
-        _show_new(keys.create_key(workspace, options.name, options.scope, options.expires), folder, output)
+        secret = keys.create_key(workspace, options.name, options.scope, options.expires)
+        _show_new(secret, folder if folder.exists() else workspace.root, output)
     return 0
 
 

@@ -10,7 +10,6 @@ from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.errors import WasptuiError
-from wasptui.core.run.session import Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +23,8 @@ def execute(options: argparse.Namespace) -> int:
     chosen = [each for each in proposals.pending(workspace) if options.number in (None, each.id)]
     if options.action != "list" and not (options.number and chosen):
         raise WasptuiError("give the number of a waiting proposal; `wasptui proposals` lists them")
-    masker = Session(workspace, workspace.environment()).masker
     for proposal in chosen:
+        masker = proposals.masker_for(workspace, proposal)
         output.line((proposal.title, "strong"))
         output.line(f"  The agent says: {proposal.reason}")
         for line in diff_lines(proposal.before, proposal.after, masker) if options.action != "reject" else ():

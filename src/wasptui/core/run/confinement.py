@@ -21,10 +21,19 @@ from wasptui.core.language.template import Lookup
 from wasptui.core.masking import MASK, Masker
 from wasptui.core.verdict.subjects import Extraction, extract
 
-_SENT = ("url", "base_url", "query", "headers", "json", "body", "form", "multipart", "graphql")
+_SENT = ("url", "base_url", "query", "headers", "json", "form", "multipart")
 _AUTH_CREDENTIALS = ("username", "client_id")  # besides those whose names say so
-_NEVER_EVALUATED_HERE = ("vars", "name", "skip", "tags")
-_NAME_BEFORE = re.compile(r"""([\w-]+)["']?\s*[:=]\s*["']?$""")
+_NEVER_EVALUATED_HERE = ("name", "skip", "tags")
+_PASSED_ON = re.compile(
+    rf"(?:[A-Za-z]+ )?(?:{template.MARKER.pattern})"
+)  # alone, or as in `Bearer <<token>>`
+# The name that a value stands under, in the kinds of text that have named values.
+_NAME_BEFORE = {
+    "url": re.compile(r"\?(?:.*&)?([\w-]+)=$"),
+    "form": re.compile(r"(?:^|&)([\w-]+)=$"),
+    "json": re.compile(r"""(?<!\\)"([\w-]+)"\s*:\s*"?$"""),
+    "graphql": re.compile(r"""[\s({,]([\w-]+)\s*:\s*"$"""),
+}
 # Each would let a server hand back a secret in a form, or a part, that masking cannot recognise.
 _FORBIDDEN_HEADERS = ("host", "range", "accept-charset")
 
@@ -36,6 +45,8 @@ class Confined(StepError):
 
 def admit_url(url: str, own_origins: Set[urls.Origin]) -> None:
     if urls.origin(url) not in own_origins:
+        if not own_origins:
+            raise Confined("reaches only its environment's own origin; choose an environment with a base_url")
         scheme, host, port = urls.origin(url)
         raise Confined(f"reaches only its environment's own origin, and not {scheme}://{host}:{port}")
 
@@ -86,8 +97,17 @@ def admit_request(request: Request) -> None:
 
 def _used_openly(table: dict[str, Any]) -> Iterator[str]:
     for key, value in table.items():
-        if key in _SENT:
-            yield from _outside_credentials(value, key)
+        if key == "vars":  # one may pass a secret on whole, but may not build other text around it
+            for definition in value.values():
+                if not (isinstance(definition, str) and _PASSED_ON.fullmatch(definition)):
+                    yield from template.names(definition)
+        elif key == "body":
+            yield from _outside_credentials(value, "json" if value.lstrip()[:1] in "{[" else "form", True)
+        elif key == "graphql":
+            yield from _outside_credentials(value.get("query"), key, True)
+            yield from _outside_credentials({**value, "query": None}, key)
+        elif key in _SENT:
+            yield from _outside_credentials(value, key, key == "url")
         elif key == "auth":
             key_name = value.get("name", "key")
             is_a_key = is_credential_name(key_name) or re.search("(?i)key$|app.?id$", key_name)
@@ -98,7 +118,7 @@ def _used_openly(table: dict[str, Any]) -> Iterator[str]:
             yield from template.names(value)
 
 
-def _outside_credentials(value: Any, name: str) -> Iterator[str]:
+def _outside_credentials(value: Any, name: str, has_names_inside: bool = False) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from template.names(key)
@@ -109,10 +129,10 @@ def _outside_credentials(value: Any, name: str) -> Iterator[str]:
     elif isinstance(value, str):
         for marker in template.MARKER.finditer(value):
             before, after = (
-                value[max(0, marker.start() - 80) : marker.start()],
+                value[max(0, marker.start() - 2000) : marker.start()],
                 value[marker.end() : marker.end() + 1],
             )
-            inline = _NAME_BEFORE.search(before)
+            inline = _NAME_BEFORE[name].search(before) if has_names_inside else None
             stands_alone = before[-1:] in " =:\"'" and after in " ;&\"',}"
             if not (
                 stands_alone and (is_credential_name(name) or (inline and is_credential_name(inline[1])))

@@ -106,13 +106,14 @@ def review_proposals(ui: Workbench) -> Flow[None]:
 
 def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
     bench = ui.bench
+    masker = yield Work(lambda: proposals.masker_for(bench.workspace, proposal))
 
     def rows(width: int) -> list[Node]:
         reason = paragraph(proposal.reason, width, lead=[("The agent says: ", "dim")])
         return [
             *reason,
             line(),
-            *diff_rows(proposal.before, proposal.after, bench.masker, ("now", "proposed")),
+            *diff_rows(proposal.before, proposal.after, masker, ("now", "proposed")),
         ]
 
     answer = yield Choice(
