@@ -1,5 +1,5 @@
 import sys
 
-from wasptui.cli import main
+from wasptui.cli import launch
 
-sys.exit(main())
+sys.exit(launch())

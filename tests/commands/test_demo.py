@@ -20,7 +20,7 @@ def test_the_wheel_passes_the_demo_outside_the_checkout(tmp_path):
 
     ask = [sys.executable, "-c", "from wasptui.demo import EXAMPLES; print(EXAMPLES)"]
     assert subprocess.check_output(ask, text=True, **options).startswith(str(site))
-    assert "wasptui = wasptui.cli:main" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
+    assert "wasptui = wasptui.cli:launch" in next(site.glob("*.dist-info/entry_points.txt")).read_text()
     assert (site / "wasptui/demo/openapi.json").is_file()
 
     finished = cli_process("demo", "--run", **options)

@@ -33,3 +33,19 @@ def test_mistakes(project, text, says):
 def test_an_empty_folder_is_not_valid(project):
     (project.root / "collections").mkdir()
     assert cli("validate").code == 2
+
+
+@pytest.mark.parametrize("command", ["validate", "run"])
+def test_a_broken_spec_is_a_file_that_keeps_things_from_running(project, server, command):
+    project.write("spec.yaml", "openapi: [")
+    project.write("wasptui.toml", {"openapi": "spec.yaml", "env": {"local": {"base_url": server.url}}})
+    project.collection({})
+    done = cli(command)
+    assert (done.code, server.requests) == (2, [])
+    assert "spec.yaml" in done.out + done.err
+
+
+def test_a_missing_certificate_is_found_without_sending(project):
+    project.configure(ca="missing.pem")
+    project.collection({})
+    assert "missing.pem" in cli("validate").err

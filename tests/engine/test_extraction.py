@@ -54,3 +54,10 @@ async def test_numbers_keep_their_digits_into_the_next_request(project, server):
     )
     assert server.last.target == "/9007199254740993?p=5.00"
     assert server.last.body == b'[9007199254740993,5.00,{"id":9007199254740993,"p":5.00}]'
+
+
+@pytest.mark.parametrize(("check", "sent"), [("status == 201", ["/"]), ("status == 409", ["/", "/5"])])
+async def test_nothing_is_taken_from_an_unexpected_refusal(project, server, check, sent):
+    server.on("/", Reply({"id": 5}, 409))
+    await project.run({"check": check, "extract": {"id": "id"}}, {"method": "DELETE", "url": "/<<id>>"})
+    assert server.targets == sent

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import sys
@@ -33,6 +34,15 @@ COMMANDS = {
     "schema": "print a JSON Schema of the files, for your editor",
     "completion": "print a completion script for your shell",
 }
+
+
+def launch() -> int:
+    """`main`, in a process of its own. Most of what it makes stays to the end, so collecting often is waste."""
+    gc.set_threshold(50_000, 20, 100)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # or Python would sweep it all once more on its way out
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

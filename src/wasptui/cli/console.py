@@ -97,7 +97,7 @@ class Console:
         return lines
 
     def _step_lines(self, collection: CollectionResult, result: StepResult) -> list[str]:
-        record = step_record(collection.collection, result, self._masker)
+        record = step_record(collection.collection, result, self._masker, with_passing_checks=False)
         if record["verdict"] == "unjudged" and record["reasoning"] in self._said_of_model:
             record["errors"] = [error.replace(record["reasoning"], "as above") for error in record["errors"]]
         elif record["verdict"] == "unjudged":

@@ -19,7 +19,10 @@ MASK = "••••••"
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9_.-]+")
 SCHEME = re.compile(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
 USERINFO = re.compile(r"://[^/?#:@\s]*:([^/?#\s]+)@")
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
+_ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "\xa0": "nbsp"}
+_PERCENT = "%(?:25){0,3}"
+_BACKSLASH = rf"(?:\\|{_PERCENT}5[Cc])"
+_ESCAPE = f"{_BACKSLASH}{{1,15}}"  # each further JSON encoding doubles them
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 
 _WINDOW = 8  # anchors are indexed by this many leading characters
@@ -90,6 +93,8 @@ class Masker:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the secrets are, in order, with overlapping ones joined."""
+        if not self._known:
+            return []
         found = sorted(span for secret in self._candidates(text) for span in _occurrences(secret, text))
         joined: list[tuple[int, int]] = []
         for start, end in _without_chance_overlaps(found, text):
@@ -151,6 +156,8 @@ class Masker:
 
     def preview(self, value: Any, limit: int = 200) -> str:
         """The start of a value as JSON. It is masked before it is cut, so no half of a secret shows."""
+        if not isinstance(value, dict | list):
+            return shorten(self.mask(values.dumps(value)), limit)
         parts, length = [], 0
         for piece in values.pieces(value, spaced=True):
             parts.append(self.mask(piece))
@@ -213,28 +220,46 @@ def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
 
 @lru_cache(maxsize=1024)
 def _any_spelling(secret: str) -> re.Pattern[str]:
-    """Servers escape different characters, so each one may come raw or in any of its escapes."""
-    pattern = "".join(map(_spellings, secret))
+    """Servers escape different characters, so each one may come raw, escaped, or escaped again."""
+    pattern = "".join(map(_spellings, re.findall(r"\\*[^\\]|\\+", secret)))
     if len(secret) < 6:  # a short one inside a longer word or number is chance
         pattern = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])){pattern}(?![A-Za-z0-9])"
     return re.compile(pattern)
 
 
-def _spellings(character: str) -> str:
+def _spellings(piece: str) -> str:
+    """Of one character and the backslashes before it. No two ways may match alike, or a miss takes for ever."""
+    character = piece.lstrip("\\")
+    if count := len(piece) - len(character):  # their run takes in the backslash of an escape that follows
+        backslash = f"(?:{_BACKSLASH}(?i:u005c)?|{_entity(piece[0])})"
+        return f"{backslash}{{{count},{8 * count + 8 * len(character)}}}{character and _forms(character, '')}"
+    return _forms(character, _ESCAPE)
+
+
+def _forms(character: str, escape: str) -> str:
     if _PLAIN_RUN.match(character):
         return re.escape(character)
-    utf8 = character.encode(errors="replace")
-    utf16 = character.encode("utf-16-be", errors="replace")
-    escapes = [
-        "".join(f"%(?:25)?{byte:02x}" for byte in utf8),
-        "".join(rf"\\{{1,2}}u{utf16[at : at + 2].hex()}" for at in range(0, len(utf16), 2)),
-        f"&#0*{ord(character)};|&#x0*{ord(character):x};",
-    ]
-    others = [re.escape(character), re.escape(utf8.decode("latin-1"))]
-    if character in "\\\"'/" or character in _SHORT_ESCAPES:
-        others.insert(0, r"\\{1,3}" + re.escape(_SHORT_ESCAPES.get(character, character)))
-    if character in _ENTITIES:
-        others.insert(0, _ENTITIES[character])
-    if character in " +":  # a form decoder turns one into the other
-        others.append("[ +]")
-    return f"(?:(?i:{'|'.join(escapes)})|{'|'.join(dict.fromkeys(others))})"
+    code, utf16 = ord(character), character.encode("utf-16-be", errors="replace").hex(" ", 2).split()
+    escaped = [_ESCAPE.join(f"(?i:u{unit})" for unit in utf16), f"(?i:x{code:02x}|U{code:08x})"]
+    escaped += _SHORT_ESCAPES.get(character, "")
+    plain = [_entity(character), *map(_or_percent, " +" if character in " +" else character)]
+    if not character.isascii():  # its bytes one by one, which is also what a Latin-1 reader makes of it
+        plain.append(
+            "".join(
+                f"(?:{_or_percent(chr(byte))}|{_ESCAPE if at else escape}(?i:u00{byte:x}|x{byte:x}))"
+                for at, byte in enumerate(character.encode(errors="replace"))
+            )
+        )
+    quoting = f"(?:{escape})?" if character in "\"'/" else ""
+    return f"(?:{escape}(?:{'|'.join(escaped)})|{quoting}(?:{'|'.join(plain)}))"
+
+
+def _or_percent(character: str) -> str:
+    encoded = "".join(f"{_PERCENT}{byte:02x}" for byte in character.encode(errors="replace"))
+    return f"(?:(?i:{encoded})|{re.escape(character)})"
+
+
+def _entity(character: str) -> str:
+    start, end, code = f"(?:{_or_percent('&')}|{_ESCAPE}u0026)", _or_percent(";"), ord(character)
+    names = [f"{_or_percent('#')}(?i:0*{code}|x0*{code:x})", *_ENTITIES.get(character, "").split()]
+    return f"{start}(?:amp{end})?(?:{'|'.join(names)}){end}"

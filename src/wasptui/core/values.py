@@ -96,7 +96,9 @@ def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Itera
 
 
 def dumps(value: Any, indent: int | None = None, spaced: bool = False) -> str:
-    return "".join(pieces(value, indent, spaced))
+    if type(value) is int:
+        return str(value)
+    return _quote(value) if type(value) is str else "".join(pieces(value, indent, spaced))
 
 
 def as_text(value: Any) -> str:

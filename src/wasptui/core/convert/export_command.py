@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import mimetypes
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -188,7 +187,7 @@ class CurlCommand:
         typed = header(request.headers, "content-type")
         if body.kind == "file":
             path = self._path(body.content)
-            headers += [("Content-Type", _type_of_file(path))] * (typed is None)
+            headers += [("Content-Type", bodies.type_of_file(path))] * (typed is None)
             return "", [("--data-binary", f"@{path}")]
         if body.kind == "multipart":
             headers[:] = [pair for pair in headers if pair[0].lower() != "content-type"]
@@ -220,23 +219,19 @@ class CurlCommand:
         }
         if "file" in given:
             content = self._path(given["file"])
-            details = {"type": _type_of_file(content), **details}
+            details = {"type": bodies.type_of_file(content), **details}
         else:
             kind = details.get("type", "text/plain").partition(";")[0]
             content = bodies.encode(Body("body", given["value"]), kind, self._lookup).content.decode()
         if "=" in name or "\0" in name + content + "".join(details.values()):
             raise StepError(f"curl cannot send the part `{name}`: its name has `=`, or it holds a zero byte")
         if "filename" in details:
-            details = {"type": _type_of_file(details["filename"]), **details}
+            details = {"type": bodies.type_of_file(details["filename"]), **details}
             details["filename"] = _form_quoted(details["filename"])
         if not details:
             return "--form-string", f"{name}={content}"
         suffix = "".join(f";{key}={value}" for key, value in details.items())
         return "-F", f"{name}={'@' * ('file' in given)}{_form_quoted(content)}{suffix}"
-
-
-def _type_of_file(name: str) -> str:
-    return mimetypes.guess_type(name)[0] or "application/octet-stream"
 
 
 def _form_quoted(text: str) -> str:

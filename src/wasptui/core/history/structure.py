@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -27,6 +28,8 @@ _KEY_IS_DATA = re.compile(
 
 def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0) -> Structure:
     """What all these values, which stand at one path, have in common."""
+    if len(samples) == 1 and not isinstance(samples[0], dict | list):
+        return {"types": [values.type_name(samples[0])]}
     one_of_each = dict(zip(map(type, samples), samples, strict=True)).values()
     types = sorted({values.type_name(sample) for sample in one_of_each})
     structure: Structure = {"types": types}
@@ -35,7 +38,7 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
         columns = _columns(objects)
         fields: dict[str, list[Any]] = {}
         for key, column in columns.items():
-            is_data = len(columns) > _MOST_FIELDS or _KEY_IS_DATA.match(key[:200]) or mask(key) != key
+            is_data = len(columns) > _MOST_FIELDS or _is_data(key[:200]) or mask(key) != key
             fields.setdefault(_ANY_KEY if is_data else key, []).extend(column)
         structure["fields"] = {key: structure_of(column, mask, depth + 1) for key, column in fields.items()}
         if optional := [
@@ -47,6 +50,11 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
         if items:
             structure["items"] = structure_of(items, mask, depth + 1)
     return structure
+
+
+@lru_cache(maxsize=4096)
+def _is_data(key: str) -> bool:
+    return _KEY_IS_DATA.match(key) is not None
 
 
 def _columns(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:

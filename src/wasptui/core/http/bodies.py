@@ -32,7 +32,7 @@ def encode(
     if body.kind == "file":
         assert attachments
         name = attachments.named_by(body.content, lookup)
-        return Encoded(attachments.read(name), typed_type or _type_of_file(name))
+        return Encoded(attachments.read(name), typed_type or type_of_file(name))
     if body.kind == "multipart":
         assert attachments
         return _multipart(body.content, typed_type, lookup, attachments)
@@ -67,7 +67,7 @@ def graphql_document(graphql: dict[str, Any], lookup: Lookup) -> dict[str, Any]:
     return document
 
 
-def _type_of_file(name: str) -> str:
+def type_of_file(name: str) -> str:
     import mimetypes
 
     return mimetypes.guess_type(name)[0] or "application/octet-stream"
@@ -92,7 +92,7 @@ def _multipart(
                 kind,
             )
         name = attachments.named_by(given["file"], lookup)
-        return filename or attachments.path(name).name, attachments.read(name), kind or _type_of_file(name)
+        return filename or attachments.path(name).name, attachments.read(name), kind or type_of_file(name)
 
     files = [
         (template.render(name, lookup), encoded(part))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
 from wasptui.core import values
@@ -33,6 +34,7 @@ def encode_pairs(pairs: Pairs, lookup: Lookup) -> str:
     return "&".join("=".join(encode(template.render(text, lookup)) for text in pair) for pair in pairs)
 
 
+@lru_cache(maxsize=64)  # one request asks several times
 def origin(url: str) -> Origin:
     try:
         parts = urlsplit(url)

@@ -135,7 +135,9 @@ def collection_record(result: CollectionResult, masker: Masker) -> Record:
     }
 
 
-def step_record(collection: Collection, result: StepResult, masker: Masker) -> Record:
+def step_record(
+    collection: Collection, result: StepResult, masker: Masker, with_passing_checks: bool = True
+) -> Record:
     step, response, verdict = result.step, result.response, result.verdict
     if result.request is None:  # a request that was never built has not shown the masker its URL
         masker.learn_url(step.url)
@@ -153,6 +155,7 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
             "line": None if outcome.passed else collection.line_of(step, *placed.key),
         }
         for placed, outcome in zip(step.checks, result.checks, strict=False)
+        if with_passing_checks or not outcome.passed
     ]
     other_errors = [masker.mask(error) for error in other_failures(result)]
     failed_checks = [

@@ -33,10 +33,7 @@ if TYPE_CHECKING:
 def _contract(spec: Path) -> Contract:
     from wasptui.core.openapi.conformance import contract_for
 
-    try:
-        return contract_for(spec)
-    except LoadError as error:
-        raise StepError(f"not sent, because the OpenAPI spec cannot be read: {error}") from None
+    return contract_for(spec)
 
 
 _GRAPHQL_ERRORS = re.compile(r"\$\W+errors\b")  # the top-level list, not a field of the data
@@ -76,6 +73,9 @@ class StepRun:
                 contract = await asyncio.to_thread(_contract, self._session.workspace.openapi)
             self._report("running")
             await (self._use_mock(prepared.request) if self._step.mock else self._send_and_poll(prepared))
+        except LoadError as error:
+            result.errors.append(f"not sent, because a file cannot be read: {error}")
+            result.is_kept_from_running = True
         except StepError as error:
             if isinstance(error, MissingVariable) and error.skips:
                 result.skipped = str(error)
@@ -221,11 +221,15 @@ class StepRun:
         )
 
     def _capture(self) -> None:
-        step = self._step
-        found = {each.name: each.value for each in self.result.extractions if not each.error}
+        step, result = self._step, self.result
+        found = {each.name: each.value for each in result.extractions if not each.error}
+        for name, value in found.items():
+            self._variables.protect(name, value)
+        # The id in an unexpected 409 is somebody else's, and a later step might delete it.
+        if result.response and result.response.status >= 400 and result.outcome == "failed":
+            found, result.extractions = {}, [each for each in result.extractions if each.error]
         for name in step.extract:
             if name in found:
-                self._variables.protect(name, found[name])
                 self._scope.captured[name] = Binding(
                     found[name], f"step {step.index + 1} {step.name}", was_extraction=True
                 )

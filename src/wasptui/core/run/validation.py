@@ -18,6 +18,7 @@ from wasptui.core.run.session import Session
 
 
 def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
+    yield from _in_workspace(session)
     needs = session.needs()
     for collection in collections:
         needs.know(collection)
@@ -28,6 +29,24 @@ def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterat
             yield from error.problems
         if not any(each.steps for each in collections):
             yield Problem("there is no [[step]] to run", collection.path)
+
+
+def _in_workspace(session: Session) -> Iterator[Problem]:
+    network = session.environment.network
+    try:
+        if network.ca or network.cert:
+            from wasptui.core.http.tls import tls_context
+
+            tls_context(network)
+    except StepError as error:
+        yield Problem(str(error), session.workspace.file)
+    try:
+        if session.workspace.openapi:
+            from wasptui.core.openapi.conformance import contract_for
+
+            contract_for(session.workspace.openapi)
+    except LoadError as error:
+        yield from error.problems
 
 
 def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:

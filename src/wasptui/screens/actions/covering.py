@@ -166,7 +166,9 @@ def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) ->
         generated = generate(measured.spec, measured, operations, out)
         if not generated.collections:
             return {}, [f"Not generated: {each}" for each in generated.left_out]
-        written = write_imported(generated, out, bench.session.environment.name or None)
+        written = write_imported(
+            generated, out, bench.session.environment.name or None, root=bench.workspace.root
+        )
         notes = written.lines()[len(written.files) :]
         return written.files, notes + [f"Not generated: {each}" for each in written.left_out]
 
