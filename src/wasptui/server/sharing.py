@@ -51,7 +51,7 @@ def _totals(steps: list[Record]) -> dict[str, int]:
 
 
 def _has_nothing_to_go_by(steps: list[Record], own: list[Record]) -> bool:
-    if any("LOCKED" in step["badges"] for step in steps):
+    if any(step["kept_from_running"] for step in steps):
         return True
     return all(step["outcome"] == "skipped" for step in steps_of({"collections": own}))
 

@@ -129,10 +129,10 @@ def response_page(
 def _timing_bar(timing: Timing, width: int) -> Node:
     """Each phase has a glyph as well as a colour, so that it reads with no colour."""
     looks = (
-        ("connect", "░", "name"),
-        ("TLS", "▒", "keyword"),
-        ("wait", "█", "number"),
-        ("download", "▓", "string"),
+        ("connect", "┅", "name"),
+        ("TLS", "═", "keyword"),
+        ("wait", "━", "number"),
+        ("download", "─", "string"),
     )
     phases = [
         (took, *look) for took, look in zip(timing, looks, strict=True) if took >= 0.05 or look[0] == "wait"

@@ -86,7 +86,7 @@ class RecordedRun(Run):
         return self._keys[outcome][result.step.index]
 
     def _compare(self, outcome: CollectionResult, result: StepResult) -> None:
-        if result.step.mock or result.skipped is not None or result.locked:
+        if result.step.mock or result.skipped is not None or result.is_kept_from_running:
             return
         key = self._key(outcome, result)
         result.snapshot = snapshot_of(result, key, self._session.masker)

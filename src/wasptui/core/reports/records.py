@@ -171,6 +171,7 @@ def step_record(
         "url": masker.mask(result.request.url if result.request else step.url),
         "line": collection.line_of(step) if result.outcome == "failed" else None,
         "outcome": result.outcome,
+        "kept_from_running": result.is_kept_from_running,
         "skipped": masked(result.skipped),
         "status": response.status if response else None,
         "duration_ms": round(result.attempts[-1].duration_ms, 1) if result.attempts else None,

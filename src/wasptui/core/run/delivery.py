@@ -112,6 +112,7 @@ class Delivery:
             heard = f" ({len(result.events)} of {wanted} events had come)" if result.events else ""
             result.request, result.notice = exchange.sent, None
             result.locked = error.environment if isinstance(error, Locked) else None
+            result.is_kept_from_running = isinstance(error, Locked)
             result.attempts.append(
                 Attempt(exchange.sent, None, f"{error}{heard}", (perf_counter() - started) * 1000)
             )

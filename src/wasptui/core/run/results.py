@@ -51,7 +51,7 @@ class StepResult:
     note: str | None = None
     notice: str | None = None  # what the user must do for the step to go on
     locked: str | None = None  # the production environment that kept it from being sent
-    is_kept_from_running: bool = False  # by a file that cannot be read
+    is_kept_from_running: bool = False  # by a lock, or by a file that cannot be read
     retries: int = 0
     polls: int = 0
     regressions: list[str] = field(default_factory=list)
@@ -176,7 +176,7 @@ class RunResult:
         if (
             self.broken
             or not (totals["passed"] or totals["failed"])
-            or any(step.locked or step.is_kept_from_running for step in self.steps())
+            or any(step.is_kept_from_running for step in self.steps())
         ):
             return 2
         if gate == "regression":
