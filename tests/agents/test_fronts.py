@@ -44,7 +44,11 @@ async def test_the_sdks_client_with_the_printed_configuration(demo):
             return sum(len(each["untested"]) for each in coverage["operations"])
 
         assert len((await client.list_tools()).tools) == 14
-        assert len((await call("list_endpoints", filter="orders"))["endpoints"]) == 5
+        endpoints = (await call("list_endpoints", filter="orders"))["endpoints"]
+        assert len(endpoints) == 5
+        assert "quantity" in endpoints[1]["example_body"] and endpoints[2]["parameters"] == [
+            "id (path, required)"
+        ]
         assert gaps(await call("explain_coverage", filter="orders")) > 0
         created = (await call("generate_tests", filter="orders"))["created"]
         assert gaps(await call("explain_coverage", filter="orders")) == 0
@@ -132,7 +136,7 @@ def test_ctrl_c_cancels_a_run_in_flight(project, server, claude):
 
 async def test_in_the_workbench(agent, project, claude):
     path = project.collection({"check": "status == 201"})
-    content = path.read_text().replace("201", "200")
+    content = path.read_text().replace("201", "200") + f"# {'x' * 200} the-far-end\n"
     claude.answers(
         calls("propose_change", collection="test", content=content, reason="[bold]it is 200"),
         message("I proposed a change."),
@@ -143,12 +147,12 @@ async def test_in_the_workbench(agent, project, claude):
         await ui.press("a")
         await ui.sees("→ propose_change", "proposal 1", "I proposed a change.", "close")
         await ui.press("escape", "V")
-        await ui.sees("[bold]it is 200", "status == 200")
+        await ui.sees("[bold]it is 200", "status == 200", "the-far-end")
         await ui.press("y")
         await ui.sees("Applied")
         assert path.read_text() == content
         await ui.press("Z")
-        await ui.sees_row("you", "propose_change", "ok")
+        await ui.sees_row("ask", "propose_change", "ok")
 
 
 async def test_escape_cancels_in_the_workbench(agent, project, server, claude):

@@ -101,6 +101,9 @@ async def test_production_is_not_reached_sideways(agent, project, server, produc
     server.on("/", Reply("", 307, {"Location": production.url}))
     project.collection({"follow_redirects": True}, {"url": production.url})
     assert (await agent.call("run_tests")).outcome == "refused"
+    await agent.ok("create_collection", name="mine", content='needs = "test.toml"\n' + STEP)
+    assert (await agent.call("run_tests", collections=["mine"])).outcome == "refused"
+    assert (await agent.call("call_api", collection="mine", step=1)).outcome == "refused"
     assert production.requests == []
 
 
@@ -224,6 +227,13 @@ async def test_huge_responses_and_runs_are_cut_and_say_so(agent, project, server
     assert rest["steps"][0]["number"] == len(ran.data["steps"]) + 1
     body = await agent.ok("get_run", run_id=called.data["run_id"], collection="test", step=1, offset=2)
     assert body["body"].startswith("items") and body["next_offset"]
+
+
+async def test_a_list_that_is_not_paged_says_that_it_is_cut(agent, project):
+    for number in range(200):
+        project.collection({"x" * 100: 1}, file=f"{number}.toml")
+    reply = await agent.call("run_tests")
+    assert size(reply) <= 25_000 and "shortened" in reply.data["cut"]
 
 
 async def test_call_api_gives_the_response_masked_or_the_error(agent, project, server):

@@ -75,7 +75,7 @@ def revoke_key(workspace: Workspace, name: str) -> None:
 def identify(workspace: Workspace, granted: frozenset[str] = frozenset()) -> Caller:
     """Asked afresh for each call. `granted` are scopes that a person at the keyboard gave for one conversation."""
     caller = (
-        Caller("you", granted, "it was not allowed for this conversation", "you")
+        Caller("ask", granted, "it was not allowed for this conversation", "ask")
         if granted
         else _by_key(workspace)
     )

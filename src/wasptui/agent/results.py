@@ -76,10 +76,13 @@ def fitted(result: Result, masked: dict[str, Any], offset: int) -> dict[str, Any
     is_list = isinstance(whole, list) and result.paged != "data"
     whole = whole if is_list or isinstance(whole, str) else as_json(whole)
     window = whole[offset : offset + (500 if is_list else limits.AGENT_RESULT_BYTES)]
+    others = {key: value for key, value in masked.items() if key != result.paged}
     for bounds in ((_LONGEST_TEXT, _LONGEST_LIST), (200, 10), (40, 2)):
-        rest = {key: _trimmed(value, *bounds) for key, value in masked.items() if key != result.paged}
+        rest = {key: _trimmed(value, *bounds) for key, value in others.items()}
         rest |= {"untrusted": UNTRUSTED} if "untrusted" in rest else {}
         items = [_trimmed(item, *bounds) for item in window] if is_list else window
+        if rest != others or items != window:
+            rest["cut"] = f"long values are shortened, most at {CUT.strip()}; ask about less to see more"
 
         def page(size: int, rest: dict[str, Any] = rest, items: Any = items) -> dict[str, Any]:
             end = offset + size

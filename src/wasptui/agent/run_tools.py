@@ -58,7 +58,8 @@ class RunReport(Result):
         return f"call get_run with run_id={self.run_id} and offset={offset}"
 
     def summary(self) -> str:
-        return f"run {self.run_id}: {self.steps_passed} passed, {self.steps_failed} failed"
+        problems = f"; {self.problems[0]}" if self.problems else ""
+        return f"run {self.run_id}: {self.steps_passed} passed, {self.steps_failed} failed{problems}"
 
 
 def _report(desk: Desk, record: Record) -> RunReport:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -9,14 +10,17 @@ from pydantic import BaseModel, Field
 from wasptui.agent.desk import Desk
 from wasptui.agent.results import Arguments, Paged, Result
 from wasptui.agent.tool import tool
-from wasptui.core import limits
+from wasptui.core import limits, values
 from wasptui.core.convert.drafts import Imported
 from wasptui.core.convert.openapi.coverage import Coverage, measure
+from wasptui.core.convert.openapi.examples import Examples
 from wasptui.core.convert.openapi.generating import TAG, generate
 from wasptui.core.convert.openapi.importing import collections_of
+from wasptui.core.convert.openapi.requests import body_of
 from wasptui.core.convert.writing import is_sound, placed_texts
 from wasptui.core.errors import WasptuiError
 from wasptui.core.files import read_text
+from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import Operation, Spec, load_spec, parse_spec, require_operations
 
 
@@ -69,6 +73,8 @@ class Endpoint(BaseModel):
     tags: list[str]
     statuses: list[str]
     needs_credentials: bool
+    parameters: list[str]
+    example_body: str | None = Field(description="Given only with a filter.")
 
 
 class Endpoints(Result):
@@ -78,7 +84,16 @@ class Endpoints(Result):
 
 @tool()
 def list_endpoints(desk: Desk, given: AboutSpecPaged) -> Endpoints:
-    """List the operations of an OpenAPI spec."""
+    """List the operations of an OpenAPI spec. With a filter, each has an example of its request body."""
+    spec = _spec(desk, given.spec)
+    examples = Examples(spec)
+
+    def example_body(operation: Operation) -> str | None:
+        with suppress(SpecError):
+            if given.filter and (body := body_of(operation)):
+                return f"{body[0]} {values.dumps(examples.value(body[1], is_full=True))}"
+        return None
+
     return Endpoints(
         endpoints=[
             Endpoint(
@@ -87,8 +102,12 @@ def list_endpoints(desk: Desk, given: AboutSpecPaged) -> Endpoints:
                 tags=[*each.tags],
                 statuses=[*each.statuses],
                 needs_credentials=each.needs_credentials,
+                parameters=[
+                    f"{one.name} ({one.place}{', required' * one.required})" for one in each.parameters
+                ],
+                example_body=example_body(each),
             )
-            for each in _matching(_spec(desk, given.spec), given.filter)
+            for each in _matching(spec, given.filter)
         ]
     )
 

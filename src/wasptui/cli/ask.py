@@ -10,6 +10,7 @@ from wasptui.agent.keys import SCOPES
 from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core import limits
+from wasptui.core.errors import WasptuiError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +32,8 @@ def execute(options: argparse.Namespace) -> int:
     from wasptui.agent.asking import ask
     from wasptui.agent.gate import Gate
 
+    if not options.goal.strip():
+        raise WasptuiError("say what you want done")
     output = Output(sys.stdout)
 
     def show(text: str, role: str = "strong") -> None:

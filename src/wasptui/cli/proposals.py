@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     workspace, output = selection.locate(options.path)[0], Output(sys.stdout)
     chosen = [each for each in proposals.pending(workspace) if options.number in (None, each.id)]
-    if options.action != "list" and not (options.number and chosen):
+    if (options.action != "list" or options.number) and not (options.number and chosen):
         raise WasptuiError("give the number of a waiting proposal; `wasptui proposals` lists them")
     for proposal in chosen:
         masker = proposals.masker_for(workspace, proposal)

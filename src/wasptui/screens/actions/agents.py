@@ -6,12 +6,16 @@ import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import chop_cells
+
 from wasptui.agent import audit, proposals
 from wasptui.agent.keys import SCOPES
+from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.errors import ParseError, WasptuiError
+from wasptui.core.text import visible
 from wasptui.screens.dialog import Flow, Hint, Work
 from wasptui.screens.dialogs import Choice, Prompt, page
-from wasptui.views.common import diff_rows, paragraph
+from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line
 
 if TYPE_CHECKING:
@@ -110,11 +114,13 @@ def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
 
     def rows(width: int) -> list[Node]:
         reason = paragraph(proposal.reason, width, lead=[("The agent says: ", "dim")])
-        return [
-            *reason,
-            line(),
-            *diff_rows(proposal.before, proposal.after, masker, ("now", "proposed")),
+        # Wrapped and never clipped, since the change may be at the end of a long line.
+        diff = [
+            line((text[:1] if at == 0 else " ") + part, role)
+            for text, role in diff_lines(proposal.before, proposal.after, masker)
+            for at, part in enumerate(chop_cells(visible(text[1:]), width - 1) or [""])
         ]
+        return [*reason, line(), *(diff or [line("Only line endings or a masked secret differ.", "dim")])]
 
     answer = yield Choice(
         "", {"y": "apply", "r": "reject", "n": "next"}, f"Proposal {proposal.title}", rows, "later"
