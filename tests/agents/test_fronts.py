@@ -52,7 +52,7 @@ async def test_the_sdks_client_with_the_printed_configuration(demo):
         assert gaps(await call("explain_coverage", filter="orders")) > 0
         created = (await call("generate_tests", filter="orders"))["created"]
         assert gaps(await call("explain_coverage", filter="orders")) == 0
-        run = await call("run_tests", collections=created, env="demo")
+        run = await call("run_tests", collections=created, env="dev")
         assert (run["passed"], run["steps_failed"]) == (True, 0), run
         assert (await call("list_runs"))["runs"][0]["run_id"] == run["run_id"]
         assert (await call("call_api", collection="checkout", step="Log in"))["data"]["data"][

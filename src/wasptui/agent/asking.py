@@ -32,7 +32,7 @@ async def ask(
 ) -> None:
     """Cancel it at any time. Raises ModelError unless the model ends the conversation itself."""
     own = workspace.judge if workspace.judge.provider == "anthropic" else JudgeConfig()
-    claude = Claude(replace(workspace, judge=own._replace(model=model or own.model)))
+    claude = Claude(replace(workspace, judge=own._replace(model=model or own.model)), is_judge=False)
     mask = Session(workspace, workspace.environment(), masker=gate.masker).masker.mask
     tools = [
         {

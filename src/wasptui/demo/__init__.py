@@ -17,6 +17,6 @@ def create_workspace(folder: Path, url: str) -> None:
     shutil.copyfile(SPEC, folder / SPEC.name)
     (folder / ".env").write_text("SHOP_PASSWORD=correct-horse-battery\n")
     (folder / WORKSPACE_FILE).write_text(
-        f'default_env = "demo"\nopenapi = "{SPEC.name}"\n\n'
-        f'[env.demo]\nbase_url = "{url}"\nsecrets = {{ password = "SHOP_PASSWORD" }}\n'
+        f'default_env = "dev"\nopenapi = "{SPEC.name}"\n\n'
+        f'[env.dev]\nbase_url = "{url}"\nsecrets = {{ password = "SHOP_PASSWORD" }}\n'
     )

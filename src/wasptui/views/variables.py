@@ -66,7 +66,7 @@ def variable_rows(
                 cells((name, "variable"), shown, (kind, "dim"), (origin, "dim"), (used, "dim")),
                 subject=subject,
             )
-        facts = " · ".join(filter(None, [kind, shorten(origin, 22), used and f"in {used}"]))
+        facts = " · ".join(filter(None, [kind, shorten(origin, width - 22), used and f"in {used}"]))
         return Node(
             [(name, "variable"), (" ", "plain"), shown],
             [Node([(f"  {facts}", "dim")], subject=subject)],

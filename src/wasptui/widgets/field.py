@@ -35,6 +35,10 @@ class Field(TextArea, inherit_bindings=False):
         self.is_one_line = is_one_line
         self.known_variables: Container[str] | None = None
 
+    def on_mount(self) -> None:
+        if self.app.theme == "terminal" and self.placeholder:  # not every terminal can dim it
+            self.placeholder = f"({self.placeholder})"
+
     @property
     def before_cursor(self) -> str:
         row, column = self.cursor_location

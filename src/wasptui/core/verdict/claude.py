@@ -23,13 +23,16 @@ if TYPE_CHECKING:
 
 
 class Claude:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, is_judge: bool = True) -> None:
         if requires_local_ai():
             raise ModelUnavailable(
-                "WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model; give [judge] a self-hosted one"
+                "WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model"
+                + "; give [judge] a self-hosted one" * is_judge
             )
         self._key = read_key(
-            workspace, KEY_NAME, "; put it in the environment or .env. Only a `pin` needs no model"
+            workspace,
+            KEY_NAME,
+            "; put it in the environment or .env" + ", or give the step a `pin`" * is_judge,
         )
         self._model = workspace.judge.model
         self._client: Future[anthropic.AsyncAnthropic] | None = None
