@@ -29,6 +29,7 @@ _WINDOW = 8  # anchors are indexed by this many leading characters
 SHORTEST_GUESS = 4  # a value that is only guessed to be secret must be this long, or it would hide noise
 _FEW = 200
 _LONGEST_SECRET = 100_000
+_MOST_SPELLED = 400  # characters that have escapes
 
 
 class Masker:
@@ -221,19 +222,32 @@ def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
 @lru_cache(maxsize=1024)
 def _any_spelling(secret: str) -> re.Pattern[str]:
     """Servers escape different characters, so each one may come raw, escaped, or escaped again."""
-    pattern = "".join(map(_spellings, re.findall(r"\\*[^\\]|\\+", secret)))
+    pieces = re.findall(r"\\*[^\\]|\\+", secret)
+    if len(_PLAIN_RUN.sub("", secret)) > _MOST_SPELLED and (between := len(pieces) - _MOST_SPELLED) > 0:
+        # Slow to compile whole, so it is known by its two ends.
+        start, end = (
+            "".join(map(_spellings, part))
+            for part in (pieces[: _MOST_SPELLED // 2], pieces[-_MOST_SPELLED // 2 :])
+        )
+        return re.compile(f"{start}(?s:.{{{between},{40 * len(secret)}}}?{end}|.{{0,{len(secret)}}})")
+    pattern = "".join(map(_spellings, pieces))
     if len(secret) < 6:  # a short one inside a longer word or number is chance
         pattern = rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{{2}})|(?<=\\[nrt])){pattern}(?![A-Za-z0-9])"
     return re.compile(pattern)
 
 
 def _spellings(piece: str) -> str:
-    """Of one character and the backslashes before it. No two ways may match alike, or a miss takes for ever."""
+    """Of one character and the backslashes before it."""
+    if _PLAIN_RUN.match(piece):
+        return re.escape(piece)
     character = piece.lstrip("\\")
     if count := len(piece) - len(character):  # their run takes in the backslash of an escape that follows
         backslash = f"(?:{_BACKSLASH}(?i:u005c)?|{_entity(piece[0])})"
-        return f"{backslash}{{{count},{8 * count + 8 * len(character)}}}{character and _forms(character, '')}"
-    return _forms(character, _ESCAPE)
+        pattern = f"{backslash}{{{count},{8 * len(piece)}}}{character and _forms(character, '')}"
+    else:
+        pattern = _forms(character, _ESCAPE)
+    # Going back into every piece would make a near miss take for ever. Only these begin their own escapes.
+    return pattern if character in ("%", "&") else f"(?>{pattern})"
 
 
 def _forms(character: str, escape: str) -> str:
@@ -244,14 +258,15 @@ def _forms(character: str, escape: str) -> str:
     escaped += _SHORT_ESCAPES.get(character, "")
     plain = [_entity(character), *map(_or_percent, " +" if character in " +" else character)]
     if not character.isascii():  # its bytes one by one, which is also what a Latin-1 reader makes of it
-        plain.append(
+        plain.insert(
+            0,
             "".join(
                 f"(?:{_or_percent(chr(byte))}|{_ESCAPE if at else escape}(?i:u00{byte:x}|x{byte:x}))"
                 for at, byte in enumerate(character.encode(errors="replace"))
-            )
+            ),
         )
-    quoting = f"(?:{escape})?" if character in "\"'/" else ""
-    return f"(?:{escape}(?:{'|'.join(escaped)})|{quoting}(?:{'|'.join(plain)}))"
+    quoting = f"(?:{escape})?" if escape and character in "\"'/" else ""
+    return f"(?:{quoting}(?:{'|'.join(plain)})|{escape}(?:{'|'.join(escaped)}))"
 
 
 def _or_percent(character: str) -> str:
