@@ -21,6 +21,7 @@ TYPES = (
 
 _SUBJECT = re.compile(r"(header|cookie)\.([^\s=<>!]+)|(status|duration|body)(?![\w.])")
 _REST = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*(.*)", re.DOTALL)
+_PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:[^\]\\]|\\.)*+\]?|\{([0-9]++),?[0-9]*\}|\S", re.DOTALL)
 _BARE = "\0"  # marks a variable outside quotes while the value is read as JSON
 
 
@@ -152,7 +153,7 @@ def _value(text: str) -> Any:
 def _single_to_double_quotes(text: str) -> str:
     """Lets a list or an object hold 'single-quoted' strings too."""
     return re.sub(
-        r""""(?:[^"\\]|\\.)*+"|<<[^<>]*>>|'([^']*)'""",
+        r""""(?:[^"\\]|\\.)*+"?|<<[^<>]*>>|'([^']*)'""",
         lambda match: match[0] if match[1] is None else values.dumps(match[1]),
         text,
     )
@@ -187,9 +188,31 @@ def _fill(operand: Any, lookup: Lookup) -> Any:
 def compile_pattern(pattern: str) -> Any:
     import regex  # unlike `re`, it can be given a time limit
 
-    if re.search(r"\{\d*,?\d{6}", pattern):  # the compiler unrolls repeats, with no time limit
-        raise ParseError(f"`{pattern}` repeats something 100,000 times or more")
+    if _unrolled_length(pattern) > limits.PATTERN_PARTS:
+        raise ParseError(
+            f"`{pattern}` is past the limit of {limits.PATTERN_PARTS:,} parts, with its repeats multiplied out"
+        )
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
         raise ParseError(f"`{pattern}` is not a regular expression: {error}") from None
+
+
+def _unrolled_length(pattern: str) -> int:
+    """The compiler copies what is repeated, with no limit on its time or memory."""
+    groups, last = [0], 0
+    for token in _PATTERN_TOKEN.finditer(pattern):
+        if token[0] == "(":
+            groups.append(0)
+            continue
+        if token[0] == ")" and len(groups) > 1:
+            added = last = groups.pop()
+        elif token[0] == "+" or token[1]:
+            added = last * int((token[1] or "1")[:9])
+            last += added
+        else:
+            added = last = 1
+        groups[-1] += added
+        if groups[-1] > limits.PATTERN_PARTS:
+            break
+    return sum(groups)

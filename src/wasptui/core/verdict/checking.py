@@ -148,6 +148,8 @@ def _matches(actual: Any, expected: Any) -> bool:
         )
     except TimeoutError:
         raise Incomparable(f"the pattern ran past the limit of {limits.PATTERN_SECONDS:g} s") from None
+    except MemoryError:
+        raise Incomparable("the pattern ran out of memory") from None
 
 
 def _is_datetime(text: str) -> bool:
