@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli
 
-from wasptui.core import values
+from wasptui.core import limits, values
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import BOM
 
@@ -35,9 +35,23 @@ class Source:
         except tomli.TOMLDecodeError as error:
             line = min(error.lineno, len(self.text.rstrip().split("\n")))
             problem = self._problem_on(line, f"not valid TOML: {error.msg}")
-            raise LoadError(problem._replace(message=problem.message + _hint(problem.source or ""))) from None
-        except (RecursionError, ValueError) as error:
-            raise LoadError(Problem(f"not valid TOML: {error}", self.path)) from None
+            hint = _hint((problem.source or "")[:2000])
+            raise LoadError(problem._replace(message=problem.message + hint)) from None
+        except RecursionError:
+            raise self._excess(f"the value is nested more than {limits.NESTING} deep") from None
+        except ValueError:
+            raise self._excess("the number has too many digits; put it in quotes") from None
+
+    def _excess(self, message: str) -> LoadError:
+        """tomli gives no position for what is too deep or too long."""
+        depth = dots = position = 0
+        for token in _TOKEN.finditer(self.text):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            dots = 0 if token[0] in "\n=," else dots + (token[0] == ".")
+            if max(depth, dots) > limits.NESTING or re.match(r"[-+0-9_]{4000}", token[0]):
+                position = token.start()
+                break
+        return LoadError(self._problem_on(self.text.count("\n", 0, position) + 1, message))
 
     def problem(self, key: KeyPath, message: str) -> Problem:
         return self._problem_on(self.line_of(key), message)
@@ -86,6 +100,10 @@ class Source:
 
 
 def _hint(line: str) -> str:
+    if "\r" in line:
+        return "; save the file with LF or CRLF line endings"
+    if line.startswith("```"):
+        return "; remove the Markdown fence"
     if re.search("[“”‘’]", line):
         return "; use straight quotes"
     if "\xa0" in line:

@@ -22,8 +22,8 @@ Selector = Callable[[Any, Any, Lookup], Iterable[Any]]
 QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 VARIABLE = r"<<[^<>]*>>|\{\{[^{}]*\}\}"
 _DOT_NAME = re.compile(rf"(?:{VARIABLE}|[\w@$:#-])++")
-_BRACKET_TOKEN = re.compile(rf"{QUOTED}|[\[\]]")
-_UNION_MEMBER = re.compile(rf"\s*({QUOTED}|{VARIABLE}|-?\d{{1,18}}(?![\d:])|[-\d: ]*:[-\d: ]*|\*)\s*(?:,|$)")
+_BRACKET_TOKEN = re.compile(rf"{QUOTED}|[\[\]]|[\"'].*", re.DOTALL)  # an open quote takes the rest
+_UNION_MEMBER = re.compile(rf"\s*({QUOTED}|{VARIABLE}|-?\d{{1,18}}(?![\d:])|[-\d ]*+:[-\d: ]*+|\*)\s*(?:,|$)")
 _INDEX = re.compile(r"-?[0-9]{1,18}")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 
@@ -112,7 +112,7 @@ def _closing_bracket(text: str, start: int) -> int:
         depth += {"[": 1, "]": -1}.get(token[0], 0)
         if depth == 0:
             return token.start()
-    raise ParseError(f"the `[` in `{text}` is never closed")
+    raise ParseError(f"the `[` in `{text}` is never closed; check its brackets and quotes")
 
 
 def _bracket(inside: str) -> tuple[Selector, bool]:
