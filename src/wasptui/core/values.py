@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NoReturn
+
+from wasptui.core import limits
 
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
 
@@ -56,12 +59,27 @@ _decoder = json.JSONDecoder(
 )
 
 
-def loads(text: str) -> Any:
-    """Raises ValueError for anything that is not JSON."""
-    try:
-        return _decoder.decode(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+def loads(text: str, deepest: int = limits.RESPONSE_NESTING) -> Any:
+    """Raises ValueError for anything that is not JSON. Python's own limit on depth varies, so we set one."""
+    with suppress(RecursionError):
+        value = _decoder.decode(text)
+        if len(text) <= deepest or not is_deeper(value, deepest):
+            return value
+    raise ValueError(f"it is nested too deeply: the limit is {deepest} levels")
+
+
+def is_deeper(value: Any, depth: int) -> bool:
+    containers = (dict, list)
+    level = [value] if isinstance(value, containers) else []
+    while level and depth:
+        depth -= 1
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, containers)
+        ]
+    return bool(level)
 
 
 def members(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:

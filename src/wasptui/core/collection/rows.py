@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from wasptui.core import values
+from wasptui.core import limits, values
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import BOM, read_text
 
@@ -27,7 +27,7 @@ def load_rows(path: Path) -> list[Row]:
 
 def _json_rows(text: str, path: Path) -> list[Row]:
     try:
-        rows = values.loads(text)
+        rows = values.loads(text, limits.NESTING)
     except ValueError as error:
         raise LoadError(Problem(f"not valid JSON: {error}", path, getattr(error, "lineno", None))) from None
     if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
