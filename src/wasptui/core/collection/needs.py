@@ -56,8 +56,10 @@ class Needs:
             self._admit(collection, path)
         except StepError as error:
             raise refusal(str(error)) from None
-        if path in chain or len(chain) > _LONGEST_CHAIN:
-            cycle = (*chain[chain.index(path) if path in chain else 0 :], path)
+        if len(chain) > _LONGEST_CHAIN:
+            raise refusal(f"the chain of `needs` is longer than the limit of {_LONGEST_CHAIN}")
+        if path in chain:
+            cycle = (*chain[chain.index(path) :], path)
             raise refusal(f"collections need each other: {' → '.join(each.name for each in cycle)}")
         if path not in self._loaded:
             try:

@@ -1,0 +1,97 @@
+"""Just past each limit, in a process with a cap on memory and time: a clear refusal."""
+
+import re
+import zlib
+from pathlib import Path
+
+import brotli
+import pytest
+import zstandard
+from hardening.capping import capped
+from support import Reply, cli
+
+from wasptui.core import limits
+from wasptui.core.collection import needs
+from wasptui.core.history import regressions, structure
+from wasptui.core.openapi import documents
+from wasptui.server import routes, runs
+
+MB = limits.MB
+
+
+def test_the_page_has_the_numbers_of_the_code():
+    expected = {
+        "A file that is read": [limits.FILE_BYTES / MB],
+        "A file that is sent": [limits.BODY_BYTES / MB],
+        "A `--baseline` report": [regressions._LARGEST_REPORT / MB],
+        "Nesting in a file": [limits.NESTING],
+        "YAML aliases": [documents.MOST_ALIASED_VALUES],
+        "A chain of `needs`": [needs._LONGEST_CHAIN],
+        "A response body": [limits.BODY_BYTES / MB],
+        "Nesting in a response": [limits.RESPONSE_NESTING],
+        "Redirects": [limits.REDIRECTS],
+        "Time for `matches`": [limits.PATTERN_SECONDS],
+        "Size of a pattern": [limits.PATTERN_PARTS],
+        "A body for the model": [limits.JUDGE_CHARACTERS],
+        "History": [limits.HISTORY_RUNS, limits.HISTORY_BYTES / MB],
+        "A recorded body": [limits.RECORDED_BODY_CHARACTERS],
+        "Recorded bodies of one run": [limits.RECORDED_RUN_CHARACTERS],
+        "Structure in a baseline": [structure._DEEPEST, structure._MOST_FIELDS],
+        "Triggered runs at once": [runs.AT_ONCE],
+        "Triggered runs that wait": [runs.QUEUED_A_COLLECTION],
+        "A trigger's `wait`": [routes.LONGEST_WAIT],
+        "An agent's calls": [limits.AGENT_CALLS, limits.AGENT_WINDOW_SECONDS],
+        "An agent's input": [limits.AGENT_INPUT_CHARACTERS],
+        "An agent's result": [limits.AGENT_RESULT_BYTES],
+        "An agent's run": [limits.AGENT_RUN_SECONDS],
+        "Turns of `wasptui ask`": [limits.AGENT_TURNS],
+        "Pending proposals": [limits.PENDING_PROPOSALS],
+    }
+    page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+    assert {
+        name.partition(":")[0]: [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*", limit)]
+        for name, limit in re.findall(r"(?m)^\| (.+?) \| (\d.*?) \|", page)
+    } == expected
+    here = Path(__file__).read_text()
+    assert [name for name in vars(limits) if name.isupper() and f"limits.{name}" not in here] == []
+
+
+@pytest.mark.parametrize("name", ["collections/test.toml", "wasptui.toml", ".env", "collections/rows.csv"])
+def test_a_file(project, server, name):
+    project.configure(secrets={"pin": "PIN"})
+    project.collection({"url": "/<<pin>>"}, data="rows.csv")
+    project.write("collections/rows.csv", "a\n1\n")
+    project.write(name, b"#" * (limits.FILE_BYTES + 1))
+    code, said = capped("run")
+    assert (code, server.requests) == (2, [])
+    assert f"{name}: larger than the limit of 20 MB" in said
+
+
+def bomb(coding, megabytes):
+    if coding == "br":
+        packer = brotli.Compressor(quality=1)
+        pack, finish = packer.process, packer.finish
+    else:
+        is_zstd = coding == "zstd"
+        packer = zstandard.ZstdCompressor().compressobj() if is_zstd else zlib.compressobj(1, wbits=31)
+        pack, finish = packer.compress, packer.flush
+    return b"".join(pack(bytes(MB)) for _ in range(megabytes)) + pack(b"\0") + finish()
+
+
+@pytest.mark.parametrize(
+    ("coding", "megabytes"), [("identity", 200), ("gzip", 200), ("br", 1100), ("zstd", 1100)]
+)
+def test_a_response(project, server, coding, megabytes):
+    body = bytes(limits.BODY_BYTES + 1) if coding == "identity" else bomb(coding, megabytes)
+    server.on("/", Reply(body, headers={"Content-Encoding": coding}))
+    project.collection({}, {"url": "/next"})
+    code, said = capped("run")
+    assert (code, server.targets) == (1, ["/", "/next"])
+    assert "the response is larger than the limit of 200 MB" in said
+
+
+def test_a_long_chain_of_needs_is_not_called_a_circle(project):
+    for at in range(needs._LONGEST_CHAIN + 2):
+        last = project.collection({}, file=f"{at}.toml", needs=[f"{at - 1}.toml"] if at else [])
+    finished = cli("run", last)
+    assert (finished.code, "longer than the limit of 50" in finished.err) == (2, True)
