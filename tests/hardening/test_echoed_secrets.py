@@ -14,6 +14,9 @@ import pytest
 from support import Reply, cli
 from support.claude import verdict
 
+from wasptui.agent.gate import Gate
+from wasptui.agent.keys import create_key
+from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.masking import MASK, Masker
 
 MARKS = [*string.punctuation, " ", *"éÃ", "名", "😀", "\n", "\t", "\x1b", "\x7f", "\xa0", "%41", "&amp;"]
@@ -120,3 +123,21 @@ def test_a_long_secret_full_of_marks_is_masked_whole():
     masker.add(secret)
     for echo in (str, quote_plus, html.escape, lambda text: json.dumps(text)[1:-1]):
         assert masker.mask(f"got {echo(secret)} back") == f"got {MASK} back"
+
+
+async def test_no_agent_result_or_audit_entry_holds_it(project, server, monkeypatch):
+    secret, word = secret_of(random.Random(0))
+    echoes = [echo(secret) for echo in ECHOES.values()]
+    project.configure(secrets={"word": "WORD"})
+    project.collection({"query": {"q": "<<word>>"}, "check": "$ == 1", "extract": {"said": "$"}})
+    server.on("/", Reply(echoes))
+    workspace = find_workspace(project.root)
+    monkeypatch.setenv("WORD", secret)
+    monkeypatch.setenv("WASPTUI_AGENT_KEY", create_key(workspace, "runner", ["run"], None))
+    gate = Gate(workspace, project.root / "collections", "test")
+    calls = [("call_api", {"collection": "test", "step": 1}), ("run_tests", {})]
+    calls += (("get_collection", {"collection": echo}) for echo in echoes)
+    for tool, arguments in calls:
+        text = (await gate.call(tool, arguments)).text
+        assert (word in text, MASK in text) == (False, True), text
+    assert word.encode() not in (workspace.state_folder / "agents.sqlite").read_bytes()

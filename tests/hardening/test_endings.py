@@ -67,11 +67,19 @@ def test_ctrl_c_while_a_pager_holds_the_output(wordy, name):
         assert ending(process) == 130
 
 
-def test_ctrl_c_during_a_request(project, server):
-    server.on("/", hang := Hang())
-    project.collection({})
+@pytest.mark.parametrize(
+    ("step", "start"),
+    [
+        ({}, b""),
+        ({"stream": {"events": 2}}, b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: 1\n\n"),
+    ],
+    ids=["request", "stream"],
+)
+def test_ctrl_c_during_a_step(project, server, step, start):
+    server.on("/", hang := Hang(start))
+    project.collection(step, {"url": "/later"})
     with start_cli("run", start_new_session=True) as process:
         server.wait_for_requests()
         os.killpg(process.pid, signal.SIGINT)
         assert ending(process) == 130
-    assert hang.client_left.wait(10)
+    assert (hang.client_left.wait(10), server.targets) == (True, ["/"])
