@@ -1,6 +1,7 @@
 """Just past each limit, in a process with a cap on memory and time: a clear refusal."""
 
 import re
+import sys
 import zlib
 from pathlib import Path
 
@@ -95,3 +96,12 @@ def test_a_long_chain_of_needs_is_not_called_a_circle(project):
         last = project.collection({}, file=f"{at}.toml", needs=[f"{at - 1}.toml"] if at else [])
     finished = cli("run", last)
     assert (finished.code, "longer than the limit of 50" in finished.err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_json_within_the_limit_that_outgrows_memory(project, server):
+    body = zstandard.compress(b"[" + b'"ab",' * 30_000_000 + b"1]")
+    server.on("/", Reply(body, headers={"Content-Encoding": "zstd", "Content-Type": "application/json"}))
+    project.collection({"check": "$[0] exists"})
+    code, said = capped("run")
+    assert (code, "does not fit in memory" in said) == (1, True), said

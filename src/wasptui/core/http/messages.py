@@ -64,6 +64,8 @@ class Message:
                 self._views["json"] = values.loads(self.text)
             except ValueError as error:
                 self._views["json"] = UnreadableBody(self.content_error or f"the body is not JSON ({error})")
+            except MemoryError:
+                self._views["json"] = UnreadableBody("the body, read as JSON, does not fit in memory")
         if isinstance(self._views["json"], UnreadableBody):
             raise UnreadableBody(*self._views["json"].args)
         return self._views["json"]
