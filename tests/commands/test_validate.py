@@ -49,3 +49,12 @@ def test_a_missing_certificate_is_found_without_sending(project):
     project.configure(ca="missing.pem")
     project.collection({})
     assert "missing.pem" in cli("validate").err
+
+
+@pytest.mark.parametrize("command", ["validate", "run"])
+def test_a_name_that_only_another_environment_has_is_said_to_be_so(project, server, command):
+    environments = {"local": {"secrets": {"token_2": "TOKEN"}}, "staging": {"base_url": server.url}}
+    project.write("wasptui.toml", {"env": environments})
+    project.collection({"url": "/<<token_2>>"}, vars={"token": "abcd"})
+    done = cli(command, "--env", "staging")
+    assert "`local` has it, so add it to `secrets` in [env.staging]" in done.out + done.err

@@ -26,9 +26,9 @@ def stored(project, name):
         (lambda text: {"headers": {"X-API-Key": text}}, "api_key"),
         (lambda text: {"json": {"user": {"clientSecret": text}}}, "client_secret"),
         (lambda text: {"form": {"password": text}}, "password"),
-        (lambda text: {"url": f"/a?api_key={text}&b=1"}, "api_secret"),
+        (lambda text: {"url": f"/a?api_key={text}&b=1"}, "api_key"),
         (lambda text: {"url": f"http://ada:{text}@shop.test/"}, "password"),
-        (lambda text: {"body": f'{{"password": "{text}", "a": null}}'}, "api_secret"),
+        (lambda text: {"body": f'{{"password": "{text}", "a": null}}'}, "password"),
     ],
 )
 def test_a_literal_is_found_and_replaced_where_it_stands(make, name):

@@ -24,7 +24,7 @@ async def test_a_pasted_command_is_an_unsaved_step(project, server):
         await ui.press("ctrl+s")
         await ui.sees("holds a literal")
         await ui.press("m")
-        await ui.sees("now comes from")
+        await ui.sees("now holds")
     step = tomli.loads(path.read_text())["step"][1]
     assert (step["url"], step["form"], step["auth"]["token"]) == ("/users", {"a": "1"}, "<<token>>")
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from contextlib import nullcontext
 
@@ -100,3 +101,17 @@ async def test_an_outside_editor_opens_at_the_step(project, path, monkeypatch):
         await ui.press("E")
         await ui.sees("Your editor did not start")
     assert (project.root / "line").read_text() == "+5\n"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+async def test_changes_that_do_not_touch_can_be_merged(project):
+    steps = "".join(f'[[step]]\nurl = "/{name}"\n\n' for name in ("one", "two", "three"))
+    path = project.write("collections/test.toml", steps)
+    async with workbench(project) as ui:
+        await ui.edit("Request", "GET /mine")
+        path.write_text(steps.replace("three", "theirs"))
+        await ui.press("ctrl+s")
+        await ui.sees("merge both")
+        await ui.press("m")
+        await ui.sees("Saved")
+    assert path.read_text() == steps.replace("one", "mine").replace("three", "theirs")

@@ -89,7 +89,7 @@ async def test_checks_and_extractions_are_tried_with_no_new_request(project, ser
         await ui.fill("Extract", "who = owner")
         await ui.sees_row("who =", '"Ada"')
         await ui.press("escape")
-        await ui.sees("edited since", "1 edited")
+        await ui.sees("edited since", "1 to rerun")
         assert "passed" not in ui.text
         await ui.press("u")
         await ui.sees("1 passed")

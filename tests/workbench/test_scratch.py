@@ -1,3 +1,4 @@
+import pytest
 import tomli
 from support import Hang, Reply
 from support.workbench import workbench
@@ -105,3 +106,12 @@ async def test_up_recalls_the_last_line(project, server):
         await ui.run("home")
         await ui.run(":", "up", "enter")
         assert server.targets == ["/again", "/again"]
+
+
+@pytest.mark.parametrize("line", ["POST /post name=Ada", "GET /me Authorization: x", "POST /post {name: 1}"])
+async def test_a_line_meant_for_another_tool_is_not_sent(project, server, line):
+    async with workbench(project) as ui:
+        await ui.press(":")
+        await ui.answer(line)
+        await ui.sees("edit")
+        assert (ui.app.bench.sheet.scratch, server.requests) == (None, [])

@@ -67,3 +67,35 @@ async def test_saving_a_literal_offers_to_move_it(project, server, key):
     ]
     assert [name for name in holders if not name.endswith(".json")] == [".env" if key == "m" else path.name]
     assert ("Bearer <<token>>" in path.read_text()) == (key == "m")
+
+
+async def test_a_moved_credential_leaves_every_place_or_the_rest_is_named(project):
+    path = project.write(
+        "collections/test.toml",
+        """
+        [[step]]
+        url = "/basic-auth/ada/hunter22?api_key=key-0123456789"  # hunter22
+        auth = { type = "basic", username = "ada", password = "hunter22" }
+        check = "$.sent == 'hunter22'"
+        """,
+    )
+    async with workbench(project) as ui:
+        await ui.edit("Name", "Log in")
+        await ui.press("ctrl+s")
+        await ui.sees("Step 1 of test.toml holds a literal api_key")
+        await ui.press("M")
+        await ui.sees("<<api_key>>, <<password>>", "line 3")
+    assert 'url = "/basic-auth/ada/<<password>>?api_key=<<api_key>>"' in path.read_text()
+    assert path.read_text().count("hunter22") == 1  # the comment
+
+
+async def test_a_recorded_mock_has_a_placeholder_and_not_the_mask(project, server):
+    server.on("/", Reply({"token": "tok-0123456789"}))
+    path = project.collection({})
+    async with workbench(project) as ui:
+        await ui.run()
+        await ui.press("m")
+        await ui.sees("later steps will use")
+        await ui.press("ctrl+s")
+        await ui.sees("Saved")
+    assert 'token = "mock-secret"' in path.read_text()

@@ -141,4 +141,8 @@ def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
         notes.append(
             (f"{left:,} of {text.count(comparable, 'step')} had no baseline to be compared with.", "skipped")
         )
+    if run.gate == "regression" and not run.regressed and (failed := run.totals()["failed"]):
+        notes.append(
+            (f"The gate lets {text.count(failed, 'failed step')} through: none had passed before.", "skipped")
+        )
     return notes

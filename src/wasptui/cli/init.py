@@ -8,19 +8,10 @@ import sys
 from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import toml_files
-from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, WORKSPACE_FILE
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, STARTER, WORKSPACE_FILE
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import ignore_in_git
 from wasptui.core.text import display_path
-
-WORKSPACE = """\
-default_env = "local"
-
-[env.local]
-base_url = "http://127.0.0.1:8000"
-# vars = { user = "ada" }
-# secrets = { password = "API_PASSWORD" }  # <<password>> is then read from the process environment or .env
-"""
 
 FIRST_COLLECTION = """\
 name = "First test"
@@ -39,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     output = Output(sys.stdout)
     collections = options.folder / COLLECTIONS_FOLDER
-    files = {options.folder / WORKSPACE_FILE: WORKSPACE}
+    files = {options.folder / WORKSPACE_FILE: STARTER}
     if not any(toml_files(collections)):
         files[collections / "first.toml"] = FIRST_COLLECTION
     try:

@@ -205,7 +205,9 @@ class Editor(Dialog):
         )
         if shown:
             self._errors = shown.errors
-            self._rule.show([("─ ", "rule"), (f"{shown.title} ", "dim")])
+            self._rule.show(
+                [("─ " if shown.title else "─", "rule"), (f"{shown.title} " if shown.title else "", "dim")]
+            )
             self._preview.show(shown.page.nodes)
         for label, bar in self._labels.items():
             role = "accent" if label == current else "failed" if label in self._errors else "dim"

@@ -120,7 +120,9 @@ class Sheet:
         source, destination = (self._scratch_undo, self._scratch_redo)[:: -1 if forwards else 1]
         if source and source[-1][0] == self.document.version.text:
             destination.append((self.document.version.text, self.scratch))
-            self.scratch = source.pop()[1]
+            before, self.scratch = self.scratch, source.pop()[1]
+            if before and self.scratch and before["url"] != self.scratch["url"]:  # that response is another's
+                self.slots[-1].result, self.slots[-1].state = None, ""
         elif not (self.document.redo() if forwards else self.document.undo()):
             return False
         self.sync()

@@ -22,7 +22,7 @@ def header_line(bench: Bench) -> tuple[Row, Row]:
     if regressed := sum(bool(slot.result and slot.result.regressions) for slot in sheet.slots):
         right.append((f"  {regressed} regressed", "badge"))
     if totals["edited"]:
-        right.append((f"  {totals['edited']} edited", "skipped"))
+        right.append((f"  {totals['edited']} to rerun", "skipped"))
     if bench.run:
         right.append((f"  {sum(totals[outcome] for outcome in MARKS)}/{totals.total()}", "accent"))
     if bench.is_revealing:

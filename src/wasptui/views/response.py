@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from wasptui.core import text
 from wasptui.core.errors import WasptuiError
-from wasptui.core.http.messages import Message, Response, Timing, UnreadableBody
+from wasptui.core.http.messages import Message, Response, Timing, UnreadableBody, header
 from wasptui.core.language import paths
 from wasptui.core.language.template import Lookup
 from wasptui.core.masking import Masker
@@ -94,6 +94,11 @@ def response_page(
     for hop in response.hops:
         hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
         above += paragraph(hop_text, width, "dim", [(f"↪ {hop.status} ", "skipped")])
+    if 300 <= response.status < 400 and (location := header(response.headers, "location")):
+        advice = masker.mask(f"{location}  (follow_redirects = true, in Options, goes there)")
+        above += paragraph(
+            advice, width, lead=[("→ ", "skipped")], subject=Named("header.Location", location)
+        )
     headers = [
         node._replace(subject=Named(f"header.{name}", value))
         for name, value in response.headers

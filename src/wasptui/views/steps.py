@@ -15,7 +15,7 @@ from wasptui.views.response import status_role
 from wasptui.widgets.rows import Lazy, Node, Piece, fit
 
 _BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻", "streaming": "●", "logging in": "◆"}
-_MOST_FOR_RESULT = 40
+_MOST_FOR_RESULT = 36
 
 
 def step_rows(

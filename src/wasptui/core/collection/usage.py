@@ -64,14 +64,14 @@ class Usage:
             yield from ((step, name) for name in self.used_by(step) if name not in known and not step.skip)
             known.update(step.extract)
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self, advice: Mapping[str, str]) -> Iterator[Problem]:
         collection = self._collection
         extracted = {name: step for step in reversed(collection.steps) for name in step.extract}
         for step, name in self.unknown():
             if name in extracted:
                 message = f"`{name}` is used before step {extracted[name].index + 1} has extracted it"
             else:
-                hint = suggest(name, [*self._bindings, *extracted, *BUILT_IN])
+                hint = advice.get(name) or suggest(name, [*self._bindings, *extracted, *BUILT_IN])
                 message = f"unknown variable `{name}`{hint or '; define it, or pass --var'}"
             key = next((key for key, value in step.written.items() if name in template.names(value)), "url")
             yield collection.source.problem(("step", step.index, key), message)

@@ -46,7 +46,10 @@ class Variables:
         evaluated: dict[str, Any],
         masker: Masker,
         secret_names: frozenset[str],
+        advice: Mapping[str, str] | None = None,
     ) -> None:
+        """`advice` ends the message about a name that is unknown here, but known elsewhere."""
+        self._advice = advice or {}
         self._layers = tuple(layers)
         self._evaluated = evaluated
         self._masker = masker
@@ -77,9 +80,8 @@ class Variables:
         if binding is None:
             if name in BUILT_IN:
                 return BUILT_IN[name]()
-            raise MissingVariable(
-                name, f"unknown variable `{name}`{suggest(name, [*self.bindings(), *BUILT_IN])}"
-            )
+            hint = self._advice.get(name) or suggest(name, [*self.bindings(), *BUILT_IN])
+            raise MissingVariable(name, f"unknown variable `{name}`{hint}")
         if binding.unset:
             raise MissingVariable(
                 name, f"`{name}` has no value: {binding.unset}", skips=binding.was_extraction

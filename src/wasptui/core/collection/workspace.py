@@ -18,6 +18,14 @@ from wasptui.core.files import BOM, read_text
 
 WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
+STARTER = """\
+default_env = "local"
+
+[env.local]
+base_url = "http://127.0.0.1:8000"
+# vars = { user = "ada" }
+# secrets = { password = "API_PASSWORD" }  # <<password>> is then read from the process environment or .env
+"""
 
 
 class Network(NamedTuple):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import subprocess
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -34,3 +36,14 @@ def marks(folder: Path) -> dict[Path, str]:
 
 def is_tracked(path: Path) -> bool:
     return bool(_git(path.parent, "ls-files", "--", path.name))
+
+
+def merge(mine: str | None, base: str | None, theirs: str | None) -> str | None:
+    """Both sets of changes, unless they touch the same lines."""
+    if mine is None or base is None or theirs is None:
+        return None
+    with suppress(OSError), tempfile.TemporaryDirectory(prefix="wasptui-") as folder:
+        for name, text in (("mine", mine), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(text.encode())
+        return os.fsencode(_git(Path(folder), "merge-file", "-p", "mine", "base", "theirs")).decode() or None
+    return None

@@ -126,4 +126,4 @@ def require_json(text: str) -> None:
         values.loads(template.render_json_text(text, lambda _: 0))
     except ValueError as error:
         reason = re.sub(r" \(char \d+\)", "", str(error))
-        raise ParseError(f"not JSON: {reason}; to send it as it is, set Body as to text") from None
+        raise ParseError(f"not JSON: {reason}; for other text, set Body as to text in the editor") from None

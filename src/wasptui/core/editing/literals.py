@@ -19,6 +19,7 @@ from wasptui.core.language import template
 from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO
 
 _NOT_SENT = ("check", "extract", "assert", "pin", "mock", "secret", "name")
+_NO_VARIABLES = ("name", "method", "extract", "secret", "skip", "tags", "needs", "data")
 _FREE_TEXT = ("url", "base_url", "body")
 
 
@@ -29,24 +30,37 @@ class Literal(NamedTuple):
 
 def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
     if key in _FREE_TEXT and not parent:
-        yield from (Literal("api_secret", value) for value in named_credentials(text))
+        for value in named_credentials(text):
+            named = re.search(rf"""([\w-]{{1,40}})["']?\s*[:=]\s*["']?{re.escape(value)}""", text)
+            yield Literal(_variable_name(named[1]) if named else "api_secret", value)
         if userinfo := USERINFO.search(text):
             yield Literal("password", userinfo[1])
     elif is_credential_name(key) or (parent, key) == ("auth", "value"):
         scheme = SCHEME.match(text)
-        name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().removeprefix("x_")
-        name = {"authorization": "token", "value": "api_key"}.get(name, name)
-        yield Literal(name.lstrip("0123456789_"), text[scheme.end() if scheme else 0 :].strip())
+        yield Literal(_variable_name(key), text[scheme.end() if scheme else 0 :].strip())
 
 
-def _rewrite(value: Any, change: Callable[[str, str, str], str], key: str = "", parent: str = "") -> Any:
+def _variable_name(key: str) -> str:
+    name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().removeprefix("x_")
+    return {"authorization": "token", "value": "api_key"}.get(name, name).lstrip(
+        "0123456789_"
+    ) or "api_secret"
+
+
+def _rewrite(
+    value: Any,
+    change: Callable[[str, str, str], str],
+    spared: tuple[str, ...],
+    key: str = "",
+    parent: str = "",
+) -> Any:
     if isinstance(value, dict):
         return {
-            name: item if not key and name in _NOT_SENT else _rewrite(item, change, name, key)
+            name: item if not key and name in spared else _rewrite(item, change, spared, name, key)
             for name, item in value.items()
         }
     if isinstance(value, list):
-        return [_rewrite(item, change, key, parent) for item in value]
+        return [_rewrite(item, change, spared, key, parent) for item in value]
     return change(key, value, parent) if isinstance(value, str) else value
 
 
@@ -58,7 +72,7 @@ def find_literals(table: dict[str, Any]) -> list[Literal]:
         found.extend(_in_text(key, text, parent))
         return text
 
-    _rewrite(table, collect)
+    _rewrite(table, collect, _NOT_SENT)
     return [
         each for each in found if len(each.value) >= SHORTEST_GUESS and not template.MARKER.search(each.value)
     ]
@@ -69,13 +83,16 @@ def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
     spellings = dict.fromkeys(
         (secret, quote(secret, safe=""), quote_plus(secret), values.dumps(secret)[1:-1])
     )
-    pattern = re.compile(rf"(?<![\w/-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
+    # A password such as "admin" may be a path or a user name by chance, so only its own places change.
+    is_distinctive = len(secret) >= 8 and not (secret.isalpha() or secret.isdigit())
+    before = r"(?<![\w<-])" if is_distinctive else r"(?<![\w/-])"
+    pattern = re.compile(rf"{before}(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
 
     def refer(key: str, text: str, parent: str) -> str:
-        holds_it = any(found.value == secret for found in _in_text(key, text, parent))
+        holds_it = is_distinctive or any(found.value == secret for found in _in_text(key, text, parent))
         return pattern.sub(f"<<{literal.name}>>", text) if holds_it else text
 
-    rewritten = dict(_rewrite(table, refer))
+    rewritten = dict(_rewrite(table, refer, _NO_VARIABLES if is_distinctive else _NOT_SENT))
     if rewritten.get("vars", {}).get(literal.name) == f"<<{literal.name}>>":
         del rewritten["vars"][literal.name]
     return rewritten

@@ -37,11 +37,15 @@ def step_from_line(typed: str) -> Table:
     match = re.fullmatch(r"(.*?\S)\s+((?:\{(?!\{)|\[).*)", typed.strip(), re.DOTALL)
     request, body = (match[1], match[2]) if match else (typed, "")
     table = read_request_line(request, {})
+    if re.search(r"\s[\w-]+(=|:\s|:=)", table["url"]):
+        raise ParseError(
+            "this line takes a method, a URL and JSON; send it, then edit it to add headers or a form"
+        )
     if body and " " not in request:
         table["method"] = "POST"
     if re.match(r"localhost\b|[\w-]+(\.[\w-]+)+(:\d+)?(/|$)|[\w-]+:\d+", table["url"]):
         table["url"] = whole_url(table["url"])
-    table = step_with({}, table | body_fields.read_body(body, "", {}))
+    table = step_with({}, table | body_fields.read_body(body, "json", {}))
     require(table, format.STEP)
     return table
 

@@ -148,6 +148,18 @@ class Session:
             self._transports = Transports(network, [urls.origin(base_url)] if base_url else None)
         return self._transports
 
+    @cached_property
+    def advice(self) -> dict[str, str]:
+        """For each name that some environment defines, what to say if this one does not."""
+        here = self.environment.name
+        return {
+            name: f"; `{other.name}` has it, so "
+            + (f"add it to `{kind}` in [env.{here}]" if here else "choose an environment")
+            for other in self.workspace.environments.values()
+            for kind, names in (("vars", other.vars), ("secrets", other.secrets))
+            for name in names
+        }
+
     def variables(self, collection: Collection, scope: Scope) -> Variables:
         own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
         layers = (
@@ -160,7 +172,11 @@ class Session:
             scope.inherited or {},
         )
         return Variables(
-            layers, scope.evaluated, self.masker, collection.secret_names.union(self.environment.secrets)
+            layers,
+            scope.evaluated,
+            self.masker,
+            collection.secret_names.union(self.environment.secrets),
+            self.advice,
         )
 
     def attachments(self, collection: Collection) -> Attachments:

@@ -8,6 +8,7 @@ from wasptui.core import values
 from wasptui.core.collection.format import MOCK
 from wasptui.core.editing import changes, lines
 from wasptui.core.errors import WasptuiError
+from wasptui.core.masking import MASK
 from wasptui.screens.actions.files import delete_collection, new_collection
 from wasptui.screens.dialog import Flow
 from wasptui.screens.editor import Editor
@@ -16,6 +17,7 @@ from wasptui.state.sheet import Slot
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
+_MOCK_SECRET = "mock-secret"
 _LARGEST_RECORDED_MOCK = 20_000
 
 
@@ -85,11 +87,14 @@ def toggle_mock(ui: Workbench) -> None:
         from wasptui.core.language.template import quote
 
         try:  # masked by value, so that a number that is a secret leaves the JSON whole
-            recorded = values.dumps(ui.bench.session.masker.mask_value(values.loads(response.text)))
+            recorded = values.dumps(ui.bench.session.masker.mask_value(values.loads(response.text)), indent=2)
         except ValueError:
             recorded = ui.bench.session.masker.mask(response.text)
-        mock = {"status": response.status, **lines.body_keys(quote(recorded))}
-        ui.say("Mock on: it answers with the last response, secrets masked")
+        mock = {"status": response.status, **lines.body_keys(quote(recorded.replace(MASK, _MOCK_SECRET)))}
+        swapped = f"; each secret in it is now “{_MOCK_SECRET}”, which later steps will use" * (
+            MASK in recorded
+        )
+        ui.say(f"Mock on: it answers with the last response{swapped}")
     else:
         mock = {"status": 200}
         ui.say(f"Mock on: it answers 200; {ui.keymap.label('edit_step')} gives it a body")

@@ -69,6 +69,10 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     if table["url"].startswith("/") and not bench.session.base_url(sheet.saved_form):
         base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
         _set_head(ui, base_url=base_url)
+    if sheet.has_worked_on_scratch:
+        ui.say(
+            f"This replaces the scratch request that you had edited; {ui.keymap.label('undo')} brings it back"
+        )
     sheet.set_scratch(table)
     sheet.cursor = len(sheet.slots) - 1
     ui.panes.show_tab("response")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 
+from wasptui.core.collection.workspace import STARTER
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.spelling import spell_members
 from wasptui.core.errors import WasptuiError
@@ -99,9 +100,24 @@ def open_in_editor(ui: Workbench) -> Flow[None]:
         yield from save_sheet(ui, sheet)
     problems, slot = sheet.document.version.problems, sheet.slot
     number = sheet.saved_form.line_of(slot.step) if slot and not sheet.is_scratch(slot) else 1
+    yield from _edit_outside(ui, sheet.path, (problems[0].line or 1) if problems else number)
+
+
+def edit_workspace(ui: Workbench) -> Flow[None]:
+    workspace = ui.bench.workspace
+    try:
+        if not workspace.file.exists():
+            workspace.root.mkdir(parents=True, exist_ok=True)
+            workspace.file.write_text(STARTER)
+    except OSError as error:
+        raise WasptuiError(f"{workspace.file.name} cannot be written: {error.strerror}") from None
+    yield from _edit_outside(ui, workspace.file, 1)
+
+
+def _edit_outside(ui: Workbench, path: Path, line: int) -> Flow[None]:
     failure = ""
     try:
-        command = _editor_command(sheet.path, (problems[0].line or 1) if problems else number)
+        command = _editor_command(path, line)
         with ui.app.suspend():
             try:
                 subprocess.call(command)

@@ -127,7 +127,12 @@ def find(ui: Workbench) -> Flow[None]:
 
 def palette(ui: Workbench) -> Flow[None]:
     options = [
-        Option(action.does, name, [(name, "dim"), (f"{ui.keymap.label(name):>10}", "accent")])
+        Option(
+            f"{action.does} {name.replace('_', ' ')}",
+            name,
+            [(name, "dim"), (f"{ui.keymap.label(name):>10}", "accent")],
+            [(action.does, "plain")],
+        )
         for name, action in ACTIONS.items()
         if name != "palette"
     ]

@@ -181,8 +181,6 @@ def next_failure(ui: Workbench) -> None:
 
 def choose_environment(ui: Workbench) -> Flow[None]:
     workspace = ui.bench.workspace
-    if not workspace.environments:
-        raise WasptuiError("There are no environments; `wasptui init` writes a wasptui.toml to hold them")
     options = [
         Option(
             name,
@@ -194,8 +192,10 @@ def choose_environment(ui: Workbench) -> Flow[None]:
         )
         for name, each in workspace.environments.items()
     ]
-    chosen = yield Picker("Environment", options, "switch")
-    if chosen.name != ui.bench.session.environment.name:
+    chosen = yield Picker("Environment", [*options, Option("Add or change one, in your editor", None)])
+    if chosen is None:
+        yield from ui.flow_of("edit_workspace")
+    elif chosen.name != ui.bench.session.environment.name:
         ui.bench.use(workspace, chosen)
         ui.bench.trusted.clear()  # or a stray URL would reach production unasked from here
         ui.say(f"Now on {chosen.name}; captured values and cookies are cleared")

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from wasptui.core import text
 from wasptui.core.collection.source import Source
-from wasptui.core.editing import changes, literals
+from wasptui.core.editing import changes, git, literals
 from wasptui.core.editing.document import ChangedOnDisk, Document, Version
 from wasptui.core.editing.drafts import Draft
 from wasptui.core.errors import WasptuiError
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, page
 from wasptui.screens.editor import Editor
+from wasptui.state.bench import Bench
 from wasptui.state.sheet import Sheet
 from wasptui.views.common import diff_rows
 from wasptui.widgets.rows import Node, line
@@ -52,44 +53,62 @@ def save_sheet(ui: Workbench, sheet: Sheet) -> Flow[bool]:
         try:
             yield Work(sheet.document.save)
         except ChangedOnDisk:
-            if not (yield from _settle_conflict(ui, sheet, "overwrite it with mine")):
+            if not (yield from _settle_conflict(ui, sheet, "overwrite with mine")):
                 return False
-    ui.say(f"Saved {ui.bench.shelf.name_of(sheet.path)}{moved}", "passed")
+    ui.say(
+        f"Saved {ui.bench.shelf.name_of(sheet.path)}{moved}",
+        "skipped" if moved.endswith("still there") else "passed",
+    )
     return True
 
 
 def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
-    bench, collection, moved = ui.bench, sheet.document.version.collection, []
-    tables = [collection.written, *(step.written for step in collection.steps)] if collection else []
-    found = {each.value: each for table in reversed(tables) for each in literals.find_literals(table)}
-    for literal in reversed(found.values()):
-        if literal.value in bench.declined_literals:
-            continue
-        options = {"m": "move it to .env", "k": "keep it in the file", "a": "keep all"}
-        answer = yield Choice(f"{sheet.path.name} holds a literal {literal.name.replace('_', ' ')}.", options)
-        if answer != "m":
-            bench.declined_literals |= set(found) if answer == "a" else {literal.value}
-            continue
-        collection = sheet.saved_form
-        taken = {
-            *bench.variables(sheet).bindings(),
-            *(name for step in collection.steps for name in step.extract),
-        }
-        if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
-            taken.remove(literal.name)
-        literal = literals.store_secret(bench.workspace, bench.session.environment, literal, taken)
-        bench.reload_workspace()
-        collection = changes.change_head(collection, literals.with_reference(collection.written, literal))
-        for step in collection.steps:
-            if (table := literals.with_reference(step.written, literal)) != step.written:
-                collection = changes.change_step(collection, step.index, table)
-        sheet.change(collection)
-        moved.append(f"<<{literal.name}>>")
-    return (
-        f"; {', '.join(moved)} now comes from {text.display_path(bench.workspace.dotenv_file)}"
-        if moved
-        else ""
+    """Gives the end of the message about the save."""
+    bench, collection = ui.bench, sheet.document.version.collection
+    found: dict[str, tuple[str, literals.Literal]] = {}
+    for step in (None, *collection.steps) if collection else ():
+        place = f"Step {step.index + 1}" if step else "The head"
+        for literal in literals.find_literals(step.written if step else sheet.saved_form.written):
+            if literal.value not in bench.declined_literals:
+                found.setdefault(literal.value, (place, literal))
+    moved, answer = [], ""
+    for place, literal in found.values():
+        if not answer.isupper():
+            options = {"m": "move it to .env", "k": "keep it"} | (
+                {"M": "move all", "K": "keep all"} if len(found) > 1 else {}
+            )
+            answer = yield Choice(f"{place} of {sheet.path.name} holds a literal {literal.name}.", options)
+        if answer in "mM":
+            moved.append(_move_to_dotenv(bench, sheet, literal))
+        else:
+            bench.declined_literals.add(literal.value)
+    if not moved:
+        return ""
+    names = ", ".join(f"<<{literal.name}>>" for literal in moved)
+    lines = enumerate(sheet.saved_form.source.text.split("\n"), 1)
+    left = [str(number) for number, line in lines if any(literal.value in line for literal in moved)]
+    warning = f". Before you commit, look at line {', '.join(left[:5])}: the same text is still there" * bool(
+        left
     )
+    return f"; {text.display_path(bench.workspace.dotenv_file)} now holds {names}{warning}"
+
+
+def _move_to_dotenv(bench: Bench, sheet: Sheet, literal: literals.Literal) -> literals.Literal:
+    collection = sheet.saved_form
+    taken = {
+        *bench.variables(sheet).bindings(),
+        *(name for step in collection.steps for name in step.extract),
+    }
+    if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
+        taken.remove(literal.name)
+    literal = literals.store_secret(bench.workspace, bench.session.environment, literal, taken)
+    bench.reload_workspace()
+    collection = changes.change_head(collection, literals.with_reference(collection.written, literal))
+    for step in collection.steps:
+        if (table := literals.with_reference(step.written, literal)) != step.written:
+            collection = changes.change_step(collection, step.index, table)
+    sheet.change(collection)
+    return literal
 
 
 def _settle_conflict(ui: Workbench, sheet: Sheet, keeping: str) -> Flow[bool]:
@@ -101,10 +120,19 @@ def _settle_conflict(ui: Workbench, sheet: Sheet, keeping: str) -> Flow[bool]:
     def rows(_: int) -> list[Node]:
         return diff_rows(disk.text or "", document.version.text or "", ui.bench.masker, ("on disk", "yours"))
 
-    options = {"k": keeping} | ({} if is_gone else {"t": "take the disk's"})
+    texts = document.version.text, document.saved_text, disk.text
+    merged = yield Work(lambda: Version.of(document.path, both) if (both := git.merge(*texts)) else Version())
+    options = (
+        ({"m": "merge both"} if merged.collection else {})
+        | {"k": keeping}
+        | ({} if is_gone else {"t": "take the disk's"})
+    )
     title = f"{sheet.path.name} {'was deleted' if is_gone else 'changed'} on disk while you had edits"
-    if (yield Choice("", options, title, rows, "decide later")) == "k":
+    if (answer := (yield Choice("", options, title, rows, "later"))) != "t":
         document.keep_mine()
+        if answer == "m":
+            document.change(merged)
+            sheet.sync()
         return True
     document.take(disk)
     sheet.sync()
