@@ -9,6 +9,7 @@ from hardening.fuzzing import PARSERS, mutated
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError
+from wasptui.core.language import template
 
 
 @pytest.mark.parametrize("name", PARSERS)
@@ -49,3 +50,8 @@ def test_a_long_mistake_does_not_hang(name, start, repeated, end):
 def test_the_line_and_the_cause_are_named(line, says):
     with pytest.raises(LoadError, match=f"a.toml:3: .*{says}"):
         parse_collection(Source(Path("a.toml"), f"[[step]]\nurl = '/'\n{line}\nname = 'a'\n"))
+
+
+def test_quoting_survives_markers_that_overlap():
+    text = "<<'a<<'>> b'>>"
+    assert template.render(template.quote(text), str) == text

@@ -15,6 +15,7 @@ Lookup = Callable[[str], Any]
 NAME = r"\d*[^\W\d][\w.-]*"
 _INSIDE = rf"[ \t]*(\$?{NAME})[ \t]*(?:\|[ \t]*(\w+)[ \t]*)?"
 MARKER = re.compile(rf"<<{_INSIDE}>>|\{{\{{{_INSIDE}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
+_MARKER_START = re.compile(rf"(?=[<{{])(?={MARKER.pattern})..")  # also of one that begins inside another
 _JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 
 
@@ -67,7 +68,7 @@ def names(value: Any) -> Iterator[str]:
 
 def quote(text: str) -> str:
     """A template that yields exactly this text."""
-    return MARKER.sub(lambda match: f"<<'{match[0][:2]}'>>{quote(match[0][2:])}", text)
+    return _MARKER_START.sub(r"<<'\g<0>'>>", text)
 
 
 def render(text: str, lookup: Lookup, escape: Callable[[str], str] = str) -> str:
