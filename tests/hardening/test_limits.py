@@ -33,6 +33,7 @@ def test_the_page_has_the_numbers_of_the_code():
         "Redirects": [limits.REDIRECTS],
         "Time for `matches`": [limits.PATTERN_SECONDS],
         "Size of a pattern": [limits.PATTERN_PARTS],
+        "Filters in one JSONPath filter, itself included": [limits.FILTERS_IN_A_FILTER],
         "A body for the model": [limits.JUDGE_CHARACTERS],
         "History": [limits.HISTORY_RUNS, limits.HISTORY_BYTES / MB],
         "A recorded body": [limits.RECORDED_BODY_CHARACTERS],
@@ -105,3 +106,9 @@ def test_json_within_the_limit_that_outgrows_memory(project, server):
     project.collection({"check": "$[0] exists"})
     code, said = capped("run")
     assert (code, "does not fit in memory" in said) == (1, True), said
+
+
+def test_filters_nested_past_the_limit_are_refused(project):
+    nested = "$" + "[?$.a" * 20 + "]" * 20
+    project.collection({"check": f"{nested} exists"})
+    assert "at most 4 filters" in cli("validate").err

@@ -55,4 +55,9 @@ class Output:
 
 def print_error(error: WasptuiError) -> None:
     problems = error.problems if isinstance(error, LoadError) else [Problem(str(error))]
-    Output(sys.stderr).problems(problems, Masker())
+    output = Output(sys.stderr)
+    try:
+        output.problems(problems, Masker())
+        sys.stderr.flush()
+    except BrokenPipeError:  # the exit code must still say what happened
+        output.discard_the_rest()

@@ -15,7 +15,7 @@ from jsonpath_ng.exceptions import JSONPathError
 from jsonpath_ng.ext import filter as nodes
 from jsonpath_ng.ext.parser import parse
 
-from wasptui.core import values
+from wasptui.core import limits, values
 from wasptui.core.errors import ParseError
 from wasptui.core.language import template
 from wasptui.core.language.paths import QUOTED, VARIABLE, Selector, unquote
@@ -70,8 +70,11 @@ def compile_filter(text: str) -> Selector:
             return node
         raise ParseError(f"the filter [{text}] uses syntax that is not supported")
 
+    syntax = _TOKEN.sub(set_aside, text)
+    if syntax.count("?") > limits.FILTERS_IN_A_FILTER:  # each one multiplies the work of those around it
+        raise ParseError(f"a filter may hold at most {limits.FILTERS_IN_A_FILTER} filters, itself included")
     try:
-        tree = parse(f"$[{_TOKEN.sub(set_aside, text)}]")
+        tree = parse(f"$[{syntax}]")
         assert isinstance(tree, jsonpath.Child)
         bind(tree.right, lambda _: "")
     except (JSONPathError, RecursionError, ValueError, DeprecationWarning):
