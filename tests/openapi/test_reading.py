@@ -3,7 +3,7 @@ import json
 import pytest
 from support.specs import document, operation
 
-from wasptui.core.convert.openapi.spec import looks_like_spec
+from wasptui.core.convert.importing import looks_like_spec
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.openapi.documents import parse_document
 from wasptui.core.openapi.spec import load_spec, parse_spec

@@ -5,8 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from wasptui.core import values
-from wasptui.core.convert import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.drafts import DraftCollection, Imported, slug
 from wasptui.core.convert.requests import Sketch, encoded
 from wasptui.core.convert.scripts.variables import Variables

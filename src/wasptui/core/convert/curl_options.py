@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from wasptui.core.convert import loose
+from wasptui.core import loose
 from wasptui.core.convert.marks import mark, shown
 from wasptui.core.convert.requests import Sketch, encoded
 from wasptui.core.convert.shell import BadCommand, Command
@@ -15,17 +15,16 @@ from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
 
 _SHORT = dict(
     pair.split(":")
-    for pair in loose.words("""X:request H:header d:data F:form u:user b:cookie A:user-agent e:referer
+    for pair in loose.word_set("""X:request H:header d:data F:form u:user b:cookie A:user-agent e:referer
     T:upload-file G:get I:head L:location k:insecure m:max-time x:proxy U:proxy-user E:cert K:config
-    r:range o:output w:write-out
-    c:cookie-jar D:dump-header C:continue-at y:speed-time Y:speed-limit z:time-cond n:netrc""")
+    r:range o:output w:write-out c:cookie-jar D:dump-header C:continue-at
+    y:speed-time Y:speed-limit z:time-cond n:netrc""")
 ) | {":": "next"}
 _DATA = ("data", "data-ascii", "data-binary", "data-raw", "data-urlencode", "json")
 # Options with a value that shape curl's output or its patience, and not the request.
-_QUIET_VALUES = loose.words("""output write-out cookie-jar dump-header continue-at speed-time speed-limit
-    connect-timeout retry
-    retry-delay retry-max-time max-redirs limit-rate trace trace-ascii stderr output-dir max-filesize
-    keepalive-time expect100-timeout""")
+_QUIET_VALUES = loose.word_set("""output write-out cookie-jar dump-header continue-at speed-time speed-limit
+    connect-timeout retry retry-delay retry-max-time max-redirs limit-rate trace trace-ascii stderr
+    output-dir max-filesize keepalive-time expect100-timeout""")
 _QUIET = re.compile(
     r"[sSvifgNOJ#0-46qjRZ]|silent|show-error|verbose|include|fail.*|globoff|compressed|no-.*|http[\d.]+.*|ipv[46]"
     r"|remote-.*|progress-bar|basic|path-as-is|tlsv.*|raw|create-dirs|retry-.*|show-headers|disable|ssl-no-revoke"
@@ -45,10 +44,10 @@ _WITH_VALUES = {
     *_DATA,
     *_QUIET_VALUES,
     *(_OF_ENVIRONMENTS.keys() - {"insecure"}),
-    *loose.words("""request header form form-string user cookie user-agent referer upload-file max-time config range url
-    url-query oauth2-bearer aws-sigv4 time-cond resolve connect-to interface capath cert-type key-type pass ciphers
-    noproxy proxy-header netrc-file request-target proto proto-default proto-redir tls-max pinnedpubkey variable
-    local-port dns-servers doh-url etag-save etag-compare abstract-unix-socket"""),
+    *loose.word_set("""request header form form-string user cookie user-agent referer upload-file max-time config
+    range url url-query oauth2-bearer aws-sigv4 time-cond resolve connect-to interface capath cert-type key-type
+    pass ciphers noproxy proxy-header netrc-file request-target proto proto-default proto-redir tls-max
+    pinnedpubkey variable local-port dns-servers doh-url etag-save etag-compare abstract-unix-socket"""),
 }
 _FORM_DETAIL = re.compile(r';\s*(type|filename)=("(?:[^"\\]|\\.)*+"|[^;]*(?:;\s*charset=[^;]*)?)', re.DOTALL)
 
@@ -211,7 +210,7 @@ class OptionReader:
             sketch.keys["auth"] = auth
 
 
-_READ_AT_THE_END = loose.words(
+_READ_AT_THE_END = loose.word_set(
     "url request get head user digest oauth2-bearer aws-sigv4 user-agent referer range"
 )
 

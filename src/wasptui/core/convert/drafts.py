@@ -31,6 +31,15 @@ class DraftCollection:
     steps: list[DraftStep] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
 
+    @property
+    def tables(self) -> list[dict[str, Any]]:
+        """Its head, then its steps."""
+        return [self.head, *(step.table for step in self.steps)]
+
+    @property
+    def extracted(self) -> set[str]:
+        return {name for step in self.steps for name in step.table.get("extract", {})}
+
     def text(self) -> str:
         head = commented(self.comments) + spell_table(in_order(self.head, _HEAD_KEYS))
         blocks = (head.lstrip("\n"), *(step.text() for step in self.steps))

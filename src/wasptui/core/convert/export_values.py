@@ -10,7 +10,7 @@ from wasptui.core import values
 from wasptui.core.collection.format import BODY_KEYS
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.convert.drafts import with_texts
-from wasptui.core.convert.hiding import Keeper, is_secret_variable
+from wasptui.core.convert.hiding import SecretKeeper, is_secret_variable
 from wasptui.core.convert.shell_text import Hole, ShellText
 from wasptui.core.errors import StepError
 from wasptui.core.language import template
@@ -34,7 +34,7 @@ class ExportValues:
             for step in needed.steps:
                 self.note_extractions(step, f" of {needed.path.name}")
         extracted = (name for step in collection.steps for name in step.extract)
-        self.keeper = Keeper([*self._variables.bindings(), *extracted])
+        self.keeper = SecretKeeper([*self._variables.bindings(), *extracted])
         self.url_starts: set[str] = set()
         self.unprobed: set[str] = set()
 

@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
-from wasptui.core import values
-from wasptui.core.convert import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported, slug, unused
 from wasptui.core.convert.marks import mark, variable_name
 from wasptui.core.convert.requests import Sketch, part

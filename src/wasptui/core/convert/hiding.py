@@ -10,19 +10,17 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import values
+from wasptui.core.convert.comment_masking import KNOWN_SHAPES, masked_comment
 from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
 from wasptui.core.convert.marks import variable_name
 from wasptui.core.credentials import is_credential_name, named_credentials
+from wasptui.core.editing.literals import secret_name
 from wasptui.core.http.bodies import FORM_TYPE
 from wasptui.core.language import template
 from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO, Masker
 
 _AUTH_SECRETS = ("token", "password", "value", "client_secret", "access_key", "secret_key", "session_token")
 _DISTINCTIVE = 12  # a secret this long is not in other text by chance
-_KNOWN_SHAPES = re.compile(
-    r"\b(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|(?:[sr]k_(?:live|test)_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)"
-    r"(?=[\w-]*\d)[\w-]{16,}+|AKIA[A-Z0-9]{16}\b)"
-)
 _NAMED = re.compile(
     r"""(?<![\w.-])(?P<name>[\w.-]{1,60}+)(?:
         ["']?\s{0,8}[:=]\s{0,8}(?: "(?P<double>(?:[^"\\\n]|\\.)++) | '(?P<single>[^'\n]++) )
@@ -34,20 +32,9 @@ _NAMED = re.compile(
 )
 _BLANK = re.compile(r"(?i)<[a-z][\w -]*>|your[_-][a-z_-]+")  # API docs leave it for the reader to fill
 _CHECKED = re.compile(r'(?P<start>.*?(?P<name>[\w-]+) == )(?P<value>".+")')
-_STRING = r"""["'`](?P<value>[^"'`\n]++)"""
-# How a script or a switched-off line spells a credential.
-_IN_COMMENTS = (
-    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`]\s*,\s*(?:["']?value["']?\s*:\s*)?{_STRING}"""),
-    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`\])]*+\s*(?:[!=]=*+|:|\.to\.[\w.]++\()\s*{_STRING}"""),
-    re.compile(r"(?i)\b(?:bearer|basic) (?P<value>[\w.~+/=-]{8,}+)"),
-    re.compile(r"""["'`](?P<value>(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+/=-]{16,}+)["'`]"""),
-    re.compile(rf"(?:Hmac\w++|encrypt|\bsign)\([^\n]{{0,200}}?,\s*{_STRING}"),
-    re.compile(rf"(?:btoa|Buffer\.from)\(\s*{_STRING}"),
-    re.compile(USERINFO.pattern.replace("(", "(?P<value>", 1)),
-)
 
 
-class Keeper:
+class SecretKeeper:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.secrets: dict[str, str] = {}
         self.numbers: set[str] = set()  # those that were typed as one
@@ -60,14 +47,7 @@ class Keeper:
 
     def refer(self, key: str, value: str) -> str:
         if value not in self._names:
-            name = (
-                re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key))
-                .lower()
-                .strip("_")
-                .removeprefix("x_")
-            )
-            name = {"authorization": "token", "value": "api_key", "key": "api_key"}.get(name, name)
-            self._names[value] = unused(variable_name(name), self._taken)
+            self._names[value] = unused(variable_name(secret_name(key)), self._taken)
             self.keep(self._names[value], value)
         return f"<<{self._names[value]}>>"
 
@@ -149,7 +129,7 @@ class Keeper:
             return f"{match[0][: match.start(1) - match.start()]}{password}@"
 
         text = USERINFO.sub(userinfo, _NAMED.sub(named, text))
-        return _KNOWN_SHAPES.sub(lambda match: self.refer("token", match[0]), text)
+        return KNOWN_SHAPES.sub(lambda match: self.refer("token", match[0]), text)
 
     def _in_check(self, check: str) -> str:
         match = _CHECKED.fullmatch(check)
@@ -168,16 +148,16 @@ def is_secret(name: str, value: str, is_parameter: bool = False) -> bool:
 def is_secret_variable(name: str, value: str) -> bool:
     is_literal = not any(template.names(value))
     return is_literal and (
-        is_credential_name(name) or bool(_KNOWN_SHAPES.search(value) or USERINFO.search(value))
+        is_credential_name(name) or bool(KNOWN_SHAPES.search(value) or USERINFO.search(value))
     )
 
 
 def hide_credentials(imported: Imported) -> None:
-    keeper = Keeper(name for draft in imported.collections for name in _variables(draft))
+    keeper = SecretKeeper(name for draft in imported.collections for name in _variables(draft))
     for name, value in imported.secrets.items():
         keeper.keep(name, value)
     for draft in imported.collections:
-        extracted = {name for step in draft.steps for name in step.table.get("extract", {})}
+        extracted = draft.extracted
         for name, value in list(draft.head.get("vars", {}).items()):
             # An empty one that a step extracts is only waiting for it, and must not hold up the login.
             if (
@@ -197,7 +177,7 @@ def hide_credentials(imported: Imported) -> None:
 
 
 def _variables(draft: DraftCollection) -> Iterable[str]:
-    for table in (draft.head, *(step.table for step in draft.steps)):
+    for table in draft.tables:
         yield from (*table.get("vars", ()), *table.get("extract", ()))
         yield from template.names([value for key, value in table.items() if key != "name"])
 
@@ -225,25 +205,9 @@ def _hide_echoes(imported: Imported) -> None:
         )
 
     for draft in imported.collections:
-        draft.comments = [_without_credentials(comment, masker) for comment in draft.comments]
+        draft.comments = [masked_comment(comment, masker) for comment in draft.comments]
         draft.head = with_texts(draft.head, referring)
         for step in draft.steps:
-            step.comments = [_without_credentials(comment, masker) for comment in step.comments]
+            step.comments = [masked_comment(comment, masker) for comment in step.comments]
             step.table = with_texts(step.table, referring)
-    imported.left_out = [_without_credentials(referring(line), masker) for line in imported.left_out]
-
-
-def _without_credentials(comment: str, masker: Masker) -> str:
-    found = [*named_credentials(comment), *_KNOWN_SHAPES.findall(comment)]
-    for pattern in _IN_COMMENTS:
-        matches = (match.groupdict() for match in pattern.finditer(comment))
-        found += (each["value"] for each in matches if is_credential_name(each.get("name", "token")))
-    own = Masker()
-    own.add(
-        [
-            value
-            for value in found
-            if len(value) >= SHORTEST_GUESS and not re.fullmatch(r"(Bearer )?(<<.*>>|\{\{.*\}\})?", value)
-        ]
-    )
-    return own.mask(masker.mask(comment))
+    imported.left_out = [masked_comment(referring(line), masker) for line in imported.left_out]

@@ -8,8 +8,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from wasptui.core import limits, values
-from wasptui.core.convert import loose
+from wasptui.core import limits, loose, values
 from wasptui.core.convert.drafts import DraftCollection, Imported, slug
 from wasptui.core.convert.hiding import is_secret_variable
 from wasptui.core.convert.marks import MARK, as_template, variable_name

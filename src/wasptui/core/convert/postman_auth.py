@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from wasptui.core import loose
 from wasptui.core.collection.auth_format import AUTH_KEYS
-from wasptui.core.convert import loose
 from wasptui.core.convert.marks import mark
 
 # Postman's type: (ours, our key: Postman's)

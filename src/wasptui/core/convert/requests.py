@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
-from wasptui.core import values
+from wasptui.core import loose, values
 from wasptui.core.convert.drafts import DraftStep, in_order, with_texts
 from wasptui.core.convert.marks import MARK, as_template, shown
 from wasptui.core.credentials import is_credential_name
@@ -19,6 +19,7 @@ from wasptui.core.errors import ParseError
 from wasptui.core.http import urls
 from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
 from wasptui.core.http.messages import header
+from wasptui.core.openapi.model import is_json
 from wasptui.core.text import shorten
 
 Pairs = list[tuple[str, str]]
@@ -139,18 +140,18 @@ class Sketch:
                 self.form = _decoded(self.text)
             elif kind == "multipart/form-data" and not self.parts:
                 self.read_parts()
-            elif kind.endswith(("/json", "+json")) and (document := json_table(self.text, typed)) is not None:
+            elif is_json(kind) and (document := json_table(self.text, typed)) is not None:
                 self.keys |= _graphql(document, self.method) or {"json": document}
         if self.parts:
             if kind == "multipart/form-data":
                 self.drop_header("content-type")
             return {"multipart": grouped(self.parts)}
-        is_json = bool({"json", "graphql"} & self.keys.keys())
-        if (self.form and content_type == FORM_TYPE) or (is_json and content_type == JSON_TYPE):
+        has_json = bool({"json", "graphql"} & self.keys.keys())
+        if (self.form and content_type == FORM_TYPE) or (has_json and content_type == JSON_TYPE):
             self.drop_header("content-type")
         if self.form:
             return {"form": grouped(self.form)}
-        return {"body": self.text} if self.text and not is_json else {}
+        return {"body": self.text} if self.text and not has_json else {}
 
 
 def grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -176,18 +177,14 @@ def json_table(text: str, typed: Container[str] = ()) -> Any:
         document = values.loads(text)
     except ValueError:
         return None
-    level = [document]
-    for _ in range(_DEEPEST_TABLE):
-        if any(isinstance(each, values.Repeating) for each in level):
-            return None
-        containers = (
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if isinstance(each, dict | list)
-        )
-        level = [item for container in containers for item in container]
-    is_plain = not level and isinstance(document, dict | list) and fits_toml(with_texts(document, shown))
-    return document if is_plain else None
+    if not isinstance(document, dict | list) or values.is_deeper(document, _DEEPEST_TABLE):
+        return None
+    return None if _repeats_a_name(document) or not fits_toml(with_texts(document, shown)) else document
+
+
+def _repeats_a_name(value: Any) -> bool:
+    inside = value.values() if isinstance(value, dict) else loose.items(value)
+    return isinstance(value, values.Repeating) or any(map(_repeats_a_name, inside))
 
 
 def _graphql(document: Any, method: str) -> dict[str, Any] | None:

@@ -16,14 +16,14 @@ from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
+from wasptui.core.editing.literals import append_to_dotenv, dotenv_key
 from wasptui.core.editing.spelling import fits_toml, spell_key, spell_members, spell_table
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
+from wasptui.core.files import read_text, write_atomically
 from wasptui.core.language import template
 
 PLACEHOLDER = "set-me"
 _PLACEHOLDER_URL = "https://set-me.invalid"
-_DOTENV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 
 
 class Settlement:
@@ -81,7 +81,7 @@ class Settlement:
 
     def _declare(self, variable: str, value: str, places: list[str]) -> None:
         declared = (key for table in self._tables.values() for key in table.get("secrets", {}).values())
-        wanted = re.sub(r"^(?=\d)|[^A-Z0-9]", "_", f"{places[0]}_{variable}".upper())
+        wanted = dotenv_key(places[0], variable)
         key = unused(wanted, {*declared, *self._workspace.dotenv, *(os.environ if value else ())})
         for place in places:
             self._tables.setdefault(place, {}).setdefault("secrets", {})[variable] = key
@@ -122,7 +122,7 @@ class Settlement:
         known = {*draft.head.get("vars", {}), *self._imported.secrets}
         if self._homes:
             known |= set.intersection(*(set(_defined(self._tables[home])) for home in self._homes))
-        extracted = {name for step in draft.steps for name in step.table.get("extract", {})}
+        extracted = draft.extracted
         urls = (draft.head.get("base_url", ""), *(step.table["url"] for step in draft.steps))
         starts = {next(template.names(url), "") for url in urls if re.match(r"<<[^>]*>>(?!://)", url)}
         lacking = []
@@ -179,10 +179,7 @@ class Settlement:
             return
         self._workspace.root.mkdir(parents=True, exist_ok=True)
         if self.stored or self.unset:
-            ignore_in_git(dotenv)
-            entries = {**self.stored, **dict.fromkeys(self.unset, "")}
-            lines = (f'{key}="{value.translate(_DOTENV_ESCAPES)}"' for key, value in entries.items())
-            append_line(dotenv, "\n".join(lines).encode(errors="replace").decode(), mode=0o600)
+            append_to_dotenv(self._workspace, self.stored | dict.fromkeys(self.unset, ""))
         write_atomically(self._workspace.file, self.text.encode())
 
 
@@ -191,7 +188,7 @@ def _defined(environment: dict[str, Any]) -> list[str]:
 
 
 def _used_unknown(draft: DraftCollection, known: set[str]) -> Iterator[str]:
-    for table in (draft.head, *(step.table for step in draft.steps)):
+    for table in draft.tables:
         for name in list(
             template.names([value for key, value in table.items() if key not in ("name", "skip")])
         ):

@@ -21,7 +21,7 @@ def tidy(draft: DraftCollection) -> None:
 
 
 def _share_base_url(draft: DraftCollection) -> None:
-    extracted = {f"<<{name}>>" for step in draft.steps for name in step.table.get("extract", {})}
+    extracted = {f"<<{name}>>" for name in draft.extracted}
     starts = [match[0] if (match := _BASE.match(step.table["url"])) else "" for step in draft.steps]
     # A variable that is a step's whole URL may have a query, and is no base.
     bases = Counter(

@@ -64,7 +64,7 @@ def write_imported(
     out = Path(os.path.abspath(out))
     left_out = list(imported.left_out)
     for draft in imported.collections:
-        draft.steps = [step for step in draft.steps if is_sound(step, left_out)]
+        drop_unsound(draft, left_out)
         if fault := _fault(draft.head, format.COLLECTION):
             raise LoadError(Problem(f"{draft.file} cannot be converted: {fault}"))
     imported.collections = [draft for draft in imported.collections if draft.steps]
@@ -86,6 +86,10 @@ def write_imported(
         settlement.unset,
         list(dict.fromkeys([*left_out, *settlement.notes])),
     )
+
+
+def drop_unsound(draft: DraftCollection, left_out: list[str]) -> None:
+    draft.steps = [step for step in draft.steps if is_sound(step, left_out)]
 
 
 def is_sound(step: DraftStep, left_out: list[str]) -> bool:

@@ -21,11 +21,18 @@ from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO
 _NOT_SENT = ("check", "extract", "assert", "pin", "mock", "secret", "name")
 _NO_VARIABLES = ("name", "method", "extract", "secret", "skip", "tags", "needs", "data")
 _FREE_TEXT = ("url", "base_url", "body")
+_DOTENV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 
 
 class Literal(NamedTuple):
     name: str  # a fitting name for its variable
     value: str
+
+
+def secret_name(key: str) -> str:
+    """For the credential that a header or a field of this name holds."""
+    name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().strip("_").removeprefix("x_")
+    return {"authorization": "token", "value": "api_key", "key": "api_key"}.get(name, name)
 
 
 def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
@@ -98,6 +105,17 @@ def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
     return rewritten
 
 
+def dotenv_key(environment: str, variable: str) -> str:
+    return re.sub(r"^(?=\d)|[^A-Z0-9]", "_", f"{environment}_{variable}".upper())
+
+
+def append_to_dotenv(workspace: Workspace, entries: dict[str, str]) -> None:
+    """Git is told to ignore the file first. Raises OSError."""
+    lines = (f'{key}="{value.translate(_DOTENV_ESCAPES)}"' for key, value in entries.items())
+    ignore_in_git(workspace.dotenv_file)
+    append_line(workspace.dotenv_file, "\n".join(lines).encode(errors="replace").decode(), mode=0o600)
+
+
 def store_secret(
     workspace: Workspace, environment: Environment, literal: Literal, taken: Collection[str]
 ) -> Literal:
@@ -120,17 +138,15 @@ def store_secret(
     ):
         number += 1
         name = literal.name + (f"_{number}" if number > 1 else "")
-        key = re.sub(r"[^A-Z0-9]", "_", f"{place}_{name}".upper())
+        key = dotenv_key(place, name)
     text = read_text(workspace.file) if workspace.file.exists() else ""
     old = Source(workspace.file, text).parse().get("env", {}).get(place, {})
     patch = Patch(text)
     secrets = {**old.get("secrets", {}), name: key}
     patch.merge(patch.document.ensure_table(("env", place)), old, {**old, "secrets": secrets})
-    quoted = literal.value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
     try:
         workspace.root.mkdir(parents=True, exist_ok=True)
-        ignore_in_git(workspace.dotenv_file)
-        append_line(workspace.dotenv_file, f'{key}="{quoted}"', mode=0o600)
+        append_to_dotenv(workspace, {key: literal.value})
         write_atomically(workspace.file, patch.text().encode())
     except OSError as error:
         raise LoadError(Problem(f"the secret cannot be stored: {error.strerror}", workspace.root)) from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wasptui.core import limits
+from wasptui.core import limits, values
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import BOM
 
@@ -35,21 +35,17 @@ def parse_document(text: str, path: Path | None) -> Any:
     except json.JSONDecodeError as error:
         if re.match(r"\s*\{\s*\w", text):  # YAML, in its flow style
             return _from_yaml(text, path)
-        raise _refusal(f"not valid JSON: {error.msg}", path, error.lineno) from None
+        raise refusal_at(f"not valid JSON: {error.msg}", path, error.lineno) from None
     except RecursionError:
-        raise _refusal(_TOO_DEEP, path) from None
+        raise refusal_at(_TOO_DEEP, path) from None
     except ValueError:
-        raise _refusal("it holds a number with too many digits", path) from None
-    level = [document]
-    for _ in range(limits.NESTING):
-        inside = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
-        level = [item for item in inside if isinstance(item, dict | list)]
-    if level:
-        raise _refusal(_TOO_DEEP, path)
+        raise refusal_at("it holds a number with too many digits", path) from None
+    if values.is_deeper(document, limits.NESTING):
+        raise refusal_at(_TOO_DEEP, path)
     return document
 
 
-def _refusal(message: str, path: Path | None, line: int | None = None) -> LoadError:
+def refusal_at(message: str, path: Path | None, line: int | None = None) -> LoadError:
     return LoadError(Problem(f"line {line}: {message}" if line and not path else message, path, line))
 
 
@@ -77,7 +73,7 @@ def _from_yaml(text: str, path: Path | None) -> Any:
     event: Any
 
     def refusal(message: str) -> LoadError:
-        return _refusal(message, path, event.start_mark.line + 1)
+        return refusal_at(message, path, event.start_mark.line + 1)
 
     try:
         for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
@@ -122,12 +118,12 @@ def _from_yaml(text: str, path: Path | None) -> Any:
                 top.value[top.key], top.key = done.value, None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise _refusal(f"not valid YAML: {error.problem}", path, line) from None
+        raise refusal_at(f"not valid YAML: {error.problem}", path, line) from None
     except (yaml.YAMLError, UnicodeError) as error:
-        raise _refusal(f"not valid YAML: {str(error).splitlines()[0]}", path) from None
+        raise refusal_at(f"not valid YAML: {str(error).splitlines()[0]}", path) from None
     documents = [each for each in stack[0].value if each is not None]
     if len(documents) > 1:
-        raise _refusal("it holds several YAML documents; keep one", path)
+        raise refusal_at("it holds several YAML documents; keep one", path)
     return documents[0] if documents else None
 
 

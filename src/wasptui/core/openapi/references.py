@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from wasptui.core import limits
 from wasptui.core.errors import WasptuiError
+from wasptui.core.loose import table
 from wasptui.core.openapi.documents import parse_document
 
 Reader = Callable[[Path], str]  # raises a WasptuiError for a file that cannot or may not be read
@@ -20,19 +21,6 @@ _REMOTE = re.compile(r"[A-Za-z][\w+.-]*:|//")
 
 class SpecError(WasptuiError):
     """One part of a spec cannot be used. The rest still can."""
-
-
-def table(value: Any) -> dict[str, Any]:
-    """Specs in the wild have nulls and slips where a table belongs."""
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def words(value: Any) -> str:
-    return "" if value is None or isinstance(value, dict | list) else str(value)
 
 
 def reference_of(node: Any) -> str | None:

@@ -9,16 +9,18 @@ from typing import Any
 
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_text
+from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
+from wasptui.core.loose import items, scalar_text, table
 from wasptui.core.openapi.documents import parse_document
 from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Reply, Server, Spec
-from wasptui.core.openapi.references import Reader, References, SpecError, items, table, words
+from wasptui.core.openapi.references import Reader, References, SpecError
 
-__all__ = ["Operation", "Reader", "Spec", "SpecError", "load_spec", "parse_spec", "require_operations"]
+__all__ = ["Operation", "Spec", "load_spec", "parse_spec", "require_operations"]
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _STATUS = re.compile(r"[1-5](?:[0-9]{2}|XX)")
 _STYLES_OF_SWAGGER = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
-_FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+_MULTIPART = "multipart/form-data"
 
 
 def load_spec(path: Path, read: Reader = read_text) -> Spec:
@@ -29,7 +31,7 @@ def load_spec(path: Path, read: Reader = read_text) -> Spec:
 def parse_spec(text: str, path: Path | None = None, read: Reader = read_text) -> Spec:
     """Raises LoadError. With no path, no file is read."""
     document = table(parse_document(text, path))
-    version = words(document.get("openapi") or document.get("swagger"))
+    version = scalar_text(document.get("openapi") or document.get("swagger"))
     if not version:
         raise LoadError(Problem("not an OpenAPI spec: it has no `openapi` or `swagger` version", path))
     if version.partition(".")[0] not in ("2", "3"):
@@ -72,7 +74,7 @@ class _OpenApi:
                 ]
             except SpecError as error:
                 unread.append(f"{path}: {error}")
-        title = words(table(document.get("info")).get("title"))
+        title = scalar_text(table(document.get("info")).get("title"))
         return Spec(
             title,
             version,
@@ -95,9 +97,9 @@ class _OpenApi:
         operation = Operation(
             method,
             path,
-            " ".join(words(node.get("summary")).split()),
-            tuple(filter(None, map(words, items(node.get("tags"))))),
-            words(node.get("operationId")),
+            " ".join(scalar_text(node.get("summary")).split()),
+            tuple(filter(None, map(scalar_text, items(node.get("tags"))))),
+            scalar_text(node.get("operationId")),
             responses=responses,
             security=tuple(tuple(table(each)) for each in security),
             servers=self._own_servers(node) or self._own_servers(item),
@@ -105,7 +107,7 @@ class _OpenApi:
         )
         try:
             listed = map(self._follow, (*items(item.get("parameters")), *items(node.get("parameters"))))
-            given = {(words(each.get("in")), words(each.get("name"))): each for each in listed}
+            given = {(scalar_text(each.get("in")), scalar_text(each.get("name"))): each for each in listed}
             for name in PLACEHOLDER.findall(path):
                 given.setdefault(("path", name), {})
             parameters = tuple(
@@ -122,7 +124,7 @@ class _OpenApi:
             reply = self._follow(node)
         except SpecError:  # as a schema, the same reference fails whoever comes to rely on it
             return Reply("", {"*/*": Content(node)})
-        return Reply(words(reply.get("description")), self._reply_content(reply, operation))
+        return Reply(scalar_text(reply.get("description")), self._reply_content(reply, operation))
 
     def _reply_content(self, reply: dict[str, Any], operation: dict[str, Any]) -> dict[str, Content]:
         return {
@@ -142,7 +144,7 @@ class _OpenApi:
         return Content(node.get("schema"))
 
     def _parameter(self, place: str, name: str, node: dict[str, Any]) -> Parameter:
-        style = words(node.get("style")) or ("form" if place in ("query", "cookie") else "simple")
+        style = scalar_text(node.get("style")) or ("form" if place in ("query", "cookie") else "simple")
         content = self._content(node)
         if encoded := table(node.get("content")):
             style, content = "json", self._content(next(iter(encoded.values())))
@@ -159,12 +161,12 @@ class _OpenApi:
     def _own_servers(self, node: dict[str, Any]) -> tuple[Server, ...]:
         return tuple(
             Server(
-                words(server.get("url")).strip().rstrip("/"),
+                scalar_text(server.get("url")).strip().rstrip("/"),
                 {
-                    name: words(table(each).get("default"))
+                    name: scalar_text(table(each).get("default"))
                     for name, each in table(server.get("variables")).items()
                 },
-                words(server.get("description")),
+                scalar_text(server.get("description")),
             )
             for server in map(table, items(node.get("servers")))
         )
@@ -181,14 +183,14 @@ class _OpenApi:
 
 class _Swagger(_OpenApi):
     def _media_types(self, key: str, operation: dict[str, Any]) -> list[str]:
-        return [words(each) for each in items(operation.get(key) or self._document.get(key))]
+        return [scalar_text(each) for each in items(operation.get(key) or self._document.get(key))]
 
     def _reply_content(self, reply: dict[str, Any], operation: dict[str, Any]) -> dict[str, Content]:
-        kinds = self._media_types("produces", operation) or ["application/json"]
+        kinds = self._media_types("produces", operation) or [JSON_TYPE]
         return dict.fromkeys(kinds, Content(reply["schema"])) if "schema" in reply else {}
 
     def _parameter(self, place: str, name: str, node: dict[str, Any]) -> Parameter:
-        packing = words(node.get("collectionFormat"))
+        packing = scalar_text(node.get("collectionFormat"))
         style = _STYLES_OF_SWAGGER.get(packing, "form" if place == "query" else "simple")
         content = Content(node, (node["x-example"],) if "x-example" in node else ())
         required = place == "path" or node.get("required") is True
@@ -198,27 +200,24 @@ class _Swagger(_OpenApi):
         kinds = self._media_types("consumes", node)
         for each in parameters:
             if each.get("in") == "body":
-                return dict.fromkeys(kinds or ["application/json"], self._content(each))
-        fields = {words(each.get("name")): each for each in parameters if each.get("in") == "formData"}
+                return dict.fromkeys(kinds or [JSON_TYPE], self._content(each))
+        fields = {scalar_text(each.get("name")): each for each in parameters if each.get("in") == "formData"}
         if not fields:
             return {}
         has_file = any(each.get("type") == "file" for each in fields.values())
         required = [name for name, each in fields.items() if each.get("required") is True]
         schema = {"type": "object", "properties": fields, "required": required}
-        return {_MULTIPART if has_file or kinds == [_MULTIPART] else _FORM: Content(schema)}
+        return {_MULTIPART if has_file or kinds == [_MULTIPART] else FORM_TYPE: Content(schema)}
 
     def _servers(self, node: dict[str, Any]) -> tuple[Server, ...]:
-        host, base = words(node.get("host")), words(node.get("basePath")).rstrip("/")
+        host, base = scalar_text(node.get("host")), scalar_text(node.get("basePath")).rstrip("/")
         schemes = items(node.get("schemes"))
         scheme = "http" if "http" in schemes and "https" not in schemes else "https"
         return (Server(f"{scheme}://{host}{base}" if host else base, {}),)
 
     def _schemes(self) -> dict[str, dict[str, Any]]:
         def modern(scheme: dict[str, Any]) -> dict[str, Any]:
-            if scheme.get("type") == "basic":
-                return {"type": "http", "scheme": "basic"}
-            is_for_programs = scheme.get("flow") == "application"
-            return scheme | {"flows": {"clientCredentials": scheme}} if is_for_programs else scheme
+            return {"type": "http", "scheme": "basic"} if scheme.get("type") == "basic" else scheme
 
         defined = table(self._document.get("securityDefinitions"))
         return {name: modern(table(each)) for name, each in defined.items()}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Container
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.loose import items, table
 from wasptui.core.openapi.model import Spec
-from wasptui.core.openapi.references import SpecError, items, reference_of, table
+from wasptui.core.openapi.references import SpecError, reference_of
 
 _ONE_SCHEMA = frozenset(
     {"items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"}
@@ -32,12 +34,17 @@ def bounds(schema: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def validator_for(spec: Spec, schema: Any, hidden: str = "writeOnly") -> Any:
-    """Raises SpecError. A property that is marked `hidden` is not required."""
+def validator_for(
+    spec: Spec, schema: Any, hidden: str = "writeOnly", members: Container[str] | None = None
+) -> Any:
+    """Raises SpecError. A property that is marked `hidden` is not required.
+
+    For values with no member names but `members`, other properties and all that they refer to are left out.
+    """
     import jsonschema_rs
 
     try:
-        bundle = json.loads(json.dumps(_Bundle(spec, hidden).of(schema)))
+        bundle = json.loads(json.dumps(_Bundle(spec, hidden, members).of(schema)))
         return jsonschema_rs.Draft202012Validator(bundle, validate_formats=True)
     except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
         reason = str(error).partition("\n")[0]
@@ -47,9 +54,10 @@ def validator_for(spec: Spec, schema: Any, hidden: str = "writeOnly") -> Any:
 class _Bundle:
     """One schema and all that it refers to, with nothing left for the validator to retrieve."""
 
-    def __init__(self, spec: Spec, hidden: str) -> None:
+    def __init__(self, spec: Spec, hidden: str, members: Container[str] | None) -> None:
         self._spec = spec
         self._hidden = hidden
+        self._members = members
         self._numbers: dict[str, int] = {}
         self._referred: list[str] = []
 
@@ -72,6 +80,9 @@ class _Bundle:
         for key, value in node.items():
             if key in _PLAIN and (value is not None or key == "const"):
                 schema[key] = value
+            elif key == "properties" and self._members is not None:
+                present = (name for name in table(value) if name in self._members)
+                schema[key] = {name: self._convert(value[name]) for name in present}
             elif key in _SCHEMA_TABLES:
                 schema[key] = {name: self._convert(each) for name, each in table(value).items()}
             elif (key in _SCHEMA_LISTS or key == "items") and items(value):

@@ -115,16 +115,16 @@ def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
 
 def _read_curl(ui: Workbench, pasted: str) -> Imported:
     from wasptui.core.convert.curl import import_curl
-    from wasptui.core.convert.hiding import Keeper
-    from wasptui.core.convert.importing import hold_files
-    from wasptui.core.convert.writing import is_sound
+    from wasptui.core.convert.hiding import SecretKeeper
+    from wasptui.core.convert.uploads import hold_files
+    from wasptui.core.convert.writing import drop_unsound
 
     try:
         imported = import_curl(pasted)
     except ParseError as error:
         raise ParseError(f"Not pasted: {error}") from None
-    draft, keeper = imported.collections[0], Keeper()
-    draft.steps = [step for step in draft.steps if is_sound(step, imported.left_out)]
+    draft, keeper = imported.collections[0], SecretKeeper()
+    drop_unsound(draft, imported.left_out)
     if not draft.steps:
         raise ParseError(imported.left_out[-1])
     for step in draft.steps:

@@ -7,10 +7,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import probes, requests, samples
+from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.flows import Flow
-from wasptui.core.convert.openapi.kit import Kit
+from wasptui.core.convert.openapi.naming import (
+    snake,
+)
 from wasptui.core.convert.openapi.resources import is_password, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
+from wasptui.core.convert.openapi.step_maker import StepMaker
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Parameter
 from wasptui.core.openapi.references import SpecError
@@ -23,9 +27,9 @@ class Case(NamedTuple):
     write: Callable[[Flow, Operation, Statuses], None]  # raises SpecError
 
 
-def cases_of(kit: Kit, operation: Operation) -> Iterator[Case]:
+def cases_of(maker: StepMaker, operation: Operation) -> Iterator[Case]:
     """Refusals come first: they leave the data as it is."""
-    login, documented = kit.resources.login, operation.responses
+    login, documented = maker.resources.login, operation.responses
     refused = next(((each,) for each in (401, 403) if str(each) in documented), (401, 403))
     if operation.needs_credentials:
         yield Case(refused, without_credentials)
@@ -51,25 +55,25 @@ def _invalid_statuses(operation: Operation) -> Statuses:
     return found[:1] or (400, 422)
 
 
-def _sound(flow: Flow, operation: Operation) -> Sample:
-    flow.kit.require_harmless(operation)
+def _harmless_sample(flow: Flow, operation: Operation) -> Sample:
+    flow.maker.require_harmless(operation)
     return flow.sample(operation)
 
 
 def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
-    kit, login = flow.kit, flow.kit.resources.login
+    maker, login = flow.maker, flow.maker.resources.login
     if login and operation is login.log_in:
         flow.succeed(flow.logging_in(), state={})
     elif operation.method == "POST":
         _create(flow, operation)
     elif operation.method in ("PUT", "PATCH"):
         _update(flow, operation)
-    elif operation.method in requests.READS:
-        flow.read(sample := _sound(flow, operation))
-        for side, changes in samples.extremes(kit.examples, sample, set()).items():
-            flow.succeed(sample.changed(changes), _at(side, changes), {})
+    elif operation.method in READS:
+        flow.read(sample := _harmless_sample(flow, operation))
+        for side, changes in samples.extremes(maker.examples, sample, set()).items():
+            flow.succeed(sample.changed(changes), _remark_on(side, changes), {})
     else:
-        sample = _sound(flow, operation)
+        sample = _harmless_sample(flow, operation)
         if operation.method == "DELETE" and (creator := flow.creator_of(operation)):
             flow.unmake(creator, is_verified=True)
         else:
@@ -78,60 +82,59 @@ def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
         flow.made.clear()  # the account may be gone or logged out
 
 
-def _at(side: str, changes: dict[tuple[str, ...], Any]) -> str:
+def _remark_on(side: str, changes: dict[tuple[str, ...], Any]) -> str:
     names = [keys[-1] for keys in changes]
     if len(names) > 2:
         return f"{side} values"
     is_text = all(isinstance(value, str | list) for value in changes.values())
-    return (
-        f"{ ({'lowest': 'shortest', 'highest': 'longest'}[side] if is_text else side) } {' and '.join(names)}"
-    )
+    adjective = {"lowest": "shortest", "highest": "longest"}[side] if is_text else side
+    return f"{adjective} {' and '.join(names)}"
 
 
 def _extremes(flow: Flow, sample: Sample) -> dict[str, dict[tuple[str, ...], Any]]:
-    fixed = {(BODY, *each.keys) for each in flow.kit.key_fields(sample.operation)}
-    passwords = {each.keys for each in sample.fields(flow.kit.examples) if is_password(each.name)}
-    return samples.extremes(flow.kit.examples, sample, fixed | (passwords if len(passwords) > 1 else set()))
+    fixed = {(BODY, *each.keys) for each in flow.maker.key_fields(sample.operation)}
+    passwords = {each.keys for each in sample.fields(flow.maker.examples) if is_password(each.name)}
+    return samples.extremes(flow.maker.examples, sample, fixed | (passwords if len(passwords) > 1 else set()))
 
 
 def _create(flow: Flow, operation: Operation) -> None:
     """The plain one comes last, and stays for the operations that follow."""
-    sample = _sound(flow, operation)
-    if not flow.kit.resources.on_item("DELETE", operation) and "{" in operation.path:
+    sample = _harmless_sample(flow, operation)
+    if not flow.maker.resources.on_item("DELETE", operation) and "{" in operation.path:
         flow.make(operation)  # an action, such as /orders/{id}/cancel, may work only once
         return
     for side, changes in _extremes(flow, sample).items():
         flow.unmake(operation)
-        flow.make(operation, changes, _at(side, changes))
+        flow.make(operation, changes, _remark_on(side, changes))
         flow.unmake(operation)
     flow.make(operation)
 
 
 def _update(flow: Flow, operation: Operation) -> None:
-    flow.kit.require_harmless(operation)
-    sample, examples = flow.sample(operation, is_kept=True), flow.kit.examples
+    flow.maker.require_harmless(operation)
+    sample, examples = flow.sample(operation, is_kept=True), flow.maker.examples
     creator = flow.creator_of(operation)
     before = flow.made[creator].state if creator else {}
-    keys = [each.name for each in flow.kit.key_fields(operation)]
-    for each in flow.kit.resources.sent(operation):  # an update that changes nothing shows nothing
+    keys = [each.name for each in flow.maker.key_fields(operation)]
+    for each in flow.maker.resources.sent(operation):  # an update that changes nothing shows nothing
         value, is_key = sample.get((BODY, *each.keys)), each.name in keys or each.name.lower().endswith("id")
         if (
             not is_key
             and value is not ABSENT
             and value == before.get(each.name)
-            and not flow.kit.is_fresh(value)
+            and not flow.maker.is_fresh(value)
         ):
             sample.put((BODY, *each.keys), next(examples.others(each.schema, value), value))
     flow.update(sample)
     if creator and (reading := flow.on_made("GET", creator)):
         flow.read(reading, "after the change")
     for side, changes in _extremes(flow, sample).items():
-        flow.update(sample.changed(changes), _at(side, changes))
+        flow.update(sample.changed(changes), _remark_on(side, changes))
 
 
 def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    sample = _sound(flow, operation)
-    faults = samples.faults(flow.kit.examples, sample, with_query=len(statuses) == 1)
+    sample = _harmless_sample(flow, operation)
+    faults = samples.faults(flow.maker.examples, sample, with_query=len(statuses) == 1)
     if not faults:
         raise SpecError("it has no required field to leave out, and no bound to pass")
     for remark, changes in faults:
@@ -139,7 +142,7 @@ def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
 
 
 def _unknown_for(flow: Flow, parameter: Parameter) -> Any:
-    examples = flow.kit.examples
+    examples = flow.maker.examples
     return probes.unknown_id(examples, parameter.name, examples.flat(parameter.content.schema))
 
 
@@ -152,23 +155,23 @@ def _in_path(operation: Operation) -> list[Parameter]:
 
 def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
     """A request in which every id that is not given names nothing."""
-    kit = flow.kit
-    kit.require_harmless(operation)
+    maker = flow.maker
+    maker.require_harmless(operation)
     ids = {
         each.name: ids[each.name] if each.name in ids else _unknown_for(flow, each)
         for each in _in_path(operation)
     }
     sample = flow.unconnected(operation, ids)
-    named = [each for each, _ in kit.references(sample)]
-    if key := kit.key_in_body(operation):
+    named = [each for each, _ in maker.references(sample)]
+    if key := maker.key_in_body(operation):
         named.append(key[1]._replace(keys=(BODY, *key[1].keys)))
     for each in named:
-        sample.put(each.keys, probes.unknown_id(kit.examples, each.name, each.schema))
+        sample.put(each.keys, probes.unknown_id(maker.examples, each.name, each.schema))
     return sample
 
 
 def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    kit = flow.kit
+    maker = flow.maker
     if in_path := _in_path(operation):
         try:
             with flow.all_or_nothing():
@@ -177,15 +180,15 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
             ids = {}
         flow.send(_on_nothing(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
         return
-    if kit.key_in_body(operation):
+    if maker.key_in_body(operation):
         flow.send(_on_nothing(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
         return
-    for each in operation.parameters if operation.method in requests.READS else ():
-        is_id = requests.snake(each.name).split("_")[-1] == "id" or kit.resources.collection_named_by(
-            each.name
-        )
+    for each in operation.parameters if operation.method in READS else ():
+        is_id = snake(each.name).split("_")[-1] == "id" or maker.resources.collection_named_by(each.name)
         if each.place == "query" and is_id:
-            sample = _sound(flow, operation).changed({("query", each.name): _unknown_for(flow, each)})
+            sample = _harmless_sample(flow, operation).changed(
+                {("query", each.name): _unknown_for(flow, each)}
+            )
             flow.send(sample, statuses, f"unknown {each.name}")
             return
     raise SpecError("it takes no id that could be unknown")
@@ -194,20 +197,20 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
 def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) -> None:
     """If the server does let it through, it must find nothing to harm."""
     ids = {}
-    for each in _in_path(operation) if operation.method in requests.READS else ():
+    for each in _in_path(operation) if operation.method in READS else ():
         try:
             ids[each.name] = _unknown_for(flow, each)
         except SpecError:
-            ids[each.name] = flow.kit.examples.value(each.content, each.name)
+            ids[each.name] = flow.maker.examples.value(each.content, each.name)
     sample = _on_nothing(flow, operation, ids)
     for each in operation.parameters:
         if is_credential_name(each.name):
             sample.put((each.place, each.name), ABSENT)
-    flow.steps.append(flow.kit.write(sample, statuses, "without credentials", None))
+    flow.steps.append(flow.maker.write(sample, statuses, "without credentials", None))
 
 
 def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    sample, examples = flow.logging_in(), flow.kit.examples
+    sample, examples = flow.logging_in(), flow.maker.examples
     for each in sample.fields(examples):
         if is_password(each.name):
             sample.put(each.keys, probes.fresh_text(examples, each.name, each.schema) or "wrong-password")
@@ -216,11 +219,11 @@ def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> Non
 
 def _repeated(flow: Flow, operation: Operation, statuses: Statuses) -> None:
     sample = flow.make(operation).sample
-    fields = (each for each in sample.fields(flow.kit.examples) if each.keys[0] == BODY)
-    keys = [each.name for each in flow.kit.key_fields(operation)]
+    fields = (each for each in sample.fields(flow.maker.examples) if each.keys[0] == BODY)
+    keys = [each.name for each in flow.maker.key_fields(operation)]
     if not any(
         (each.name in keys or probes.is_often_unique(each.name, each.schema))
-        and flow.kit.is_fresh(sample.get(each.keys))
+        and flow.maker.is_fresh(sample.get(each.keys))
         for each in fields
     ):
         raise SpecError("the spec does not say what conflicts")

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wasptui.core import limits, values
 from wasptui.core.convert.openapi.patterns import text_matching
+from wasptui.core.convert.openapi.schemas import (
+    CHOSEN,
+    Schema,
+    merge,
+    number_range,
+    stated_value,
+    type_of,
+    whole,
+)
 from wasptui.core.language import template
+from wasptui.core.loose import items, scalar_text, table
 from wasptui.core.openapi.model import Content, Spec
-from wasptui.core.openapi.references import SpecError, items, reference_of, table, words
-from wasptui.core.openapi.validating import bounds, validator_for
+from wasptui.core.openapi.references import SpecError, reference_of
+from wasptui.core.openapi.validating import validator_for
 
-Schema = dict[str, Any]
-
-CHOSEN = "x-one-of-several"  # marks a schema that is only the first of its alternatives
-GUESSED = "x-type-is-guessed"
 LONGEST_TEXT = 2000
 _MOST_VALUES = 5000
 _MOST_OPTIONAL = 60  # past this many values, only what is required is added
@@ -36,8 +41,6 @@ _FORMATS = {
     "byte": "ZXhhbXBsZQ==",
     **dict.fromkeys(("uri", "url", "iri"), "https://example.test/"),
 }
-_LOWER = ("minimum", "minLength", "minItems")
-_UPPER = ("maximum", "maxLength", "maxItems")
 
 
 class Field(NamedTuple):
@@ -61,31 +64,11 @@ def literal(value: Any) -> Any:
     return template.quote(value.encode(errors="replace").decode()) if isinstance(value, str) else value
 
 
-def whole(schema: Schema, key: str, default: int) -> int:
-    value = schema.get(key)
-    return value if type(value) is int and value >= 0 else default
-
-
-def number_range(schema: Schema) -> tuple[float | None, float | None]:
-    """The least and the greatest value that it allows; near them, if a fraction's bound is exclusive."""
-    given = {key: value for key, value in bounds(schema).items() if abs(value) < 2**53}
-    low, high = given.get("minimum"), given.get("maximum")
-    above, below = given.get("exclusiveMinimum"), given.get("exclusiveMaximum")
-    if schema.get("type") == "integer":
-        return (
-            math.floor(above) + 1 if above is not None else low and math.ceil(low),
-            math.ceil(below) - 1 if below is not None else high and math.floor(high),
-        )
-    return low if above is None else round(above + 0.01, 10), high if below is None else round(
-        below - 0.01, 10
-    )
-
-
 class Examples:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._flat: dict[int, tuple[Any, Schema]] = {}  # the node is kept, so that its id stays its own
-        self._validators: dict[int, tuple[Any, Any]] = {}
+        self._validators: dict[tuple[int, frozenset[str]], tuple[Any, Any]] = {}
         self._made = 0
 
     def flat(self, node: Any, depth: int = 0) -> Schema:
@@ -102,11 +85,11 @@ class Examples:
         self._flat[id(node)] = node, {}  # a part may refer back to the whole
         try:
             for part in (*(self.flat(each, depth + 1) for each in items(own.get("allOf"))), own):
-                _merge(merged, part)
-            _merge(merged, self._first_alternative(own, depth))
+                merge(merged, part)
+            merge(merged, self._first_alternative(own, depth))
         finally:
             del self._flat[id(node)]
-        self._flat[id(node)] = node, merged | {"type": _type_of(merged)}
+        self._flat[id(node)] = node, merged | {"type": type_of(merged)}
         return self._flat[id(node)][1]
 
     def _first_alternative(self, schema: Schema, depth: int) -> Schema:
@@ -116,12 +99,12 @@ class Examples:
             return {}
         chosen = self.flat(choices[0], depth + 1) | ({CHOSEN: True} if choices[1:] else {})
         discriminator, reference = table(schema.get("discriminator")), reference_of(choices[0])
-        if reference and (name := words(discriminator.get("propertyName"))):
+        if reference and (name := scalar_text(discriminator.get("propertyName"))):
             mapped = (key for key, to in table(discriminator.get("mapping")).items() if to == reference)
             declared = self.flat(table(chosen.get("properties")).get(name), depth + 1)
             if not declared.keys() & {"const", "enum"} or discriminator.get("mapping"):
                 constant = {"const": next(mapped, reference.rpartition("/")[2])}
-                _merge(chosen, {"properties": {name: constant}, "required": [name]})
+                merge(chosen, {"properties": {name: constant}, "required": [name]})
         return chosen
 
     def fields(self, node: Any, depth: int = 3, keys: tuple[str, ...] = ()) -> Iterator[Field]:
@@ -138,14 +121,15 @@ class Examples:
 
     def fits(self, schema: Schema, value: Any) -> bool:
         """For a flat schema. The value may use the built-in variables."""
-        if id(schema) not in self._validators:
-            self._validators[id(schema)] = schema, validator_for(self._spec, schema, "readOnly")
         sample = template.render_value(value, _SAMPLES.get)
-        return bool(self._validators[id(schema)][1].is_valid(sample))
+        members = frozenset(_member_names(sample))
+        if (key := (id(schema), members)) not in self._validators:
+            self._validators[key] = schema, validator_for(self._spec, schema, "readOnly", members)
+        return bool(self._validators[key][1].is_valid(sample))
 
     def stated(self, content: Content) -> tuple[Any, ...]:
         """The value that the spec itself gives, if it gives one."""
-        given = content.examples or _stated(self.flat(content.schema))
+        given = content.examples or stated_value(self.flat(content.schema))
         return tuple(map(literal, given))
 
     def value(self, content: Content, name: str = "", *, is_full: bool = False) -> Any:
@@ -159,7 +143,7 @@ class Examples:
         self._made += 1
         if self._made > _MOST_VALUES:
             raise SpecError(f"an example of its schema would hold more than {_MOST_VALUES:,} values")
-        kind, stated = schema["type"], _stated(schema)
+        kind, stated = schema["type"], stated_value(schema)
         if stated and (is_full or stated[0] is not None):
             return literal(
                 values.as_text(stated[0]) if kind == "string" and values.is_number(stated[0]) else stated[0]
@@ -235,7 +219,7 @@ class Examples:
         if least > LONGEST_TEXT:
             raise SpecError(f"`{name}` must be longer than {LONGEST_TEXT:,} characters")
         guessed = next((each for each in ("email", "url") if name.lower().endswith(each)), "")
-        text = _FORMATS.get(words(schema.get("format")) or guessed) or "example"
+        text = _FORMATS.get(scalar_text(schema.get("format")) or guessed) or "example"
         if not isinstance(pattern := schema.get("pattern"), str):
             return text if "<<" in text else text.ljust(least, "x")[:most]
         lengths = (1, *range(max(2, least - 12), least + 1), 2, 3, 4)
@@ -245,48 +229,10 @@ class Examples:
         raise SpecError(f"no text was found for the pattern of `{name}`; give it an example in the spec")
 
 
-def _stated(schema: Schema) -> tuple[Any, ...]:
-    listed = {key: items(schema.get(key))[:1] for key in ("examples", "enum")}
-    found = [
-        *([schema[key]] if key in schema else [] for key in ("const", "example")),
-        listed["examples"],
-        [schema["default"]] if schema.get("default") is not None else [],
-        listed["enum"],
-    ]
-    return tuple(next(filter(None, found), ()))
-
-
-def _merge(merged: Schema, part: Schema) -> None:
-    for key, value in part.items():
-        if key == "properties":
-            known = table(merged.get(key))
-            merged[key] = known | {
-                name: {"allOf": [known[name], each]} if known.get(name, each) is not each else each
-                for name, each in table(value).items()
-            }
-        elif key == "required":
-            merged[key] = list(dict.fromkeys([*merged.get(key, ()), *map(str, items(value))]))
-        elif key in _LOWER + _UPPER and values.is_number(value) and values.is_number(merged.get(key)):
-            merged[key] = (max if key in _LOWER else min)(merged[key], value)
-        elif key not in ("allOf", "oneOf", "anyOf") and not (key == "type" and part.get(GUESSED)):
-            merged[key] = value
-
-
-def _type_of(schema: Schema) -> str:
-    given = schema.get("type")
-    kinds = [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, str)]
-    schema[GUESSED] = not kinds  # a guess must not overrule another part of an `allOf`
-    if len(kinds) > 1:
-        schema["nullable"] = True
-    if kinds:
-        kind = next((each for each in kinds if each != "null"), "null")
-        schema |= {"format": "binary"} if kind == "file" else {}
-        return kind if re.fullmatch("object|array|integer|number|boolean|null", kind) else "string"
-    if schema.keys() & {"properties", "additionalProperties"} or schema.get("required"):
-        return "object"
-    if stated := _stated(schema):
-        return values.type_name(stated[0])
-    return "array" if "items" in schema else "number" if bounds(schema) else "string"
+def _member_names(value: Any) -> Iterator[str]:
+    yield from table(value)
+    for item in (*table(value).values(), *items(value)):
+        yield from _member_names(item)
 
 
 def _number(schema: Schema) -> float:

@@ -6,8 +6,12 @@ import re
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.convert.openapi.examples import CHOSEN, GUESSED, Schema
-from wasptui.core.convert.openapi.kit import Kit
+from wasptui.core.convert.openapi.schemas import (
+    CHOSEN,
+    GUESSED,
+    Schema,
+)
+from wasptui.core.convert.openapi.step_maker import StepMaker
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.language import paths
 from wasptui.core.openapi.model import Operation
@@ -17,12 +21,14 @@ _VARIABLE = re.compile(r"<<\w+>>")
 _PLAIN_TEXT = re.compile(r"[\w .@+-]*")
 
 
-def field_checks(kit: Kit, operation: Operation, state: dict[str, Any], *, with_types: bool) -> list[str]:
+def field_checks(
+    maker: StepMaker, operation: Operation, state: dict[str, Any], *, with_types: bool
+) -> list[str]:
     """`state` has the values that fields should have. Raises SpecError."""
-    if operation.method == "HEAD" or CHOSEN in kit.examples.flat(kit.resources.reply_schema(operation)):
+    if operation.method == "HEAD" or CHOSEN in maker.examples.flat(maker.resources.reply_schema(operation)):
         return []
     same, typed = [], []
-    for each in kit.resources.returned(operation):
+    for each in maker.resources.returned(operation):
         path, schema = paths.spell(each.keys), each.schema
         if schema.get("writeOnly") or not path.isprintable():
             continue

@@ -9,11 +9,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import requests
+from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.expecting import field_checks
-from wasptui.core.convert.openapi.kit import Kit, Written
-from wasptui.core.convert.openapi.requests import Table, snake
+from wasptui.core.convert.openapi.naming import (
+    snake,
+    variable_of,
+)
+from wasptui.core.convert.openapi.requests import Table
 from wasptui.core.convert.openapi.resources import id_names, is_own_id, named, noun_of, shape_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
+from wasptui.core.convert.openapi.step_maker import GeneratedStep, StepMaker
 from wasptui.core.language import paths
 from wasptui.core.openapi.model import PLACEHOLDER, Operation
 from wasptui.core.openapi.references import SpecError
@@ -30,10 +35,10 @@ class Made(NamedTuple):
 
 @dataclass
 class Flow:
-    kit: Kit
+    maker: StepMaker
     variables: dict[str, Any]  # its collection's; None for one that is extracted
     token: str = SHARED_TOKEN
-    steps: list[Written] = field(default_factory=list)
+    steps: list[GeneratedStep] = field(default_factory=list)
     made: dict[Operation, Made] = field(default_factory=dict)  # by what made them, oldest first
     _making: list[Operation] = field(default_factory=list)
 
@@ -58,13 +63,13 @@ class Flow:
             raise
 
     def send(self, sample: Sample, statuses: tuple[int, ...], remark: str = "") -> Table:
-        self.steps.append(self.kit.write(sample, statuses, remark, self.token))
+        self.steps.append(self.maker.write(sample, statuses, remark, self.token))
         return self.steps[-1].table
 
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
         """A sound request. One that `is_kept` has its fresh values in variables, to be used again."""
         sample = self.unconnected(operation, self.ids(operation), is_kept)
-        for each, creator in list(self.kit.references(sample)):
+        for each, creator in list(self.maker.references(sample)):
             if self._making[1:] and not each.is_required:  # a thing that only supports another stays plain
                 sample.put(each.keys, ABSENT)
                 continue
@@ -72,18 +77,18 @@ class Flow:
                 if creator in (operation, *self._making):
                     raise SpecError(f"its `{each.name}` must name one that is there already")
                 with self.all_or_nothing():
-                    sample.put(each.keys, self.id_of(creator, self.kit.resources.key_of(creator)))
+                    sample.put(each.keys, self.id_of(creator, self.maker.resources.key_of(creator)))
             except SpecError:
                 if each.is_required:
                     raise
                 sample.put(each.keys, ABSENT)
-        if key := self.kit.key_in_body(operation):
+        if key := self.maker.key_in_body(operation):
             sample.put((BODY, *key[1].keys), self.id_of(key[0], "id"))
         return sample
 
     def unconnected(self, operation: Operation, ids: dict[str, Any], is_kept: bool = False) -> Sample:
         """The things that its body names are still the spec's examples."""
-        return self.kit.sample(operation, ids, partial(self._keep, is_kept))
+        return self.maker.sample(operation, ids, partial(self._keep, is_kept))
 
     def _keep(self, is_kept: bool, name: str, value: str, is_secret: bool) -> str:
         if not (is_kept or is_secret):
@@ -107,41 +112,41 @@ class Flow:
         names = PLACEHOLDER.findall(operation.path)
         found: dict[str, Any] = {}
         for name in names[: len(names) - leaving]:
-            collection = self.kit.resources.collection_of(operation, name)
+            collection = self.maker.resources.collection_of(operation, name)
             try:
-                creator = collection is not None and self.kit.resources.at("POST", collection)
+                creator = collection is not None and self.maker.resources.at("POST", collection)
                 if not creator:
                     raise SpecError(f"no POST makes its `{name}`, and a test changes only what it has made")
                 with self.all_or_nothing():
                     found[name] = self.id_of(creator, name)
             except SpecError:
-                if operation.method not in requests.READS:
+                if operation.method not in READS:
                     raise
                 found[name] = self._existing(operation, name, collection)
         return found
 
     def _existing(self, operation: Operation, name: str, collection: str | None) -> Any:
-        resources = self.kit.resources
+        resources = self.maker.resources
         lister = None if collection is None else resources.at("GET", collection)
         if lister and (keys := resources.first_listed(lister, name)):
             wanted = lister, requests.successes(lister)
             earlier = (each.table for each in self.steps if (each.operation, each.statuses) == wanted)
             step = next(earlier, None) or self.succeed(self.sample(lister))
-            variable = requests.variable_of(operation, name)
+            variable = variable_of(operation, name)
             step["extract"] = step.get("extract", {}) | {variable: paths.spell(keys)}
             return f"<<{variable}>>"
         content = next(
             each.content for each in operation.parameters if (each.place, each.name) == ("path", name)
         )
-        if not self.kit.examples.stated(content):
+        if not self.maker.examples.stated(content):
             raise SpecError(f"no response gives its `{name}`; add an example to the spec")
-        return self.kit.examples.value(content, name)
+        return self.maker.examples.value(content, name)
 
     def make(
         self, creator: Operation, changes: dict[tuple[str, ...], Any] | None = None, remark: str = ""
     ) -> Made:
         if creator not in self.made:
-            self.kit.require_harmless(creator)
+            self.maker.require_harmless(creator)
             if len(self._making) >= _LONGEST_CHAIN:
                 raise SpecError(f"it needs a chain of more than {_LONGEST_CHAIN} things to be made first")
             self._making.append(creator)
@@ -154,11 +159,11 @@ class Flow:
 
     def id_of(self, creator: Operation, parameter: str) -> Any:
         """From the response if it is there, so that nothing follows a creation that failed."""
-        resources, noun = self.kit.resources, noun_of(creator.path)
+        resources, noun = self.maker.resources, noun_of(creator.path)
         names, made = id_names(parameter, noun), self.make(creator)
         sent = named(resources.sent(creator), names)
         value = made.sample.get((BODY, *sent.keys)) if sent else ABSENT
-        if value is not ABSENT and not self.kit.is_fresh(value):
+        if value is not ABSENT and not self.maker.is_fresh(value):
             raise SpecError(f"{creator.label} is given its `{parameter}`, and no unused one can be made up")
         if value is ABSENT and not is_own_id(parameter, noun):
             raise SpecError(f"the `{parameter}` of a new {noun} may be that of older ones too")
@@ -178,28 +183,28 @@ class Flow:
         step = self.send(sample, requests.successes(operation), remark)
         state = self._state_of(sample) if state is None else state
         with suppress(SpecError):  # a response that is not described is still a response
-            if checks := field_checks(self.kit, operation, state, with_types=not remark):
+            if checks := field_checks(self.maker, operation, state, with_types=not remark):
                 step["check"] = [step["check"], *checks]
         return step
 
     def _state_of(self, sample: Sample) -> dict[str, Any]:
-        sent = self.kit.resources.sent(sample.operation)
+        sent = self.maker.resources.sent(sample.operation)
         state = {each.name: sample.get((BODY, *each.keys)) for each in sent}
         return {name: value for name, value in state.items() if value is not ABSENT}
 
     def creator_of(self, operation: Operation) -> Operation | None:
         """What made the thing that this operation is on, if this flow made it."""
         shape = shape_of(operation.path)
-        creator = self.kit.resources.at("POST", shape.removesuffix("/{}"))
+        creator = self.maker.resources.at("POST", shape.removesuffix("/{}"))
         is_on_one = shape.endswith("/{}") or operation.method in ("PUT", "PATCH")
         return creator if creator in self.made and is_on_one else None
 
     def on_made(self, method: str, creator: Operation) -> Sample | None:
-        operation = self.kit.resources.on_item(method, creator)
+        operation = self.maker.resources.on_item(method, creator)
         with suppress(SpecError), self.all_or_nothing():
             if operation:
                 sample = self.sample(operation)
-                self.kit.write(sample, (200,), "", self.token)
+                self.maker.write(sample, (200,), "", self.token)
                 is_own = self.id_of(creator, PLACEHOLDER.findall(operation.path)[-1]) in sample.ids.values()
                 return sample if is_own else None
         return None
@@ -210,9 +215,9 @@ class Flow:
         if creator := self.creator_of(sample.operation):
             made = self.made[creator]
             extracted = {path: f"<<{name}>>" for name, path in made.step.get("extract", {}).items()}
-            own_ids = (*extracted.values(), *filter(self.kit.is_fresh, made.state.values()))
+            own_ids = (*extracted.values(), *filter(self.maker.is_fresh, made.state.values()))
             if [*sample.ids.values()][-1] in own_ids:  # and not one from a list
-                returned = self.kit.resources.returned(creator) if extracted else []
+                returned = self.maker.resources.returned(creator) if extracted else []
                 names = {paths.spell(each.keys): each.name for each in returned}
                 state = made.state | {names[path]: extracted[path] for path in extracted if path in names}
         self.succeed(sample, remark, state)
@@ -222,7 +227,7 @@ class Flow:
         if creator is None:
             return
         made = self.made[creator]
-        returned = {paths.spell(each.keys) for each in self.kit.resources.returned(sample.operation)}
+        returned = {paths.spell(each.keys) for each in self.maker.resources.returned(sample.operation)}
         kept = {name: value for name, value in made.state.items() if value in sample.ids.values()}
         # A slug may follow the title.
         moving = {name: path for name, path in made.step.get("extract", {}).items() if name.endswith("_slug")}
@@ -234,7 +239,7 @@ class Flow:
         """What was made after it may depend on it, and goes first."""
         while creator in self.made:
             last = next(reversed(self.made))
-            login = self.kit.resources.login
+            login = self.maker.resources.login
             is_another_user = login and last is login.sign_up and not self.has_own_account
             if not is_another_user and (deletion := self.on_made("DELETE", last)):
                 remark = "" if is_verified and last is creator else "to clean up"
@@ -251,15 +256,15 @@ class Flow:
 
     def logging_in(self) -> Sample:
         """As a user that this flow has signed up."""
-        login = self.kit.resources.login
+        login = self.maker.resources.login
         assert login
         account, sample = self.make(login.sign_up).state, self.sample(login.log_in)
-        for each in self.kit.resources.sent(login.log_in):
+        for each in self.maker.resources.sent(login.log_in):
             sample.put((BODY, *each.keys), account.get(each.name, sample.get((BODY, *each.keys))))
         return sample
 
     def log_in(self, variable: str = _OWN_TOKEN) -> None:
-        login = self.kit.resources.login
+        login = self.maker.resources.login
         assert login
         self.succeed(self.logging_in(), state={})["extract"] = {variable: paths.spell(login.token)}
         self.token = variable

@@ -8,17 +8,26 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
-from wasptui.core.convert.openapi import cases, requests
+from wasptui.core.convert.openapi import cases
 from wasptui.core.convert.openapi.coverage import Coverage, OperationCoverage, status_tested
+from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.flows import SHARED_TOKEN, Flow
 from wasptui.core.convert.openapi.importing import NO_SERVER, unset_secrets
-from wasptui.core.convert.openapi.kit import Kit, Written
+from wasptui.core.convert.openapi.naming import (
+    file_of,
+    group_of,
+    plain_name,
+    title_of,
+)
 from wasptui.core.convert.openapi.resources import shape_of
+from wasptui.core.convert.openapi.security import share_auth
+from wasptui.core.convert.openapi.step_maker import GeneratedStep, StepMaker
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
 from wasptui.core.language import template
 from wasptui.core.openapi.matching import path_of
-from wasptui.core.openapi.spec import Operation, Spec, SpecError
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.openapi.spec import Operation, Spec
 
 TAG, _LOGIN, _ANONYMOUS = "generated", "login", "no-credentials"
 
@@ -42,17 +51,17 @@ def _turn(operation: Operation) -> tuple[int, int]:
         return 4, -depth
     if operation.method == "POST":
         return (3, depth) if "{" in operation.path else (0, depth)
-    return 1 if operation.method in requests.READS else 2, depth
+    return 1 if operation.method in READS else 2, depth
 
 
 class _File:
     def __init__(self, name: str) -> None:
-        self.name = requests.plain_name(name)
+        self.name = plain_name(name)
         self.variables: dict[str, str | None] = {}
         self.flows: dict[str, Flow] = {}
 
     @property
-    def steps(self) -> list[Written]:
+    def steps(self) -> list[GeneratedStep]:
         return [step for flow in self.flows.values() for step in flow.steps]
 
 
@@ -61,12 +70,12 @@ class _Generator:
         self._spec = spec
         self._coverage = coverage
         self._out = out
-        self._kit = Kit(spec, coverage.prefix, sum(len(each.steps) for each in coverage.collections))
+        self._maker = StepMaker(spec, coverage.prefix, sum(len(each.steps) for each in coverage.collections))
         try:
-            if self._kit.resources.login:
-                Flow(self._kit, {}).log_in()
+            if self._maker.resources.login:
+                Flow(self._maker, {}).log_in()
         except SpecError:  # then the credential is a secret, as if there were no login
-            self._kit.resources.login = None
+            self._maker.resources.login = None
         self._files: dict[str, _File] = {}
         self._causes: dict[tuple[Operation, str | None], str] = {}
         self._taken: set[str] = set()
@@ -82,12 +91,12 @@ class _Generator:
         files = {key: file for key, file in self._files.items() if file.steps}
         result = Imported()
         wants_login = self._lacks_login or any(map(_needs_login, files.values()))
-        if self._kit.resources.login and self._login_file is None and wants_login:
+        if self._maker.resources.login and self._login_file is None and wants_login:
             self._login_file = self._free_name(_LOGIN)
             result.collections.append(self._login(self._login_file))
         for key, file in files.items():
             if len(wanted) == 1:  # its group's name would soon be taken
-                own = requests.file_of(requests.title_of(wanted[0].operation))
+                own = file_of(title_of(wanted[0].operation))
                 key = f"{own}-{_ANONYMOUS}" if key == f"/{_ANONYMOUS}" else own
             result.collections.append(self._collection(self._free_name(key), file))
         result.secrets = unset_secrets(result.collections, {SHARED_TOKEN} if self._login_file else set())
@@ -103,19 +112,19 @@ class _Generator:
         if case.write is cases.without_credentials:  # apart, so that no login's cookie is sent
             key, name, root = f"/{_ANONYMOUS}", "Requests without credentials", ""
         else:
-            name = requests.group_of(operation)
-            key, root = requests.file_of(name), shape_of(operation.path).partition("/{")[0]
-            resources = self._kit.resources
+            name = group_of(operation)
+            key, root = file_of(name), shape_of(operation.path).partition("/{")[0]
+            resources = self._maker.resources
             if resources.login and operation is resources.login.log_in:
                 root = shape_of(resources.login.sign_up.path)
             elif resources.is_on_own_account(operation):
                 root = operation.label
         file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
-        return file.flows.setdefault(root, Flow(self._kit, file.variables))
+        return file.flows.setdefault(root, Flow(self._maker, file.variables))
 
     def _cover(self, covered: OperationCoverage) -> None:
-        operation, login = covered.operation, self._kit.resources.login
-        for case in cases.cases_of(self._kit, operation):
+        operation, login = covered.operation, self._maker.resources.login
+        for case in cases.cases_of(self._maker, operation):
             if covered.expects(case.statuses):
                 continue
             if login and operation is login.log_in and case.write is cases.success and not self._login_file:
@@ -131,14 +140,14 @@ class _Generator:
     def _write(self, flow: Flow, operation: Operation, case: cases.Case) -> None:
         with flow.all_or_nothing():
             needs_account = case.write is not cases.without_credentials and not flow.has_own_account
-            if needs_account and self._kit.resources.is_on_own_account(operation):
+            if needs_account and self._maker.resources.is_on_own_account(operation):
                 flow.log_in()
             case.write(flow, operation, case.statuses)
             if not any((each.operation, each.statuses) == (operation, case.statuses) for each in flow.steps):
                 raise SpecError("its request cannot be written")
 
     def _earlier_login(self) -> str | None:
-        for each in self._coverage.collections if self._out and self._kit.resources.login else ():
+        for each in self._coverage.collections if self._out and self._maker.resources.login else ():
             has_token = any(
                 SHARED_TOKEN in step.extract and not (step.skip or step.mock) for step in each.steps
             )
@@ -148,7 +157,7 @@ class _Generator:
 
     def _login(self, name: str) -> DraftCollection:
         file = self._files[f"/{_LOGIN}"] = _File("Log in as a new user")
-        flow = file.flows[""] = Flow(self._kit, file.variables)
+        flow = file.flows[""] = Flow(self._maker, file.variables)
         flow.log_in(SHARED_TOKEN)
         collection = self._collection(name, file)
         collection.head["tags"] = [TAG, _LOGIN]
@@ -182,7 +191,7 @@ class _Generator:
             },
         }
         head = {key: value for key, value in head.items() if value}
-        requests.share_auth(head, tables)
+        share_auth(head, tables)
         return DraftCollection(name, head, [DraftStep(table) for table in tables])
 
     def _left_out(self, wanted: list[OperationCoverage]) -> Iterator[str]:

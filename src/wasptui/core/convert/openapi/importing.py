@@ -9,8 +9,18 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.convert.openapi import requests
+from wasptui.core.convert.openapi.effects import changes_what_is_there
 from wasptui.core.convert.openapi.examples import Examples, literal
-from wasptui.core.convert.openapi.requests import Credentials, Table
+from wasptui.core.convert.openapi.naming import (
+    file_of,
+    group_of,
+    plain_name,
+    snake,
+    title_of,
+    variable_of,
+)
+from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.security import Credentials, share_auth
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.http import urls
@@ -18,7 +28,8 @@ from wasptui.core.language import template
 from wasptui.core.language.template import Variable
 from wasptui.core.masking import USERINFO
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Server, Spec
-from wasptui.core.openapi.spec import SpecError, parse_spec, require_operations
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.openapi.spec import parse_spec, require_operations
 
 NO_SERVER = "http://localhost:8000"
 
@@ -34,17 +45,9 @@ def collections_of(spec: Spec) -> Imported:
 
 def unset_secrets(collections: list[DraftCollection], known: set[str]) -> dict[str, str]:
     """The variables that the collections use and that nothing defines."""
-    used = dict.fromkeys(
-        name
-        for each in collections
-        for name in template.names([each.head, *(step.table for step in each.steps)])
-        if not name.startswith("$")
-    )
-    for each in collections:
-        known = known.union(
-            each.head.get("vars", ()), *(step.table.get("extract", ()) for step in each.steps)
-        )
-    return {name: "" for name in used if name not in known}
+    known = known.union(*({*each.head.get("vars", ()), *each.extracted} for each in collections))
+    used = template.names([each.tables for each in collections])
+    return {name: "" for name in used if name not in known and not name.startswith("$")}
 
 
 def _with_variables(server: Server, prefix: str = "") -> tuple[str, dict[str, str]]:
@@ -54,7 +57,7 @@ def _with_variables(server: Server, prefix: str = "") -> tuple[str, dict[str, st
         if at % 2 == 0:
             url += literal(part)
             continue
-        name, value = prefix + requests.snake(part), server.variables.get(part, part)
+        name, value = prefix + snake(part), server.variables.get(part, part)
         defaults[name] = literal(value)
         url += f"<<{name} | raw>>" if url and "/" in value else f"<<{name}>>"
     if server.default_url.startswith("//"):
@@ -76,10 +79,10 @@ class _Importer:
         result, groups = self._result, dict[str, DraftCollection]()
         self._add_environments()
         for operation in self._spec.operations:
-            group = requests.group_of(operation)
-            file = requests.file_of(group)
+            group = group_of(operation)
+            file = file_of(group)
             collection = groups.setdefault(
-                file, DraftCollection(file, {"name": requests.plain_name(group), "vars": {}})
+                file, DraftCollection(file, {"name": plain_name(group), "vars": {}})
             )
             variables = dict(collection.head["vars"])
             try:
@@ -89,7 +92,7 @@ class _Importer:
                 result.left_out.append(f"{operation.label}: {error}")
         result.collections = [each for each in groups.values() if each.steps]
         for collection in result.collections:
-            requests.share_auth(collection.head, [step.table for step in collection.steps])
+            share_auth(collection.head, [step.table for step in collection.steps])
             collection.head = {key: value for key, value in collection.head.items() if value}
         result.secrets = unset_secrets(result.collections, set())
         return result
@@ -113,14 +116,14 @@ class _Importer:
         if operation.problem:
             raise SpecError(operation.problem)
         examples, path_values, optional = self._examples, {}, []
-        step: Table = {"name": requests.title_of(operation)}
+        step: Table = {"name": title_of(operation)}
         if operation.method != "GET":
             step["method"] = operation.method
         for each in operation.parameters:
             if not (each.required or each.content.examples):
                 optional.append(each.name)
                 continue
-            value = self._without_credentials(
+            value = self._asking_for_credentials(
                 each.name, examples.value(each.content, each.name, is_full=True)
             )
             if each.place != "path":
@@ -128,7 +131,7 @@ class _Importer:
             elif isinstance(value, dict | list) or not fits_toml(value) or _is_variable(value):
                 path_values[each.name] = value
             else:
-                path_values[each.name] = _define(variables, requests.variable_of(operation, each.name), value)
+                path_values[each.name] = _define(variables, variable_of(operation, each.name), value)
         step["url"] = requests.address(operation, path_values)
         if operation.servers:
             step["url"] = self._own_server(operation.servers[0], variables) + step["url"]
@@ -140,7 +143,7 @@ class _Importer:
         except SpecError as error:
             self._result.left_out.append(f"{operation.label} has no credentials: {error}")
         step["check"] = requests.status_check(requests.successes(operation))
-        if requests.changes_what_is_there(operation) or (path_values and operation.method == "POST"):
+        if changes_what_is_there(operation) or (path_values and operation.method == "POST"):
             step.setdefault("skip", "it changes existing data; choose what it acts on, then remove this line")
         return DraftStep(step, comments)
 
@@ -164,19 +167,19 @@ class _Importer:
             if "*" not in kind:
                 step.setdefault("headers", {})["Content-Type"] = literal(kind)
         else:
-            value = self._without_credentials("", self._examples.value(content, "body", is_full=True))
+            value = self._asking_for_credentials("", self._examples.value(content, "body", is_full=True))
             is_new = operation.method == "POST" and "{" not in operation.path and isinstance(value, dict)
             if is_new and "id" not in self._examples.flat(content.schema).get("required", ()):
                 value.pop("id", None)  # some servers would replace the thing that has it
             requests.add_body(step, self._examples, kind, content, value)
 
-    def _without_credentials(self, name: str, value: Any) -> Any:
+    def _asking_for_credentials(self, name: str, value: Any) -> Any:
         """An example's password is either made up or should not be in a file, so it is asked for."""
         if isinstance(value, dict):
-            return {key: self._without_credentials(key, item) for key, item in value.items()}
+            return {key: self._asking_for_credentials(key, item) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._without_credentials(name, item) for item in value]
-        return f"<<{requests.snake(name)}>>" if isinstance(value, str) and is_credential_name(name) else value
+            return [self._asking_for_credentials(name, item) for item in value]
+        return f"<<{snake(name)}>>" if isinstance(value, str) and is_credential_name(name) else value
 
 
 def _is_variable(value: Any) -> bool:

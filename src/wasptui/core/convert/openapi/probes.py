@@ -6,10 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wasptui.core.convert.openapi.examples import LONGEST_TEXT, Examples, Schema, number_range, whole
+from wasptui.core.convert.openapi.examples import LONGEST_TEXT, Examples
+from wasptui.core.convert.openapi.naming import (
+    snake,
+)
 from wasptui.core.convert.openapi.patterns import text_matching
-from wasptui.core.convert.openapi.requests import snake
 from wasptui.core.convert.openapi.resources import is_password
+from wasptui.core.convert.openapi.schemas import (
+    Schema,
+    number_range,
+    whole,
+)
 from wasptui.core.openapi.model import Content
 from wasptui.core.openapi.references import SpecError
 

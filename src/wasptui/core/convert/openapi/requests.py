@@ -1,4 +1,4 @@
-"""An operation's parameters, body and credentials, as the keys of a step."""
+"""An operation's parameters, body and status, as the keys of a step."""
 
 from __future__ import annotations
 
@@ -10,65 +10,20 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.collection.format import HTTP_TOKEN
 from wasptui.core.convert.openapi.examples import Examples, literal
-from wasptui.core.credentials import is_credential_name
+from wasptui.core.convert.openapi.naming import (
+    variable_of,
+)
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.http import urls
 from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
+from wasptui.core.loose import scalar_text, table
 from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Spec, is_json
-from wasptui.core.openapi.references import SpecError, table, words
-from wasptui.core.text import shorten, visible
+from wasptui.core.openapi.references import SpecError
 
 Table = dict[str, Any]
 
-READS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
-_DESTROYS = re.compile(
-    r"(?:^|_)(delete|remove|destroy|drop|purge|clear|wipe|flush|reset|truncate|shutdown|restart|reboot|stop"
-    r"|kill|revoke|disable|deactivate|cancel|refund|update|rotate|restore|log_?out|sign_?out)(?:_|$)"
-)
 _IMPLIED_HEADERS = ("accept", "content-type", "content-length", "host")
-
-
-def snake(name: str) -> str:
-    """As a variable is named."""
-    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
-    joined = "_".join(parts)[:60]
-    return joined if joined[:1].isalpha() else f"value_{joined}".rstrip("_")
-
-
-def singular(noun: str) -> str:
-    if noun.endswith("ies"):
-        return f"{noun[:-3]}y"
-    return re.sub(r"(?<=ss|sh|ch)es$|(?<=x)es$|(?<![sui])s$", "", noun) or noun
-
-
-def plain_name(text: str) -> str:
-    """For a step or a collection, with nothing that reads as a variable."""
-    return re.sub(r"([<{])\1+|([>}])\2+", r"\1\2", visible(text))
-
-
-def title_of(operation: Operation) -> str:
-    named = snake(operation.operation_id).replace("_", " ").capitalize() if operation.operation_id else ""
-    return plain_name(shorten(operation.summary.rstrip(".") or named or operation.label, 80))
-
-
-def group_of(operation: Operation) -> str:
-    """The name of its collection: its first tag, or the first telling part of its path."""
-    parts = (each for each in operation.path.split("/") if not re.fullmatch(r"|api|rest|v[\d.]+|\{.*", each))
-    return next(iter(operation.tags), None) or next(parts, "api")
-
-
-def file_of(group: str) -> str:
-    return snake(group).removeprefix("value_").replace("_", "-")
-
-
-def changes_what_is_there(operation: Operation) -> bool:
-    """By its method or its name. A plain POST only adds."""
-    last = snake(operation.path.rstrip("/").rpartition("/")[2].partition("{")[0])
-    if operation.method in READS:  # GET /jobs/stop acts, and GET /update-history does not
-        return any(_DESTROYS.fullmatch(each) for each in (last, last.rpartition("_")[2]))
-    is_named_so = any(_DESTROYS.search(each) for each in (last, snake(operation.operation_id)))
-    return is_named_so or operation.method != "POST"
 
 
 def successes(operation: Operation) -> tuple[int, ...]:
@@ -86,13 +41,6 @@ def status_check(statuses: tuple[int, ...]) -> str:
     if len(statuses) == 100:
         return f"status == {statuses[0] // 100}xx"
     return f"status in {list(statuses)}" if statuses[1:] else f"status == {statuses[0]}"
-
-
-def variable_of(operation: Operation, name: str) -> str:
-    """For a path parameter: the `id` of /orders/{id} is `order_id`."""
-    before = operation.path.partition(f"{{{name}}}")[0].rstrip("/").rpartition("/")[2]
-    is_vague = snake(name) in ("id", "uuid", "name", "slug", "key", "code", "number")
-    return snake(f"{singular(snake(before))}_{name}" if is_vague and before and "{" not in before else name)
 
 
 @lru_cache(maxsize=1)
@@ -214,9 +162,9 @@ def add_body(step: Table, examples: Examples, kind: str, content: Content, value
                 name: _part(examples, schemas.get(name, {}), item) for name, item in value.items()
             }
     elif "xml" in kind and not isinstance(value, str):
-        tag = words(table(examples.flat(content.schema).get("xml")).get("name"))
+        tag = scalar_text(table(examples.flat(content.schema).get("xml")).get("name"))
         step["body"] = _xml(
-            tag or words(table(content.schema).get("$ref")).rpartition("/")[2] or "root", value
+            tag or scalar_text(table(content.schema).get("$ref")).rpartition("/")[2] or "root", value
         )
     else:
         step["body"] = values.as_text(value)
@@ -244,60 +192,3 @@ def _part(examples: Examples, schema: Table, value: Any) -> Any:
     if schema.get("format") == "binary" or "contentMediaType" in schema:
         return {"value": "example", "filename": "example.txt", "type": "text/plain"}
     return {"value": values.dumps(value), "type": JSON_TYPE} if isinstance(value, dict) else _scalar(value)
-
-
-class Credentials:
-    """Each security scheme's secret is a variable with no value, which the user is asked for."""
-
-    def __init__(self, spec: Spec) -> None:
-        self._schemes = spec.schemes
-
-    def secret_for(self, name: str) -> str:
-        variable = snake(name)
-        return f"<<{variable if is_credential_name(variable) else f'{variable}_secret'}>>"
-
-    def add(self, step: Table, operation: Operation, tokens: Mapping[str, Table] | None = None) -> None:
-        """`tokens` has the keys for the schemes that a login serves. Raises SpecError."""
-        if not operation.needs_credentials:
-            return
-        tokens = tokens or {}
-        ways = sorted(operation.security, key=lambda way: not set(way) <= tokens.keys())
-        for way in ways:
-            auths = [tokens.get(name) or self._auth(name) for name in way]
-            whole = [each for each in auths if each and each["type"] != "api_key"]
-            if all(auths) and len(whole) <= 1:
-                for auth in (*whole, *(each for each in auths if each and each not in whole)):
-                    _add_auth(step, auth)
-                return
-        names = ", ".join(f"`{name}`" for name in ways[0])
-        raise SpecError(f"its security scheme {names} is not defined, or is not one that a step can use")
-
-    def _auth(self, name: str) -> Table | None:
-        scheme = self._schemes.get(name, {})
-        kind, http = scheme.get("type"), words(scheme.get("scheme")).lower()
-        if kind == "apiKey" and (key := words(scheme.get("name"))):
-            place = words(scheme.get("in"))
-            if place in ("query", "cookie") or HTTP_TOKEN.fullmatch(key):
-                where = {"in": place} if place in ("query", "cookie") else {}
-                return {"type": "api_key", "name": literal(key), **where, "value": self.secret_for(name)}
-        if kind == "http" and http in ("basic", "digest"):
-            return {"type": http, "username": "<<api_username>>", "password": "<<api_password>>"}
-        if http == "bearer" or kind in ("oauth2", "openIdConnect"):
-            return {"type": "bearer", "token": "<<api_token>>"}
-        return None
-
-
-def _add_auth(step: Table, auth: Table) -> None:
-    place = auth.get("in", "header")
-    if place == "cookie" or "auth" in step:
-        add_parameter(step, Parameter(auth["name"], place, True, Content(None), "form", True), auth["value"])
-    else:
-        step["auth"] = auth
-
-
-def share_auth(head: Table, steps: list[Table]) -> None:
-    """What every step says is said once."""
-    if len(steps) > 1 and all("auth" in step and step["auth"] == steps[0]["auth"] for step in steps):
-        head["auth"] = steps[0]["auth"]
-        for step in steps:
-            del step["auth"]

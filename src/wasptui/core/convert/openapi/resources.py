@@ -8,10 +8,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import requests
+from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.examples import Examples, Field, literal
-from wasptui.core.convert.openapi.requests import Table, singular, snake
+from wasptui.core.convert.openapi.naming import (
+    singular,
+    snake,
+)
+from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.loose import scalar_text
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
-from wasptui.core.openapi.references import SpecError, words
+from wasptui.core.openapi.references import SpecError
 
 Keys = tuple[str | int, ...]
 
@@ -112,7 +118,7 @@ class Resources:
             return False
         if shape_of(operation.path).startswith(shape_of(self.login.sign_up.path) + "/{}"):
             return True
-        is_harmless = operation.method in requests.READS and not snake(operation.path).endswith("out")
+        is_harmless = operation.method in READS and not snake(operation.path).endswith("out")
         is_served = any(way == (self.login.scheme,) for way in operation.security)
         if is_harmless or not is_served or not _IS_OWN_ACCOUNT.search(operation.path.lower()):
             return False
@@ -188,12 +194,12 @@ class Resources:
 
     def _token_auth(self, name: str) -> Table | None:
         scheme = self._spec.schemes.get(name, {})
-        if words(scheme.get("scheme")).lower() == "bearer" or scheme.get("type") == "oauth2":
+        if scalar_text(scheme.get("scheme")).lower() == "bearer" or scheme.get("type") == "oauth2":
             return {"type": "bearer", "token": "{}"}
-        header = words(scheme.get("name")) if scheme.get("in") == "header" else ""
+        header = scalar_text(scheme.get("name")) if scheme.get("in") == "header" else ""
         if header.lower() == "authorization":
-            shown = re.search(r"\b(Token|JWT) +(?:xxx|<|\{|\[|eyJ)", words(scheme.get("description")))
-            if not shown or "Bearer" in words(scheme.get("description")):
+            shown = re.search(r"\b(Token|JWT) +(?:xxx|<|\{|\[|eyJ)", scalar_text(scheme.get("description")))
+            if not shown or "Bearer" in scalar_text(scheme.get("description")):
                 return {"type": "bearer", "token": "{}"}
             return {"type": "api_key", "name": header, "value": f"{shown[1]} {{}}"}
         return (

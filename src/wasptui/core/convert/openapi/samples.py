@@ -8,8 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wasptui.core.convert.openapi import probes, requests
-from wasptui.core.convert.openapi.examples import CHOSEN, Examples, Field, literal
+from wasptui.core.convert.openapi.examples import Examples, Field, literal
+from wasptui.core.convert.openapi.naming import (
+    snake,
+)
 from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.schemas import (
+    CHOSEN,
+)
 from wasptui.core.openapi.model import Content, Operation, is_json
 from wasptui.core.openapi.references import SpecError
 
@@ -122,7 +128,7 @@ def extremes(
     """The changes that put every bounded field at its lowest, and at its highest."""
     found: dict[str, dict[tuple[str, ...], Any]] = {"lowest": {}, "highest": {}}
     for each in sample.fields(examples):
-        if each.keys not in fixed and not requests.snake(each.name).endswith("_id"):
+        if each.keys not in fixed and not snake(each.name).endswith("_id"):
             for edge in probes.edges(examples, each.name, each.schema):
                 if edge.last is not None:
                     found[edge.side][each.keys] = edge.last

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from wasptui.core import values
-from wasptui.core.convert import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.drafts import with_texts
 from wasptui.core.convert.marks import MARK, as_template
 from wasptui.core.convert.scripts.syntax import Unreadable
@@ -15,7 +14,7 @@ from wasptui.core.language import paths
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _STATUSES = dict(
     pair.split(":")
-    for pair in loose.words("""ok:200 accepted:202 withoutContent:204 badRequest:400 unauthorized:401
+    for pair in loose.word_set("""ok:200 accepted:202 withoutContent:204 badRequest:400 unauthorized:401
     unauthorised:401 forbidden:403 notFound:404 notAcceptable:406 rateLimited:429 info:1xx success:2xx
     redirection:3xx clientError:4xx serverError:5xx""")
 )
@@ -26,7 +25,7 @@ _COMPARISONS = {
     **dict.fromkeys(("least", "gte", "greaterThanOrEqual"), ">="),
     **dict.fromkeys(("most", "lte", "lessThanOrEqual"), "<="),
 }
-_FILLERS = loose.words(
+_FILLERS = loose.word_set(
     "to be been is that which and has have with at of same but does still also deep own all nested"
 )
 

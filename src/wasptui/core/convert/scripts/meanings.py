@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from wasptui.core import values
-from wasptui.core.convert import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.marks import mark
 from wasptui.core.convert.scripts import claims
 from wasptui.core.convert.scripts.claims import Claims, Name, Part, Pattern
@@ -15,7 +14,7 @@ from wasptui.core.convert.scripts.syntax import Node, Unreadable
 
 SCOPES = r"(?:pm\.(?:environment|globals|collectionVariables|variables)|client\.global|request\.variables)"
 _GETTER = re.compile(rf"{SCOPES}\.get|postman\.get(?:Environment|Global)Variable")
-_HOSTS = loose.words("""pm postman tests responseCode responseBody responseTime environment globals
+_HOSTS = loose.word_set("""pm postman tests responseCode responseBody responseTime environment globals
     client response request JSON Array Number Object Date undefined uuid crypto require _""")
 # Postman's two styles, then that of .http files.
 _PARTS = {

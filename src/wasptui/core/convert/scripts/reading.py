@@ -138,17 +138,13 @@ class Scripts:
             raise Unreadable
         condition = claims.truthy(self._meanings.of(statement.node)) if statement.kind == "if" else None
         leaves = re.search(r"\breturn\b", _STRINGS.sub("", statement.text))
-        if (
-            condition and not leaves and all(map(self._is_checked, condition))
-        ):  # or the step has failed anyway
+        # A condition that the step checks holds, or the step has failed anyway.
+        if condition and not leaves and all(each in self._claims for each in condition):
             self._run(statement.body)
             if statement.otherwise:
                 self._kept.append("else { " + " ".join(each.text for each in statement.otherwise) + " }")
         elif not (self._is_own and all(map(_is_good_news, condition or ())) and self._took_values(statement)):
             raise Unreadable
-
-    def _is_checked(self, claim: Claim) -> bool:
-        return claim in self._claims
 
     def _took_values(self, statement: Statement) -> bool:
         """`if (it went well) set(...)` is how a flow hands on its values, so those are extracted."""
@@ -163,9 +159,6 @@ class Scripts:
         self._forget(statement.text)
         return is_whole and bool(taken)
 
-    def _is_setting(self, node: Node) -> bool:
-        return node[0] == "call" and len(node[2]) == 2 and bool(_SETTER.fullmatch(_dotted(node[1])))
-
     def _perform(self, node: Node) -> None:
         meanings = self._meanings
         match node:
@@ -176,7 +169,7 @@ class Scripts:
                 meanings.locals[f"tests {title[1]}"] = found
             case ("call", callee, [_, ("function", body)]) if _dotted(callee) in ("pm.test", "client.test"):
                 self._in_function(node[2][0], body)
-            case ("call", _, [name, value]) if self._is_setting(node):
+            case ("call", callee, [name, value]) if _SETTER.fullmatch(_dotted(callee)):
                 self._set(meanings.of(name), meanings.of(value))
             case _:
                 root = _dotted(node)

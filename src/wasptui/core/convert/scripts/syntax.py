@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wasptui.core import values
-from wasptui.core.convert import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.shell import unescape
 
 # ("const", value), ("name", name), ("regex", text), ("member", owner, key), ("call", callee, arguments),
@@ -26,7 +25,7 @@ _TOKEN = re.compile(
 _LEVELS = ("=", "|| ??", "&&", "== != === !==", "< <= > >= in", "+ -")
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_KEYWORDS = loose.words("for while do switch throw break continue class delete await else catch finally")
+_KEYWORDS = loose.word_set("for while do switch throw break continue class delete await else catch finally")
 _DEEPEST = 40
 
 

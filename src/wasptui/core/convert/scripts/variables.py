@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from wasptui.core import values
+from wasptui.core import loose
 from wasptui.core.convert.drafts import unused
 from wasptui.core.convert.marks import BRACES, MARK, as_template, dynamic, mark, variable_name
 
@@ -43,7 +43,7 @@ class Variables:
 
     def text(self, value: Any) -> str:
         """With its `{{variables}}` marked."""
-        return BRACES.sub(lambda match: self.refer(match[1]), "" if value is None else values.as_text(value))
+        return BRACES.sub(lambda match: self.refer(match[1]), loose.text(value))
 
     def url(self, value: Any) -> str:
         """Those tools insert a value as it is, and assume http://."""

@@ -7,10 +7,17 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import probes, requests
-from wasptui.core.convert.openapi.examples import CHOSEN, Examples, Field
-from wasptui.core.convert.openapi.requests import Credentials, Table, snake
+from wasptui.core.convert.openapi.effects import READS, changes_what_is_there
+from wasptui.core.convert.openapi.examples import Examples, Field
+from wasptui.core.convert.openapi.naming import (
+    plain_name,
+    snake,
+    title_of,
+)
+from wasptui.core.convert.openapi.requests import Table
 from wasptui.core.convert.openapi.resources import Resources, id_names, is_password, named, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample, plain_sample
+from wasptui.core.convert.openapi.security import Credentials
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.language import template
 from wasptui.core.openapi.matching import Matcher
@@ -20,16 +27,16 @@ from wasptui.core.openapi.references import SpecError
 _FIRST_OWN_NUMBER = probes.HUGE_INT32 - 10_000_000
 
 
-Keeper = Callable[[str, str, bool], str]  # from a name, a fresh value, and whether it is a password
+KeepFresh = Callable[[str, str, bool], str]  # from a name, a fresh value, and whether it is a password
 
 
-class Written(NamedTuple):
+class GeneratedStep(NamedTuple):
     table: Table
     operation: Operation
     statuses: tuple[int, ...]  # that it accepts
 
 
-class Kit:
+class StepMaker:
     def __init__(self, spec: Spec, prefix: str, earlier_steps: int) -> None:
         self.examples = Examples(spec)
         self.resources = Resources(spec, self.examples)
@@ -40,11 +47,11 @@ class Kit:
 
     def require_harmless(self, operation: Operation) -> None:
         """With no id in its path, a change would fall on whatever is there."""
-        if "{" in operation.path and operation.method not in requests.READS:
+        if "{" in operation.path and operation.method not in READS:
             return
         if self.resources.is_on_own_account(operation) or self.key_in_body(operation):
             return
-        if requests.changes_what_is_there(operation):
+        if changes_what_is_there(operation):
             raise SpecError("it would change data that the test has not made")
 
     def key_in_body(self, operation: Operation) -> tuple[Operation, Field] | None:
@@ -53,10 +60,6 @@ class Kit:
         creator = self.resources.at("POST", operation.path) if is_update else None
         key = creator and named(self.resources.sent(operation), ("id",))
         return (creator, key) if creator and key else None
-
-    def is_loose(self, operation: Operation) -> bool:
-        """Its response may be one of several things."""
-        return CHOSEN in self.examples.flat(self.resources.reply_schema(operation))
 
     def is_fresh(self, value: Any) -> bool:
         return any(template.names(value)) or (type(value) is int and value >= _FIRST_OWN_NUMBER)
@@ -68,10 +71,10 @@ class Kit:
         names = ("id", *id_names(parameter, noun_of(operation.path)))
         return [each for each in self.resources.sent(operation) if snake(each.name) in names]
 
-    def sample(self, operation: Operation, ids: dict[str, Any], keep: Keeper) -> Sample:
+    def sample(self, operation: Operation, ids: dict[str, Any], keep: KeepFresh) -> Sample:
         """An example's name or id may belong to something real, so neither is sent as it stands."""
         sample = plain_sample(self.examples, operation, ids)
-        if operation.method in requests.READS:
+        if operation.method in READS:
             return self._with_secrets(sample)
         if isinstance(sample.parts.get(BODY), str) and self.resources.sent(operation):
             raise SpecError("its example is text, in which names and ids cannot be made the test's own")
@@ -86,7 +89,7 @@ class Kit:
                 sample.put(each.keys, keep(each.name, fresh, is_secret) if fresh else sample.get(each.keys))
         return self._with_secrets(sample)
 
-    def _key(self, sample: Sample, key: Field, keep: Keeper) -> Any:
+    def _key(self, sample: Sample, key: Field, keep: KeepFresh) -> Any:
         """The id in the path if there is one. Else the server chooses, unless it would not say what it chose."""
         operation, noun = sample.operation, noun_of(sample.operation.path)
         if operation.path.rstrip("/").endswith("}"):
@@ -119,16 +122,18 @@ class Kit:
 
     def references(self, sample: Sample) -> Iterator[tuple[Field, Operation]]:
         """The fields of a change that name another thing, each with what makes such a thing."""
-        for each in sample.fields(self.examples) if sample.operation.method not in requests.READS else ():
+        for each in sample.fields(self.examples) if sample.operation.method not in READS else ():
             if snake(each.name).endswith("_id") and sample.get(each.keys) is not ABSENT:
                 collection = self.resources.collection_named_by(each.name)
                 if collection and (creator := self.resources.at("POST", collection)):
                     yield each, creator
 
-    def write(self, sample: Sample, statuses: tuple[int, ...], remark: str, token: str | None) -> Written:
+    def write(
+        self, sample: Sample, statuses: tuple[int, ...], remark: str, token: str | None
+    ) -> GeneratedStep:
         """With no token's variable, it sends no credentials at all."""
         operation, login = sample.operation, self.resources.login
-        step = {"name": requests.plain_name(", ".join(filter(None, (requests.title_of(operation), remark))))}
+        step = {"name": plain_name(", ".join(filter(None, (title_of(operation), remark))))}
         table: Table = step | sample.request(self.examples)
         if (
             self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))
@@ -141,4 +146,4 @@ class Kit:
         else:
             self._credentials.add(table, operation, login and login.auth_with(token))
         table["check"] = requests.status_check(statuses)
-        return Written(table, operation, statuses)
+        return GeneratedStep(table, operation, statuses)

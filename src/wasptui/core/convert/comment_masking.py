@@ -1,0 +1,40 @@
+"""Masking the credentials in lines that are kept as comments."""
+
+from __future__ import annotations
+
+import re
+
+from wasptui.core.credentials import is_credential_name, named_credentials
+from wasptui.core.masking import SHORTEST_GUESS, USERINFO, Masker
+
+KNOWN_SHAPES = re.compile(
+    r"\b(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|(?:[sr]k_(?:live|test)_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)"
+    r"(?=[\w-]*\d)[\w-]{16,}+|AKIA[A-Z0-9]{16}\b)"
+)
+_STRING = r"""["'`](?P<value>[^"'`\n]++)"""
+# How a script or a switched-off line spells a credential.
+_IN_COMMENTS = (
+    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`]\s*,\s*(?:["']?value["']?\s*:\s*)?{_STRING}"""),
+    re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`\])]*+\s*(?:[!=]=*+|:|\.to\.[\w.]++\()\s*{_STRING}"""),
+    re.compile(r"(?i)\b(?:bearer|basic) (?P<value>[\w.~+/=-]{8,}+)"),
+    re.compile(r"""["'`](?P<value>(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+/=-]{16,}+)["'`]"""),
+    re.compile(rf"(?:Hmac\w++|encrypt|\bsign)\([^\n]{{0,200}}?,\s*{_STRING}"),
+    re.compile(rf"(?:btoa|Buffer\.from)\(\s*{_STRING}"),
+    re.compile(USERINFO.pattern.replace("(", "(?P<value>", 1)),
+)
+
+
+def masked_comment(comment: str, masker: Masker) -> str:
+    found = [*named_credentials(comment), *KNOWN_SHAPES.findall(comment)]
+    for pattern in _IN_COMMENTS:
+        matches = (match.groupdict() for match in pattern.finditer(comment))
+        found += (each["value"] for each in matches if is_credential_name(each.get("name", "token")))
+    own = Masker()
+    own.add(
+        [
+            value
+            for value in found
+            if len(value) >= SHORTEST_GUESS and not re.fullmatch(r"(Bearer )?(<<.*>>|\{\{.*\}\})?", value)
+        ]
+    )
+    return own.mask(masker.mask(comment))
