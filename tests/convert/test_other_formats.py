@@ -151,3 +151,16 @@ def test_standard_input(project):
 def test_a_source_that_cannot_be_used_says_why(project, content, said):
     finished = cli("import", project.write("source", content))
     assert (finished.code, said in finished.err) == (2, True), finished.err
+
+
+def test_no_credential_stays_in_a_comment_or_a_shortened_name(bring):
+    comments = [
+        "@token = leaked-1",
+        "X-Api-Key: leaked-2",
+        "Cookie: a=1; b=leaked-3",
+        "Token: is needed here",
+    ]
+    url = f"http://localhost/{'long/' * 9}sk_live_leaked4{'a' * 20}"
+    result = bring("".join(f"# {line}\n" for line in comments) + f"GET {url}\n", "a.http")
+    assert "leaked" not in result.text
+    assert "# Token: is needed here" in result.text

@@ -219,3 +219,37 @@ def test_an_environment_beats_the_collections_credentials(project, server):
     assert cli("run").code == 1  # `local` has no password yet
     assert cli("run", "--env", "staging").code == 0
     assert server.targets == ["/of-staging/also-staging"]
+
+
+def test_a_variable_that_is_sent_as_a_credential_is_a_secret(project, server):
+    header = [{"key": "Authorization", "value": "Token {{mine}}"}, {"key": "X-Api-Key", "value": "{{shop}}"}]
+    auth = {"type": "apikey", "apikey": {"key": "X-K", "value": "{{other}}"}}
+    collection = {
+        "item": [request(url=f"{server.url}/a", header=header, auth=auth)],
+        "variable": [{"key": "mine", "value": "leaked-1"}, {"key": "other", "value": "leaked-2"}],
+    }
+    given = {"shop": "leaked-3", "hook": "https://example.test/?api_key=leaked-4"}
+    environment = {"name": "dev", "values": [{"key": key, "value": value} for key, value in given.items()]}
+    cli(
+        "import",
+        project.write("c.json", json.dumps(collection)),
+        project.write("e.json", json.dumps(environment)),
+    )
+    assert not any("leaked" in path.read_text() for path in project.root.rglob("*.toml"))
+    assert cli("run", "--env", "dev").code == 0
+    sent = [server.requests[0].header(name) for name in ("Authorization", "X-K", "X-Api-Key")]
+    assert sent == ["Token leaked-1", "leaked-2", "leaked-3"]
+
+
+def test_a_variable_that_holds_a_number_is_compared_as_one(postman, server):
+    server.on("/a", Reply({"size": 3, "page": 5}))
+    test = "\n".join(
+        f"pm.expect(pm.response.json().{name}).to.eql(pm.variables.get('{name}'))"
+        for name in ("size", "page")
+    )
+    result = postman(
+        request(test=test, before="pm.variables.set('size', 3)"),
+        variable=[{"key": "page", "value": "5", "type": "number"}],
+    )
+    assert result.step["check"] == ["$.size == 3", "$.page == 5"]
+    assert result.run().code == 0

@@ -45,6 +45,12 @@ def notes(gives=WITH_ID, takes=NOTE, key="id", **item):
         notes(gives=record(user_id=INTEGER, id=INTEGER), key="user_id"),
         notes(takes=record("id", id={"type": "integer", "maximum": 99})),
         notes(gives=None),
+        {"/logs/before/{id}": {"delete": operation(204, 404, parameters=[in_path()])}},
+        {"/logs/{days}": {"delete": operation(204, parameters=[in_path("days")], security=[{"b": []}])}},
+        {"/notes/delete/{id}": {"get": operation(parameters=[in_path(example=1)])}},
+        {"/deleteUser": {"get": operation()}, "/cache/flush/all": {"post": operation()}},
+        {"/admin/clean": {"post": operation(summary="Deletes all data")}},
+        {"/archive": {"post": operation(takes=record("note_ids", note_ids={"items": INTEGER}))}},
     ],
 )
 def test_nothing_is_changed_that_the_test_did_not_make(paths):
@@ -165,3 +171,31 @@ def test_an_endless_chain_of_things_is_named():
         paths[f"/t{number}"] = {"post": operation(201, takes=earlier, gives=WITH_ID)}
         paths[f"/t{number}/{{id}}"] = {"delete": operation(204)}
     assert any(line.startswith("POST /t9 201: it needs a chain") for line in generated(paths).left_out)
+
+
+def test_a_list_in_a_body_names_things_that_the_test_made():
+    order = record("lines", lines={"items": record("note_id", note_id={"type": "integer", "example": 1})})
+    result = generated(notes() | {"/orders": {"post": operation(201, takes=order)}})
+    (step,) = (step for step in steps(result) if step["url"] == "/orders")
+    assert step["json"] == {"lines": [{"note_id": "<<new_note_id>>"}]}
+
+
+def test_a_qualified_id_is_never_the_examples():
+    one = record("to_note_id", to_note_id=INTEGER)
+    two = record("from_note_id", "to_note_id", from_note_id=INTEGER, to_note_id=INTEGER)
+    paths = {"/links": {"post": operation(201, takes=one)}, "/moves": {"post": operation(201, takes=two)}}
+    result = generated(notes() | paths)
+    assert [step["json"] for step in steps(result) if step["url"] in paths] == [
+        {"to_note_id": "<<new_note_id>>"}
+    ]
+    assert any(
+        line.startswith("POST /moves 201: its `to_note_id` needs a second") for line in result.left_out
+    )
+
+
+def test_an_undocumented_404_is_expected_only_of_an_id():
+    paths = {
+        "/search/{term}": {"get": operation(parameters=[in_path("term", TEXT, example="a")])},
+        "/notes/{id}": {"get": operation(parameters=[in_path(example=1)])},
+    }
+    assert sorted(calls(generated(paths))) == ["GET /notes/1", "GET /notes/2147483646", "GET /search/a"]

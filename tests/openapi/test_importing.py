@@ -151,3 +151,14 @@ def test_a_thousand_operations(project, dump):
     assert cli("import", "spec", "--out", "collections").code == 0
     assert time.monotonic() - started < 30
     assert "20 collections, 1,000 steps: no problems" in cli("validate").out
+
+
+def test_a_specs_own_credentials_are_asked_for(project):
+    signed = {"name": "X-Assertion", "in": "header", "example": "eyJhbGciOiJub25lIn0.eyJleaked0000.abc"}
+    body = {"content": {"application/json": {"example": '{"password": "leaked-1"}'}}}
+    servers = [{"url": "http://localhost/{apiKey}", "variables": {"apiKey": {"default": "leaked-2"}}}]
+    paths = {"/in": {"post": operation(parameters=[signed], requestBody=body)}}
+    project.write("spec.json", json.dumps(document(paths, servers=servers)))
+    said = cli("import", "spec.json").out
+    assert all(name in said for name in ("_API_KEY", "_X_ASSERTION", "_PASSWORD"))
+    assert not any("leaked" in path.read_text() for path in project.root.rglob("*.toml"))

@@ -20,6 +20,7 @@ _IN_COMMENTS = (
     re.compile(r"""["'`](?P<value>(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+/=-]{16,}+)["'`]"""),
     re.compile(rf"(?:Hmac\w++|encrypt|\bsign)\([^\n]{{0,200}}?,\s*{_STRING}"),
     re.compile(rf"(?:btoa|Buffer\.from)\(\s*{_STRING}"),
+    re.compile(r"^@?(?P<name>[\w.-]++)\s*[:=]\s*(?:\w++ (?=\S*\d))?(?P<value>\S++(?:(?<=;) \S++)*+)$"),
     re.compile(USERINFO.pattern.replace("(", "(?P<value>", 1)),
 )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, unquote_plus
@@ -146,10 +146,36 @@ def is_secret(name: str, value: str, is_parameter: bool = False) -> bool:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    is_literal = not any(template.names(value))
-    return is_literal and (
+    return _is_literal(value) and (
         is_credential_name(name) or bool(KNOWN_SHAPES.search(value) or USERINFO.search(value))
     )
+
+
+def sent_as_credentials(value: Any, key: str = "", parent: str = "") -> Iterator[str]:
+    """The variables that are the whole of a credential, whatever they are called."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from sent_as_credentials(item, name, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from sent_as_credentials(item, key, parent)
+    elif isinstance(value, str) and (key in _AUTH_SECRETS if parent == "auth" else is_credential_name(key)):
+        scheme = SCHEME.match(value)
+        if template.MARKER.fullmatch(value, scheme.end() if scheme else 0):
+            yield from template.names(value)
+
+
+def hide_in_environments(imported: Imported) -> None:
+    """Only its collection shows that an environment's variable is a credential."""
+    credentials = set(sent_as_credentials([draft.tables for draft in imported.collections]))
+    for table in imported.environments.values():
+        for name, value in list(table.get("vars", {}).items()):
+            if _is_literal(value) and (name in credentials or any(named_credentials(value))):
+                table.setdefault("secrets", {})[name] = template.render(table["vars"].pop(name), str)
+
+
+def _is_literal(value: str) -> bool:
+    return not any(template.names(value))
 
 
 def hide_credentials(imported: Imported) -> None:
@@ -157,13 +183,13 @@ def hide_credentials(imported: Imported) -> None:
     for name, value in imported.secrets.items():
         keeper.keep(name, value)
     for draft in imported.collections:
-        extracted = draft.extracted
+        extracted, credentials = draft.extracted, set(sent_as_credentials(draft.tables))
         for name, value in list(draft.head.get("vars", {}).items()):
+            is_sent_as_one = name in credentials and value and _is_literal(value)
             # An empty one that a step extracts is only waiting for it, and must not hold up the login.
-            if (
-                is_secret_variable(name, value)
-                and (value or name not in extracted)
-                and name not in keeper.secrets
+            is_waiting = not value and name in extracted
+            if (is_secret_variable(name, value) or is_sent_as_one) and not (
+                is_waiting or name in keeper.secrets
             ):
                 imported.defaults.add(name)
                 keeper.keep(name, template.render(draft.head["vars"].pop(name), str))

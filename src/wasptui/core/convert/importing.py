@@ -12,7 +12,7 @@ from wasptui.core import values
 from wasptui.core.convert import call_configs, curl, har, http_files, postman
 from wasptui.core.convert.curl_start import holds_curl
 from wasptui.core.convert.drafts import Imported, unused
-from wasptui.core.convert.hiding import hide_credentials
+from wasptui.core.convert.hiding import hide_credentials, hide_in_environments
 from wasptui.core.convert.settling import rename
 from wasptui.core.convert.shell import BadCommand
 from wasptui.core.convert.tidying import tidy
@@ -76,6 +76,7 @@ def joined(parts: Iterable[Imported]) -> Imported:
             unused(name, whole.environments, "-"): table for name, table in part.environments.items()
         }
         whole.left_out += part.left_out
+    hide_in_environments(whole)
     return whole
 
 

@@ -6,6 +6,7 @@ A collection becomes one file, because its requests run in order and share varia
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core import limits, loose, values
@@ -100,7 +101,7 @@ class _Reader:
             raise ParseError(f"folders are nested more than {limits.NESTING} deep")
         for entry in loose.tables(folder.get("variable") or folder.get("variables")):
             if (key := loose.text(entry.get("key") or entry.get("id"))) and not entry.get("disabled"):
-                self.variables.define(key, self.variables.text(entry.get("value")))
+                self.variables.define(key, self._value_of(entry))
                 self.secret += [variable_name(key)] * (entry.get("type") == "secret")
         inherited = inherited.within(folder)._replace(
             events=(*inherited.events, *loose.tables(folder.get("event")))
@@ -114,6 +115,14 @@ class _Reader:
                 self._request(name, item, inherited.within(item))
             except ParseError as error:
                 self.left_out.append(f"{name or 'A request'}: left out, because {error}")
+
+    def _value_of(self, variable: dict[str, Any]) -> Any:
+        value = variable.get("value")
+        if variable.get("type") in ("number", "boolean"):
+            with suppress(ValueError):
+                value = values.loads(loose.text(value))
+        is_typed = isinstance(value, int | float) and variable.get("type") != "string"
+        return value if is_typed else self.variables.text(value)
 
     def _request(self, name: str, item: dict[str, Any], inherited: _Inherited) -> None:
         request = item.get("request")

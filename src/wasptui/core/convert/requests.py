@@ -88,7 +88,9 @@ class Sketch:
         if self.headers:
             table["headers"] = grouped(self.headers)
         path = re.sub(r"^\w+://[^/?]*", "", shown(table["url"])).partition("?")[0] or "/"
-        name = " ".join(shown(self.name).split()) or shorten(f"{method} {path}", 70)
+        # Cut at a slash: half of a credential would not be recognised.
+        label = re.sub("[^/]*…$", "…", shorten(f"{method} {path}", 70))
+        name = " ".join(shown(self.name).split()) or label
         table = {**with_texts(table, as_template), "name": name}
         return DraftStep(in_order(table), [shown(comment) for comment in self.comments])
 

@@ -48,10 +48,7 @@ def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
 
 
 def _variable_name(key: str) -> str:
-    name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().removeprefix("x_")
-    return {"authorization": "token", "value": "api_key"}.get(name, name).lstrip(
-        "0123456789_"
-    ) or "api_secret"
+    return secret_name(key).lstrip("0123456789_") or "api_secret"
 
 
 def _rewrite(

@@ -50,11 +50,11 @@ def import_requests(ui: Workbench) -> Flow[None]:
     opened_paths = list(bench.shelf.sheets)  # one that is not saved yet has its name too
 
     def convert() -> Written:
-        from wasptui.core.convert.importing import import_text
+        from wasptui.core.convert.importing import import_text, joined
         from wasptui.core.convert.writing import write_imported
 
         folder = bench.shelf.folder
-        imported = import_text(read_text(source), source, folder)
+        imported = joined([import_text(read_text(source), source, folder)])
         return write_imported(imported, folder, environment, opened_paths, bench.workspace.root)
 
     written = yield Work(convert)

@@ -36,7 +36,10 @@ def cases_of(maker: StepMaker, operation: Operation) -> Iterator[Case]:
     elif login and operation is login.log_in:
         yield Case(refused if len(refused) == 1 else (400, 401, 403), _wrong_password)
     yield Case(_invalid_statuses(operation), _invalid)
-    if documented.keys() & {"404", "4XX"} or (operation.method == "GET" and "{" in operation.path):
+    names = PLACEHOLDER.findall(operation.path) if operation.method == "GET" else []
+    if documented.keys() & {"404", "4XX"} or (
+        names and maker.resources.names_one_thing(operation, names[-1])
+    ):
         yield Case((404,), _unknown)
     yield Case(requests.successes(operation), success)
     if "409" in documented and operation.method == "POST":
@@ -157,11 +160,11 @@ def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample
     """A request in which every id that is not given names nothing."""
     maker = flow.maker
     maker.require_harmless(operation)
-    ids = {
-        each.name: ids[each.name] if each.name in ids else _unknown_for(flow, each)
-        for each in _in_path(operation)
-    }
-    sample = flow.unconnected(operation, ids)
+    unknown = {each.name: _unknown_for(flow, each) for each in _in_path(operation) if each.name not in ids}
+    for name, value in unknown.items() if operation.method not in READS else ():
+        if isinstance(value, int) and not maker.resources.names_one_thing(operation, name):
+            raise SpecError(f"its `{name}` may be a limit and no id, and then a high one covers real data")
+    sample = flow.unconnected(operation, ids | unknown)
     named = [each for each, _ in maker.references(sample)]
     if key := maker.key_in_body(operation):
         named.append(key[1]._replace(keys=(BODY, *key[1].keys)))

@@ -16,10 +16,22 @@ _DESTROYS = re.compile(
 )
 
 
+# Of those, the words that are seldom nouns.
+_DELETES = re.compile(r"(delete|remove|destroy|purge|wipe|flush|truncate)s?")
+
+
 def changes_what_is_there(operation: Operation) -> bool:
-    """By its method or its name. A plain POST only adds."""
-    last = snake(operation.path.rstrip("/").rpartition("/")[2].partition("{")[0])
-    if operation.method in READS:  # GET /jobs/stop acts, and GET /update-history does not
-        return any(_DESTROYS.fullmatch(each) for each in (last, last.rpartition("_")[2]))
-    is_named_so = any(_DESTROYS.search(each) for each in (last, snake(operation.operation_id)))
+    """By its method, its path or its names. A plain POST only adds."""
+    segments = [snake(each.partition("{")[0]) for each in operation.path.rstrip("/").split("/")]
+    names = (snake(operation.operation_id), snake(operation.summary))
+    last = segments[-1]
+    if operation.method in READS:  # GET /jobs/stop and GET /delete/{id} act; GET /update-history does not
+        starts = (each.partition("_")[0] for each in (*segments, *names))
+        return bool(_DESTROYS.fullmatch(last.rpartition("_")[2]) or _DESTROYS.fullmatch(last)) or any(
+            map(_DELETES.fullmatch, starts)
+        )
+    verb = names[1].partition("_")[0].removesuffix("s")
+    is_named_so = any(map(_DESTROYS.search, (last, names[0], verb))) or any(
+        map(_DESTROYS.fullmatch, segments)
+    )
     return is_named_so or operation.method != "POST"

@@ -69,6 +69,7 @@ class Flow:
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
         """A sound request. One that `is_kept` has its fresh values in variables, to be used again."""
         sample = self.unconnected(operation, self.ids(operation), is_kept)
+        field_names: dict[Operation, str] = {}
         for each, creator in list(self.maker.references(sample)):
             if self._making[1:] and not each.is_required:  # a thing that only supports another stays plain
                 sample.put(each.keys, ABSENT)
@@ -76,6 +77,10 @@ class Flow:
             try:
                 if creator in (operation, *self._making):
                     raise SpecError(f"its `{each.name}` must name one that is there already")
+                if field_names.setdefault(creator, each.name) != each.name:
+                    raise SpecError(
+                        f"its `{each.name}` needs a second {noun_of(creator.path)}, and a flow makes one"
+                    )
                 with self.all_or_nothing():
                     sample.put(each.keys, self.id_of(creator, self.maker.resources.key_of(creator)))
             except SpecError:

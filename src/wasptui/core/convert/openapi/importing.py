@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.convert.comment_masking import KNOWN_SHAPES
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
+from wasptui.core.convert.hiding import SecretKeeper
 from wasptui.core.convert.openapi import requests
 from wasptui.core.convert.openapi.effects import changes_what_is_there
 from wasptui.core.convert.openapi.examples import Examples, literal
@@ -58,7 +60,8 @@ def _with_variables(server: Server, prefix: str = "") -> tuple[str, dict[str, st
             url += literal(part)
             continue
         name, value = prefix + snake(part), server.variables.get(part, part)
-        defaults[name] = literal(value)
+        if not is_credential_name(name):  # one that is has no default, and becomes a secret
+            defaults[name] = literal(value)
         url += f"<<{name} | raw>>" if url and "/" in value else f"<<{name}>>"
     if server.default_url.startswith("//"):
         return f"https:{url}", defaults
@@ -101,6 +104,7 @@ class _Importer:
         environments = self._result.environments
         for number, server in enumerate(self._spec.servers or [Server("", {})], 1):
             url, defaults = _with_variables(server)
+            secrets = {name: "" for name in template.names(url) if name not in defaults}
             named = re.findall(r"prod|live|stag|sandbox|test|dev|local|mock", server.description.lower())
             name = {"live": "prod", "stag": "staging"}.get(named[0], named[0]) if named else None
             name = name or ("default" if number == 1 else f"server{number}")
@@ -108,6 +112,7 @@ class _Importer:
                 "base_url": url,
                 **({"production": True} if name == "prod" else {}),
                 **({"vars": defaults} if defaults else {}),
+                **({"secrets": secrets} if secrets else {}),
             }
             if number == 1 and url.startswith(NO_SERVER) and not urls.is_absolute(server.default_url):
                 self._result.left_out.append(f"the spec names no host, so base_url is {url} until you set it")
@@ -172,6 +177,8 @@ class _Importer:
             if is_new and "id" not in self._examples.flat(content.schema).get("required", ()):
                 value.pop("id", None)  # some servers would replace the thing that has it
             requests.add_body(step, self._examples, kind, content, value)
+            if "body" in step:
+                step |= SecretKeeper().hide({"body": step["body"]})
 
     def _asking_for_credentials(self, name: str, value: Any) -> Any:
         """An example's password is either made up or should not be in a file, so it is asked for."""
@@ -179,7 +186,8 @@ class _Importer:
             return {key: self._asking_for_credentials(key, item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._asking_for_credentials(name, item) for item in value]
-        return f"<<{snake(name)}>>" if isinstance(value, str) and is_credential_name(name) else value
+        is_credential = isinstance(value, str) and (is_credential_name(name) or KNOWN_SHAPES.search(value))
+        return f"<<{snake(name)}>>" if is_credential and name else value
 
 
 def _is_variable(value: Any) -> bool:

@@ -29,6 +29,7 @@ _IS_OWN_ACCOUNT = re.compile(
     r"/(me|self)(/|$)|/(log|sign)-?out$|^(/api)?(/v[\d.]+)?/(user|account|profile|session)(/|$)"
 )
 _ID_WORDS = ("id", "uuid", "guid", "uid", "slug", "key", "code", "number", "name", "ref", "reference")
+_BOUNDS_A_RANGE = re.compile(r"(^|_)(before|after|since|until|than|from|to|above|below|last|first|oldest)$")
 
 
 class Login(NamedTuple):
@@ -103,8 +104,19 @@ class Resources:
         return before if before != operation.path and after[:1] in ("", "/", ":") else None
 
     def collection_named_by(self, field: str) -> str | None:
-        """/orders, for `order_id` or `order`."""
-        return self._collections.get(snake(field).removesuffix("_id"))
+        """/orders, for `order`, `order_id` or `first_order_id`."""
+        parts = snake(field).removesuffix("_id").split("_")
+        is_qualified = snake(field).endswith("_id") and parts[0] != "external"
+        nouns = ("_".join(parts[at:]) for at in range(len(parts) if is_qualified else 1))
+        return next((self._collections[noun] for noun in nouns if noun in self._collections), None)
+
+    def names_one_thing(self, operation: Operation, parameter: str) -> bool:
+        """The `id` of /orders/{id} does. That of /logs/before/{id} and the `term` of /search/{term} do not."""
+        collection = self.collection_of(operation, parameter) or ""
+        name, noun = snake(parameter), noun_of(collection)
+        if _BOUNDS_A_RANGE.search(noun):
+            return False
+        return name.endswith((*_ID_WORDS, noun)) or self.at("POST", collection) is not None
 
     def is_on_own_account(self, operation: Operation) -> bool:
         """Whether it acts on the caller's account, so that it needs an account of its own."""

@@ -16,6 +16,7 @@ from wasptui.core.convert.openapi.requests import Table
 from wasptui.core.convert.openapi.schemas import (
     CHOSEN,
 )
+from wasptui.core.loose import items
 from wasptui.core.openapi.model import Content, Operation, is_json
 from wasptui.core.openapi.references import SpecError
 
@@ -35,6 +36,7 @@ class Sample:
     def get(self, keys: tuple[str, ...]) -> Any:
         value: Any = self.parts
         for key in keys:
+            value = {str(at): item for at, item in enumerate(value)} if isinstance(value, list) else value
             value = value.get(literal(key), ABSENT) if isinstance(value, dict) else ABSENT
         return value
 
@@ -59,6 +61,13 @@ class Sample:
                 yield Field(("query", each.name), examples.flat(each.content.schema), each.required)
         if (body := requests.body_of(self.operation)) and requests.has_fields(body[0]):
             yield from self._members(examples, examples.flat(body[1].schema), (BODY,))
+
+    def fields_in_lists(self, examples: Examples) -> Iterator[Field]:
+        """Those of the objects in its lists, such as ("body", "lines", "0", "product_id")."""
+        for each in self.fields(examples):
+            for at, item in enumerate(items(self.get(each.keys))):
+                if isinstance(item, dict):
+                    yield from examples.fields(each.schema.get("items"), 1, (*each.keys, str(at)))
 
     def _members(self, examples: Examples, schema: Table, keys: tuple[str, ...]) -> Iterator[Field]:
         if isinstance(self.get(keys), dict):

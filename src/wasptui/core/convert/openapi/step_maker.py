@@ -84,6 +84,10 @@ class StepMaker:
             is_secret = is_password(each.name)  # in a variable, so that its confirmation is the same
             if each.keys in keys:
                 sample.put(each.keys, self._key(sample, each, keep))
+            elif snake(each.name).split("_")[-1] == "ids" and sample.get(each.keys) not in (ABSENT, []):
+                if each.is_required:
+                    raise SpecError(f"its `{each.name}` would name things that the test has not made")
+                sample.put(each.keys, ABSENT)
             elif is_there and (is_secret or probes.is_often_unique(each.name, each.schema)):
                 fresh = probes.fresh_text(self.examples, each.name, each.schema)
                 sample.put(each.keys, keep(each.name, fresh, is_secret) if fresh else sample.get(each.keys))
@@ -122,7 +126,9 @@ class StepMaker:
 
     def references(self, sample: Sample) -> Iterator[tuple[Field, Operation]]:
         """The fields of a change that name another thing, each with what makes such a thing."""
-        for each in sample.fields(self.examples) if sample.operation.method not in READS else ():
+        if sample.operation.method in READS:
+            return
+        for each in (*sample.fields(self.examples), *sample.fields_in_lists(self.examples)):
             if snake(each.name).endswith("_id") and sample.get(each.keys) is not ABSENT:
                 collection = self.resources.collection_named_by(each.name)
                 if collection and (creator := self.resources.at("POST", collection)):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wasptui.core import values
 from wasptui.core.convert.drafts import DraftStep, in_order
 from wasptui.core.convert.marks import MARK, variable_name
 from wasptui.core.convert.scripts import claims
@@ -98,7 +97,7 @@ class Scripts:
         # The type of a value from elsewhere is not known, and a check is strict about it.
         if name in self._variables.computed or (self._has_response and not is_ours):
             raise Unreadable
-        return self._variables.refer(wanted)
+        return self._variables.typed[name] if name in self._variables.typed else self._variables.refer(wanted)
 
     def _run(self, statements: Sequence[Statement]) -> None:
         has_left = False  # perhaps, by a `return`
@@ -202,7 +201,7 @@ class Scripts:
         if not isinstance(name, str) or MARK.search(name):
             raise Unreadable
         if not isinstance(value, Part) and self._is_sure:
-            self._variables.define(name, values.as_text(claims.plain(value)))
+            self._variables.define(name, claims.plain(value))
             self._extract.pop(variable_name(name), None)
         elif isinstance(value, Part) and self._has_response and not value.view and value.subject:
             self._extract[self._variables.extract(name)] = value

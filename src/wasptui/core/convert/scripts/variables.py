@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from wasptui.core import loose
+from wasptui.core import loose, values
 from wasptui.core.convert.drafts import unused
 from wasptui.core.convert.marks import BRACES, MARK, as_template, dynamic, mark, variable_name
 
@@ -14,6 +14,7 @@ class Variables:
     def __init__(self, source: str = "") -> None:
         self._reserved = {variable_name(name) for name in BRACES.findall(source)}
         self.defined: dict[str, str] = {}
+        self.typed: dict[str, Any] = {}  # those that a script reads as something other than text
         self.extracted: set[str] = set()
         self.computed: set[str] = set()  # by a script line that was not converted
         self.notes: list[str] = []
@@ -67,9 +68,12 @@ class Variables:
     def _value_of(self, name: str) -> str:
         return self.defined.get(name, "")
 
-    def define(self, wanted: str, value: str) -> None:
+    def define(self, wanted: str, given: Any) -> None:
         """[vars] holds one value a name, so a later one gets a name of its own."""
-        name = variable_name(wanted)
+        name, value = variable_name(wanted), values.as_text(given)
+        self.typed.pop(name, None)
+        if not isinstance(given, str):
+            self.typed[name] = given
         current = self._aliases.get(name, name)
         is_fresh_each_time = any(inner.startswith("$") for inner in MARK.findall(value))
         if self.defined.get(current) == value and current not in self.extracted and not is_fresh_each_time:
@@ -96,6 +100,7 @@ class Variables:
     def extract(self, wanted: str) -> str:
         name = variable_name(wanted)
         self._aliases.pop(name, None)
+        self.typed.pop(name, None)
         self.computed.discard(name)
         self.extracted.add(name)
         return name
