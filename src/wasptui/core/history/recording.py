@@ -108,7 +108,7 @@ class RecordedRun(Run):
             key = self._key(outcome, step)
             step.baseline = self._baselines.get(outcome.path, {}).get(key)
             unused.get(outcome.path, {}).pop(key, None)
-            if step.snapshot and masker.spans(json.dumps(step.snapshot["structure"])):
+            if step.snapshot and len(masker) and masker.spans(json.dumps(step.snapshot["structure"])):
                 step.snapshot = snapshot_of(step, key, masker)  # a field's name has turned out to be a secret
             if (
                 step.snapshot

@@ -63,6 +63,8 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
         return found + [f"the status was {old['status']}, and is now {new['status'] or 'missing'}"] * (
             not is_mended
         )
+    if old["structure"] == new["structure"]:
+        return found
     if old["structure"] and not new["structure"]:
         return [*found, "the body was JSON, and no longer is"]
     return found + (
@@ -72,7 +74,7 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
 
 def succeeding(old: Snapshot | None, new: Snapshot) -> Snapshot:
     """The baseline after a run with no regression."""
-    if old and old["structure"] and new["structure"] and old["status"] == new["status"]:
+    if old and old != new and old["structure"] and new["structure"] and old["status"] == new["status"]:
         return {**new, "structure": remembering(old["structure"], new["structure"])}
     return new
 

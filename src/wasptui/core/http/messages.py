@@ -50,6 +50,8 @@ class Message:
     @property
     def is_binary(self) -> bool:
         start = self.content[:4096]
+        if start.isascii() and 0 not in start and not self.content_error:
+            return False
         if self.content_error or _CHARSET.search(header(self.headers, "content-type") or ""):
             return bool(self.content_error)
         try:

@@ -34,8 +34,13 @@ def encode_pairs(pairs: Pairs, lookup: Lookup) -> str:
     return "&".join("=".join(encode(template.render(text, lookup)) for text in pair) for pair in pairs)
 
 
-@lru_cache(maxsize=64)  # one request asks several times
 def origin(url: str) -> Origin:
+    start = _IN_AUTHORITY.match(url)
+    return _origin(start[0] if start else url)
+
+
+@lru_cache(maxsize=256)  # a run has few origins, and each request asks several times
+def _origin(url: str) -> Origin:
     try:
         parts = urlsplit(url)
         return (

@@ -57,7 +57,8 @@ def _split(text: str) -> tuple[str | Variable, ...]:
 def names(value: Any) -> Iterator[str]:
     """The variables used anywhere in a text, list or table."""
     if isinstance(value, str):
-        yield from (part.name for part in parse(value) if isinstance(part, Variable))
+        if "<<" in value or "{{" in value:
+            yield from (part.name for part in _split(value) if isinstance(part, Variable))
     elif isinstance(value, dict):
         for pair in value.items():
             yield from names(pair)
@@ -72,6 +73,8 @@ def quote(text: str) -> str:
 
 
 def render(text: str, lookup: Lookup, escape: Callable[[str], str] = str) -> str:
+    if "<<" not in text and "{{" not in text:
+        return text
     return "".join(
         part if isinstance(part, str) else (str if part.raw else escape)(values.as_text(lookup(part.name)))
         for part in parse(text)

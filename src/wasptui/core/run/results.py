@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from uuid import uuid4
@@ -20,6 +21,7 @@ from wasptui.core.verdict.subjects import Extraction
 
 Outcome = Literal["passed", "failed", "skipped"]
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
+_PASSED, _ERROR = attrgetter("passed"), attrgetter("error")
 
 
 class Attempt(NamedTuple):
@@ -96,8 +98,8 @@ class StepResult:
             return "skipped"
         failed = (
             self.errors
-            or not all(check.passed for check in self.checks)
-            or any(extraction.error for extraction in self.extractions)
+            or not all(map(_PASSED, self.checks))
+            or any(map(_ERROR, self.extractions))
             or (self.verdict is not None and self.verdict.outcome != "pass")
         )
         return "failed" if failed else "passed"
