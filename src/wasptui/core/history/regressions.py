@@ -63,7 +63,7 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
         return found + [f"the status was {old['status']}, and is now {new['status'] or 'missing'}"] * (
             not is_mended
         )
-    if old["structure"] == new["structure"]:
+    if old is not new and old["structure"] == new["structure"]:  # one held against itself is being validated
         return found
     if old["structure"] and not new["structure"]:
         return [*found, "the body was JSON, and no longer is"]
