@@ -23,12 +23,13 @@ bench: .venv/.runtime
 bench-workbench: .venv/.dev
 	$(BIN)/python benchmarks/workbench.py $(ARGS)
 
-# A scratch environment, so that nothing installed by hand gets pinned.
+# A scratch environment, so that nothing installed by hand gets pinned. httpbin wants another greenlet for each Python.
 constraints:
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(PYTHON) -m venv "$$scratch"; \
 	"$$scratch/bin/python" $(INSTALL) --no-compile --editable '.[dev]'; \
 	"$$scratch/bin/python" -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools \
+		--exclude greenlet \
 		> "$$scratch/pins"; \
 	{ echo '# Written by `make constraints`.'; cat "$$scratch/pins"; } > constraints.txt
 

@@ -63,7 +63,7 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
         return found + [f"the status was {old['status']}, and is now {new['status'] or 'missing'}"] * (
             not is_mended
         )
-    if old is not new and old["structure"] == new["structure"]:  # one held against itself is being validated
+    if old["structure"] == new["structure"]:
         return found
     if old["structure"] and not new["structure"]:
         return [*found, "the body was JSON, and no longer is"]
@@ -117,7 +117,9 @@ def _read(path: Path, environment: str) -> _Report:
             [(name, each) for name, snapshots in data["other_baselines"].items() for each in snapshots],
         )
         for name, each in (*report.own, *report.handed_on):  # refused now, not in the middle of the run
-            regressions(each, succeeding(each, each))
+            regressions(each, each)
+            if structure := each["structure"]:
+                list(losses(structure, remembering(structure, structure)))
             if not (isinstance(name, str) and isinstance(each["key"], str)):
                 raise TypeError
         ran_on = data["environment"] or ""
