@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import signal
+import sys
 from typing import Any
 from urllib.parse import unquote
 
@@ -142,7 +143,7 @@ async def serve(gate: Gate) -> None:
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
     except* BrokenPipeError:
-        pass  # the client has left
+        sys.unraisablehook = lambda _: None  # the client has left, and the SDK's writer cannot be flushed
     finally:
         await handlers.end_calls()
         stopping.cancel()

@@ -141,7 +141,9 @@ def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
         notes.append(
             (f"{left:,} of {text.count(comparable, 'step')} had no baseline to be compared with.", "skipped")
         )
-    if run.gate == "regression" and not run.regressed and (failed := run.totals()["failed"]):
+    if run.gate == "regression" and not run.regressed and comparable and run.got_no_response:
+        notes.append(("No step got a response, so the gate stays shut.", "failed"))
+    elif run.gate == "regression" and not run.regressed and (failed := run.totals()["failed"]):
         notes.append(
             (f"The gate lets {text.count(failed, 'failed step')} through: none had passed before.", "skipped")
         )

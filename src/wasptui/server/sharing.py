@@ -62,5 +62,8 @@ def could_not_run(run: Record) -> bool:
 
 def clears(run: Record, gate: str) -> bool:
     if gate == "regression":
-        return not (could_not_run(run) or run["regressions_found"] or run["baseline_unreadable"])
+        was_answered = any(step["status"] for step in steps_of(run))
+        return was_answered and not (
+            could_not_run(run) or run["regressions_found"] or run["baseline_unreadable"]
+        )
     return bool(run["passed"])

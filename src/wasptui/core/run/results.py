@@ -168,6 +168,11 @@ class RunResult:
         return sum(bool(step.regressions) for step in self.steps())
 
     @property
+    def got_no_response(self) -> bool:
+        """Then it cannot have seen that nothing regressed."""
+        return not any(step.response for step in self.steps())
+
+    @property
     def exit_code(self) -> int:
         return self.exit_code_under(self.gate)
 
@@ -182,5 +187,5 @@ class RunResult:
         ):
             return 2
         if gate == "regression":
-            return 1 if self.regressed else 2 * self.is_baseline_unreadable
+            return 1 if self.regressed else 2 * (self.is_baseline_unreadable or self.got_no_response)
         return 1 if totals["failed"] else 0
