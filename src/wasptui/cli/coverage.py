@@ -61,7 +61,7 @@ def execute(options: argparse.Namespace) -> int:
         _show(coverage, Output(sys.stdout))
     # A path that cannot be read is missing from the total, so the figure would flatter.
     problems = [Problem(cause, spec.path) for cause in spec.unread]
-    problems += (*coverage.problems, *(problem for each in found.broken.values() for problem in each))
+    problems += (*coverage.problems, *found.problems)
     Output(sys.stderr).problems(problems, session.masker)
     tested, total = coverage.status_counts
     is_short = options.min is not None and 100 * tested < options.min * total

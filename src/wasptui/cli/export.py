@@ -23,7 +23,7 @@ def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
     session = selection.open_session(workspace, options)
     export = Export(session)
-    problems = [problem for problems in found.broken.values() for problem in problems]
+    problems = found.problems
     if options.step is None:
         chosen: Sequence[tuple[Collection, Step | None]] = [(each, None) for each in found.collections]
     else:

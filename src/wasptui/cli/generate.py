@@ -42,7 +42,7 @@ def execute(options: argparse.Namespace) -> int:
     found = find_collections(folder for folder in folders if folder.is_dir())
     session = selection.open_session(workspace, options)
     coverage = measure(spec, found.collections, session)
-    if problems := [*coverage.problems, *(problem for each in found.broken.values() for problem in each)]:
+    if problems := [*coverage.problems, *found.problems]:
         why = Problem("nothing was written, because what is missing is unknown until that is mended")
         Output(sys.stderr).problems([*problems, why], session.masker)
         return 2

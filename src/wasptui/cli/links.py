@@ -51,7 +51,7 @@ def collection_files(path: Path | None) -> tuple[Workspace, list[Path]]:
     workspace, found = selection.select([path] if path else [])
     files = sorted({*(each.path for each in found.collections), *filter(Path.is_file, found.broken)})
     if not files:
-        raise LoadError(*(problem for problems in found.broken.values() for problem in problems))
+        raise LoadError(*found.problems)
     return owning_workspace(workspace), files
 
 

@@ -126,7 +126,7 @@ def execute(options: argparse.Namespace) -> int:
             )
         )
     ]
-    if run.is_baseline_unreadable and options.gate == "regression":
+    if run.result.is_baseline_unreadable and options.gate == "regression":
         failures.append(Problem("the gate cannot be kept, because the baseline cannot be read"))
     if failures:
         raise LoadError(*failures)

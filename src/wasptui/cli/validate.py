@@ -19,8 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
     session = selection.open_session(workspace, options)
-    problems = [problem for problems in found.broken.values() for problem in problems]
-    problems = list(dict.fromkeys([*problems, *find_mistakes(session, found.collections)]))
+    problems = list(dict.fromkeys([*found.problems, *find_mistakes(session, found.collections)]))
     Output(sys.stderr).problems(problems, session.masker)
     steps = sum(len(collection.steps) for collection in found.collections)
     verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")

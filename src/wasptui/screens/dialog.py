@@ -29,6 +29,7 @@ class Hint(NamedTuple):
 class Dialog:
     covers: str | None = None  # the part of the screen that it shows in place of the panes
     has_prompt = False
+    double_click_enters = False
     is_open = False
     ui: Workbench
 
@@ -43,7 +44,8 @@ class Dialog:
         pass
 
     async def touched(self, event: Outline.Touched) -> None:
-        pass
+        if self.double_click_enters and event.is_double_click:
+            await self.press(events.Key("enter", None))
 
     async def resume(self) -> None:
         """A dialog that stood over this one has closed."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual import events
@@ -13,7 +14,7 @@ from wasptui.screens.dialog import Dialog, Hint
 from wasptui.screens.typing_aid import TypingAid
 from wasptui.views.fuzzy import ranked
 from wasptui.widgets.field import Field
-from wasptui.widgets.outline import MOVES, Outline
+from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Lazy, Node, Piece, Row, line, spread, width_of
 
 if TYPE_CHECKING:
@@ -35,8 +36,7 @@ class Choice(Dialog):
         self._question = question
         self._options = options
         self._title = title
-        self._rows = rows
-        self._made: dict[int, Sequence[Node]] = {}
+        self._rows = cache(rows) if rows else None
         self._way_out = way_out
 
     async def press(self, event: events.Key) -> None:
@@ -53,10 +53,8 @@ class Choice(Dialog):
 
     def draw(self) -> None:
         if self._rows:
-            width = self.ui.panes.width - 3
-            if width not in self._made:
-                self._made[width] = self._rows(width)
-            self.ui.panes.show_overlay(self._title, self._made[width], self, is_text=True)
+            rows = self._rows(self.ui.panes.cover_width)
+            self.ui.panes.show_overlay(self._title, rows, self, is_text=True)
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
         hints = [Hint(key, does, key) for key, does in self._options.items()]
@@ -163,6 +161,7 @@ class Picker(Prompt):
     """The answer is that of the chosen Option."""
 
     covers = "overlay"
+    double_click_enters = True
 
     def __init__(self, title: str, options: Sequence[Option], verb: str = "choose") -> None:
         super().__init__(">", hint="type to narrow", accept=self._chosen, on_change=self._narrow, verb=verb)
@@ -186,12 +185,8 @@ class Picker(Prompt):
         else:
             await super().press(event)
 
-    async def touched(self, event: Outline.Touched) -> None:
-        if event.is_double_click:
-            await self.press(events.Key("enter", None))
-
     def draw(self) -> None:
-        shown, width = self._shown, self.ui.panes.width - 3
+        shown, width = self._shown, self.ui.panes.cover_width
         rows = Lazy(
             len(shown),
             lambda at: Node(

@@ -50,7 +50,7 @@ class Editor(Dialog):
     @property
     def _table(self) -> dict[str, Any]:
         if self._index is None:
-            return self.ui.sheet.saved_form.written
+            return self.ui.sheet.without_scratch.written
         return self._slot.step.written if self._slot else {"url": ""}
 
     @property
@@ -153,11 +153,11 @@ class Editor(Dialog):
         elif repr(table) != repr(self._table):
             try:
                 if self._index is None:
-                    sheet.change(changes.change_head(sheet.saved_form, table))
+                    sheet.change(changes.change_head(sheet.without_scratch, table))
                 elif self._slot:
                     sheet.set_step(self._slot, table)
                 else:
-                    sheet.change(changes.insert_step(sheet.saved_form, self._index, table))
+                    sheet.change(changes.insert_step(sheet.without_scratch, self._index, table))
                     sheet.cursor, self._is_new = self._index, False
             except WasptuiError as error:
                 errors = {self._label: str(error)} | errors
@@ -195,10 +195,10 @@ class Editor(Dialog):
         is_mocking = any(text for label, text in texts.items() if label.startswith("Mock"))
         for label, row in self._rows.items():
             row.display = not label.startswith("Mock ") or is_mocking or label == current
-        table, width, masker = self._table, ui.panes.width - 3, ui.bench.masker
+        table, width, masker = self._table, ui.panes.cover_width, ui.bench.masker
         result, variables = slot.result if slot else None, ui.bench.variables(ui.sheet)
         state = slot.state if slot else ""
-        attachments = ui.bench.session.attachments(ui.sheet.saved_form)
+        attachments = ui.bench.session.attachments(ui.sheet.without_scratch)
         shown = self._previews.get(
             (texts, result, state, width, len(masker)),
             lambda: preview(self._form, table, texts, result, state, variables, width, masker, attachments),

@@ -82,6 +82,11 @@ class Panes:
         return self._ui.app.size.width
 
     @property
+    def cover_width(self) -> int:
+        """The room for the rows of a dialog that covers the panes."""
+        return self.width - _MARGINS - 1
+
+    @property
     def outline(self) -> Outline:
         return self._outlines[self.focus]
 
@@ -202,7 +207,7 @@ class Panes:
 
     def _draw_variables(self, outline: Outline, width: int) -> None:
         bench, sheet = self._ui.bench, self._ui.sheet
-        collection = sheet.collection or bench.blank.saved_form
+        collection = sheet.collection or bench.blank.without_scratch
         users = bench.analysis(collection).users
         outline.highlight = ""
         outline.show(

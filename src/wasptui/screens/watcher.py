@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wasptui.core.errors import LoadError
+from wasptui.screens.dialog import Flow, Work
 from wasptui.state.shelf import Sighting
 
 if TYPE_CHECKING:
@@ -55,6 +56,10 @@ class Watcher:
         bench.shelf.git_marks = marks
         if self.absorb(sightings) or has_changed:
             ui.panes.draw()
+
+    def look_now(self) -> Flow[None]:
+        """For an action that cannot wait for the next poll."""
+        self.absorb((yield Work(self._ui.bench.shelf.look)))
 
     def absorb(self, sightings: list[Sighting]) -> bool:
         ui, bench = self._ui, self._ui.bench

@@ -80,7 +80,7 @@ class Bench:
 
     def variables(self, sheet: Sheet) -> Variables:
         """For looking: before a run, it has the names that `needs` and `data` will give."""
-        collection, scope = sheet.collection or self.blank.saved_form, sheet.scope
+        collection, scope = sheet.collection or self.blank.without_scratch, sheet.scope
         if (collection.needs or collection.data) and scope.inherited is None and not scope.row:
             scope = replace(scope, inherited=self.analysis(collection).expected)
         return self.session.variables(collection, scope)

@@ -39,10 +39,10 @@ class LiveRun:
         jobs = []
         for sheet, slots in plan.items():
             is_whole = (
-                afresh and len(slots) == len(sheet.saved_form.steps) and not sheet.is_scratch(slots[-1])
+                afresh and len(slots) == len(sheet.without_scratch.steps) and not sheet.is_scratch(slots[-1])
             )
             steps = None if is_whole else tuple(slot.step for slot in slots)
-            collection = sheet.saved_form if is_whole or not sheet.collection else sheet.collection
+            collection = sheet.without_scratch if is_whole or not sheet.collection else sheet.collection
             jobs.append(Job(collection, steps, None if afresh else sheet.scope, with_needs))
 
         def listen(event: Event) -> None:

@@ -61,11 +61,15 @@ class Sheet:
         return self.slots[self.cursor] if self.collection and self.slots else None
 
     @property
-    def saved_form(self) -> Collection:
-        """The collection without its scratch step."""
+    def without_scratch(self) -> Collection:
+        """The collection as a save would write it. Raises WasptuiError for a broken file."""
+        self.refuse_if_broken()
+        assert self.document.version.collection
+        return self.document.version.collection
+
+    def refuse_if_broken(self) -> None:
         if self.document.version.collection is None:
             raise WasptuiError("this file has an error; mend it in your editor first")
-        return self.document.version.collection
 
     def is_scratch(self, slot: Slot) -> bool:
         return self.scratch is not None and slot is self.slots[-1]
@@ -107,7 +111,7 @@ class Sheet:
         if self.is_scratch(slot):
             self.set_scratch(table)
         else:
-            self.change(changes.change_step(self.saved_form, slot.step.index, table))
+            self.change(changes.change_step(self.without_scratch, slot.step.index, table))
 
     def set_scratch(self, table: dict[str, Any] | None) -> None:
         self._scratch_undo.append((self.document.version.text, self.scratch))
@@ -117,7 +121,8 @@ class Sheet:
 
     def travel(self, forwards: bool) -> bool:
         """Undo or redo the latest change, whether to the file or to the scratch step."""
-        source, destination = (self._scratch_undo, self._scratch_redo)[:: -1 if forwards else 1]
+        undo, redo = self._scratch_undo, self._scratch_redo
+        source, destination = (redo, undo) if forwards else (undo, redo)
         if source and source[-1][0] == self.document.version.text:
             destination.append((self.document.version.text, self.scratch))
             before, self.scratch = self.scratch, source.pop()[1]

@@ -76,7 +76,7 @@ def status_role(status: int) -> str:
 
 
 def response_page(
-    result: StepResult, is_stale: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
+    result: StepResult, sends_otherwise: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
 ) -> Page:
     response = result.response
     if response is None and result.events:
@@ -89,7 +89,7 @@ def response_page(
     if response is None:
         why = result.skipped or "; ".join(result.errors) or "waiting for the server"
         return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
-    above = [_status_line(result, response, is_stale, masker)]
+    above = [_status_line(result, response, sends_otherwise, masker)]
     above += [_timing_bar(response.timing, width)] if response.timing else []
     for hop in response.hops:
         hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
@@ -159,11 +159,11 @@ def _timing_bar(timing: Timing, width: int) -> Node:
     return Node([*bar, (" ", "plain"), *legend, (" ms", "dim")], subject=Named("duration", sum(timing)))
 
 
-def _status_line(result: StepResult, response: Response, is_stale: bool, masker: Masker) -> Node:
+def _status_line(result: StepResult, response: Response, sends_otherwise: bool, masker: Masker) -> Node:
     status = masker.mask(f"{response.status} {response.reason}".strip())
     facts = [text.size(len(response.content)), masker.mask(response.media_type)]
     row: list[Piece] = [(status, status_role(response.status))]
-    row.append(("  from before your edit" * is_stale, "skipped"))
+    row.append(("  from before your edit" * sends_otherwise, "skipped"))
     if result.mocked:
         row.append(("  MOCK", "badge"))
     else:

@@ -1,1 +1,1 @@
-"""Collections and the workspace: their model, and reading and editing their files."""
+"""Collections and the workspace: their model, and reading their files."""

@@ -24,6 +24,10 @@ class Found(NamedTuple):
     collections: list[Collection]
     broken: dict[Path, tuple[Problem, ...]]
 
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for each in self.broken.values() for problem in each]
+
 
 def toml_files(folder: Path, unreadable: Callable[[OSError], object] | None = None) -> Iterator[Path]:
     """Candidates below a folder, in the order a person would number them."""

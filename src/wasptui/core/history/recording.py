@@ -51,10 +51,6 @@ class RecordedRun(Run):
         self._history = History(session.workspace)
         self._keys: dict[CollectionResult, list[str]] = {}
 
-    @property
-    def is_baseline_unreadable(self) -> bool:
-        return self.result.is_baseline_unreadable
-
     def abandon(self) -> None:
         """In place of `execute`: record it as interrupted, with nothing sent."""
         self._skip_unfinished()

@@ -73,9 +73,9 @@ class History:
         self.file = self._database.file
 
     def add(
-        self, report: Record, source: str, baselines: Mapping[str, Baseline], verdicts: Mapping[str, bool]
+        self, report: Record, source: str, baselines: Mapping[str, Baseline], has_failed: Mapping[str, bool]
     ) -> None:
-        """`verdicts` says, for each collection that ran whole, whether it failed."""
+        """`has_failed` says, for each collection that ran whole, whether it failed."""
         packed = zlib.compress(json.dumps(report, separators=(",", ":")).encode(), 1)
         environment, collections = report["environment"] or "", report["collections"]
         steps = [
@@ -114,7 +114,7 @@ class History:
             database.executemany(f"INSERT INTO steps VALUES ({run}, ?, ?, ?, ?, ?, ?, ?)", steps)
             database.executemany(
                 "REPLACE INTO latest VALUES (?, ?, ?)",
-                [(storable(path), environment, failed) for path, failed in verdicts.items()],
+                [(storable(path), environment, failed) for path, failed in has_failed.items()],
             )
             _set_baselines(database, environment, baselines, run)
             moved = set(map(storable, baselines))

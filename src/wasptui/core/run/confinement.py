@@ -43,9 +43,9 @@ class Confined(StepError):
         super().__init__(f"a confined collection {what}")
 
 
-def admit_url(url: str, own_origins: Set[urls.Origin]) -> None:
-    if urls.origin(url) not in own_origins:
-        if not own_origins:
+def admit_url(url: str, home_origins: Set[urls.Origin]) -> None:
+    if urls.origin(url) not in home_origins:
+        if not home_origins:
             raise Confined("reaches only its environment's own origin; choose an environment with a base_url")
         scheme, host, port = urls.origin(url)
         raise Confined(f"reaches only its environment's own origin, and not {scheme}://{host}:{port}")

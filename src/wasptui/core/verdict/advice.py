@@ -11,7 +11,7 @@ from wasptui.core.language.checks import as_check
 from wasptui.core.masking import MASK, Masker
 from wasptui.core.verdict.judge import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.verdict.model import Model, ModelError
-from wasptui.core.verdict.pinning import CHECK_LANGUAGE, Sample, fault_of
+from wasptui.core.verdict.pinning import CHECK_LANGUAGE, Sample, fault_of, variables_element
 
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _SUGGESTING = f"""\
@@ -27,8 +27,9 @@ test or the API is at fault."""
 
 async def suggest(model: Model, sample: Sample, masker: Masker) -> tuple[list[str], list[str]]:
     """Checks, each of which has been tried on the response, and sentences."""
-    known = {name: masker.preview(value, 100) for name, value in sample.known.items()}
-    prompt = f"{exchange_element(sample.request, sample.response, masker)}\n{element('variables', known)}"
+    prompt = (
+        f"{exchange_element(sample.request, sample.response, masker)}\n{variables_element(sample, masker)}"
+    )
     fields = (await model.ask(_SUGGESTING, prompt, {"checks": _TEXTS, "sentences": _TEXTS})).fields
     checks = [each for each in _texts(fields.get("checks")) if not fault_of(each, "", sample, masker)]
     return checks, [*filter(_is_plain, _texts(fields.get("sentences")))]

@@ -48,11 +48,9 @@ class Claude:
 
     def _load(self, client: Future[anthropic.AsyncAnthropic]) -> None:
         try:
-            import anthropic
+            import anthropic.resources.messages  # which the SDK would leave until the first call
 
-            loaded = anthropic.AsyncAnthropic(api_key=self._key)
-            loaded.messages  # noqa: B018 - a lazy property, with more imports behind it
-            client.set_result(loaded)
+            client.set_result(anthropic.AsyncAnthropic(api_key=self._key))
         except Exception as error:
             client.set_exception(ModelUnavailable(f"the Anthropic SDK could not start: {error}"))
 

@@ -56,11 +56,14 @@ class NotPinned(WasptuiError):
     pass
 
 
+def variables_element(sample: Sample, masker: Masker) -> str:
+    return element("variables", {name: masker.preview(value, 100) for name, value in sample.known.items()})
+
+
 async def propose_pin(model: Model, sentence: str, samples: Sequence[Sample], masker: Masker) -> list[str]:
     """Raises NotPinned or ModelError. A first answer that does not hold up earns one more try."""
     first = samples[0]
-    known = {name: masker.preview(value, 100) for name, value in first.known.items()}
-    parts = [exchange_element(first.request, first.response, masker), element("variables", known)]
+    parts = [exchange_element(first.request, first.response, masker), variables_element(first, masker)]
     parts.append(element("assertion", masker.mask(sentence)))
     for _ in range(2):
         fields = (await model.ask(SYSTEM, "\n".join(parts), _ANSWER)).fields

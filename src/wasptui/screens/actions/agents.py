@@ -66,8 +66,8 @@ class Conversation(Choice):
 
     def draw(self) -> None:
         has_grown, self._drawn = len(self._lines) > self._drawn, len(self._lines)
-        if has_grown:
-            self._made.clear()
+        if has_grown and self._rows:
+            self._rows.cache_clear()
         super().draw()
         if has_grown:
             self.ui.panes.overlay.move("bottom")
@@ -127,7 +127,7 @@ def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
     )
     if answer == "y":
         yield Work(lambda: proposals.apply(bench.workspace, proposal))
-        ui.watcher.absorb((yield Work(bench.shelf.look)))
+        yield from ui.watcher.look_now()
         ui.say(f"Applied to {proposal.path}", "passed")
     elif answer == "r":
         yield Work(lambda: proposals.settle(bench.workspace, proposal, "rejected"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,8 @@ from wasptui.screens.actions.moving import read_everything
 from wasptui.screens.dialog import Dialog, Flow, Hint, Work
 from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.views.common import paragraph
-from wasptui.widgets.outline import MOVES, Outline
-from wasptui.widgets.rows import Node, Piece, Position
+from wasptui.widgets.outline import MOVES
+from wasptui.widgets.rows import Piece, Position
 
 if TYPE_CHECKING:
     from wasptui.core.convert.openapi.coverage import Call, Coverage
@@ -35,11 +35,14 @@ class _Gaps(Dialog):
     """The answer is the operations to generate tests for, or the step to go to."""
 
     covers = "overlay"
+    double_click_enters = True
 
     def __init__(self, coverage: Coverage, cursor: Position) -> None:
+        from wasptui.views.gaps import coverage_rows
+
         self._coverage = coverage
-        self._start = cursor
-        self._rows: dict[int, Sequence[Node]] = {}
+        self._start: Position | None = cursor  # until it is first drawn
+        self._rows = cache(partial(coverage_rows, coverage.operations, coverage.strays))
 
     async def press(self, event: events.Key) -> None:
         key, outline, operations = key_name(event), self.ui.panes.overlay, self._coverage.operations
@@ -60,21 +63,13 @@ class _Gaps(Dialog):
         else:
             await super().press(event)
 
-    async def touched(self, event: Outline.Touched) -> None:
-        if event.is_double_click:
-            await self.press(events.Key("enter", None))
-
     def draw(self) -> None:
-        from wasptui.views.gaps import coverage_rows
-
-        coverage, width = self._coverage, self.ui.panes.width - 3
-        is_first = not self._rows
-        if width not in self._rows:
-            self._rows[width] = coverage_rows(coverage.operations, coverage.strays, width)
+        coverage, rows = self._coverage, self._rows(self.ui.panes.cover_width)
         unread = f"; {text.count(len(coverage.spec.unread), 'path')} unread" if coverage.spec.unread else ""
-        self.ui.panes.show_overlay(f"Tested: {coverage.summary}{unread}", self._rows[width], self)
-        if is_first:
+        self.ui.panes.show_overlay(f"Tested: {coverage.summary}{unread}", rows, self)
+        if self._start:
             self.ui.panes.overlay.reveal(self._start)
+            self._start = None
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
         is_step = self.ui.panes.overlay.node.folded is None
@@ -129,7 +124,7 @@ def _read(path: Path) -> Spec:
 def _measure(ui: Workbench, spec: Spec) -> Flow[Coverage]:
     """Open collections count as they stand, saved or not; the rest of the workspace, as it is on disk."""
     session, sheets = ui.bench.session, ui.bench.shelf.sheets
-    collections = [sheet.saved_form for sheet in ui.bench.shelf.ordered if sheet.collection]
+    collections = [sheet.without_scratch for sheet in ui.bench.shelf.ordered if sheet.collection]
     folders = {_out(ui), session.workspace.root / COLLECTIONS_FOLDER}
 
     def job() -> Coverage:
@@ -173,7 +168,7 @@ def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) ->
         return written.files, notes + [f"Not generated: {each}" for each in written.left_out]
 
     files, notes = yield Work(job)
-    ui.watcher.absorb((yield Work(bench.shelf.look)))
+    yield from ui.watcher.look_now()
     if files:
         names = ", ".join(path.name for path in files)
         where = bench.shelf.name_of(out)

@@ -38,17 +38,17 @@ def add_step(ui: Workbench) -> Flow[None]:
     if ui.sheet is ui.bench.blank:
         yield from new_collection(ui)
     ui.follows_run, ui.panes.focus = False, "steps"
-    yield Editor(min(ui.sheet.cursor + 1, len(ui.sheet.saved_form.steps)), is_new=True)
+    yield Editor(min(ui.sheet.cursor + 1, len(ui.sheet.without_scratch.steps)), is_new=True)
 
 
 def edit_collection(ui: Workbench) -> Flow[None]:
-    ui.sheet.saved_form  # noqa: B018 - it refuses a broken file
+    ui.sheet.refuse_if_broken()
     yield Editor(None)
 
 
 def duplicate_step(ui: Workbench) -> None:
     index = _slot_in_file(ui).step.index
-    ui.sheet.change(changes.duplicate_step(ui.sheet.saved_form, index))
+    ui.sheet.change(changes.duplicate_step(ui.sheet.without_scratch, index))
     ui.sheet.cursor = index + 1
 
 
@@ -61,20 +61,24 @@ def delete(ui: Workbench) -> Flow[None]:
     if sheet.is_scratch(ui.slot):
         sheet.set_scratch(None)
     else:
-        sheet.change(changes.delete_step(sheet.saved_form, step.index))
+        sheet.change(changes.delete_step(sheet.without_scratch, step.index))
         ui.say(f"Deleted “{step.name}”; {ui.keymap.label('undo')} brings it back")
     ui.panes.focus = "steps"
 
 
-def move_step_down(ui: Workbench, by: int = 1) -> None:
-    index, collection = _slot_in_file(ui).step.index, ui.sheet.saved_form
+def _move_step(ui: Workbench, by: int) -> None:
+    index, collection = _slot_in_file(ui).step.index, ui.sheet.without_scratch
     if 0 <= index + by < len(collection.steps):
         ui.sheet.change(changes.swap_steps(collection, min(index, index + by)))
         ui.sheet.cursor = index + by
 
 
+def move_step_down(ui: Workbench) -> None:
+    _move_step(ui, 1)
+
+
 def move_step_up(ui: Workbench) -> None:
-    move_step_down(ui, -1)
+    _move_step(ui, -1)
 
 
 def toggle_mock(ui: Workbench) -> None:
@@ -101,7 +105,7 @@ def toggle_mock(ui: Workbench) -> None:
     ui.sheet.set_step(slot, changes.step_with(slot.step.written, {"mock": mock}))
 
 
-def undo(ui: Workbench, forwards: bool = False) -> None:
+def _travel(ui: Workbench, forwards: bool) -> None:
     before = [slot.step.fingerprint for slot in ui.sheet.slots]
     if not ui.sheet.travel(forwards):
         raise WasptuiError(f"Nothing to {'redo' if forwards else 'undo'}")
@@ -112,5 +116,9 @@ def undo(ui: Workbench, forwards: bool = False) -> None:
     ui.say("Redone" if forwards else "Undone")
 
 
+def undo(ui: Workbench) -> None:
+    _travel(ui, forwards=False)
+
+
 def redo(ui: Workbench) -> None:
-    undo(ui, forwards=True)
+    _travel(ui, forwards=True)

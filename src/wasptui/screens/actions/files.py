@@ -15,7 +15,7 @@ from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.spelling import spell_members
 from wasptui.core.errors import WasptuiError
 from wasptui.screens.actions.saving import save_sheet
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.state.sheet import Sheet
 
@@ -42,7 +42,7 @@ def new_collection(ui: Workbench) -> Flow[None]:
     name = spell_members({"name": path.stem.replace("_", " ").replace("-", " ").capitalize()})
     sheet = bench.blank
     if ui.sheet is sheet:
-        sheet.document = Document(path, Version.of(path, name + sheet.saved_form.source.text))
+        sheet.document = Document(path, Version.of(path, name + sheet.without_scratch.source.text))
         bench.blank = bench.new_blank()
     else:
         sheet = Sheet(Document(path, Version.of(path, name)))
@@ -99,7 +99,7 @@ def open_in_editor(ui: Workbench) -> Flow[None]:
         yield Choice("Your editor opens the file on disk.", {"s": "save first"})
         yield from save_sheet(ui, sheet)
     problems, slot = sheet.document.version.problems, sheet.slot
-    number = sheet.saved_form.line_of(slot.step) if slot and not sheet.is_scratch(slot) else 1
+    number = sheet.without_scratch.line_of(slot.step) if slot and not sheet.is_scratch(slot) else 1
     yield from _edit_outside(ui, sheet.path, (problems[0].line or 1) if problems else number)
 
 
@@ -129,7 +129,7 @@ def _edit_outside(ui: Workbench, path: Path, line: int) -> Flow[None]:
         failure = str(error)
     if failure:
         raise WasptuiError(f"Your editor did not start ({failure}); set $EDITOR")
-    ui.watcher.absorb((yield Work(ui.bench.shelf.look)))
+    yield from ui.watcher.look_now()
 
 
 def _editor_command(path: Path, line: int) -> list[str]:

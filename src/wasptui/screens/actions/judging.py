@@ -52,7 +52,7 @@ def pin(ui: Workbench) -> Flow[None]:
         )
     except NotPinned as refusal:
         raise WasptuiError(f"It stays judged: {refusal}") from None
-    before, after = sheet.saved_form, changes.change_step(sheet.saved_form, slot.step.index, table)
+    before, after = sheet.without_scratch, changes.change_step(sheet.without_scratch, slot.step.index, table)
 
     lines = diff_lines(before.source.text, after.source.text, ui.bench.masker)
 
@@ -72,7 +72,7 @@ def suggest(ui: Workbench) -> Flow[None]:
         raise WasptuiError("There is no response to assert anything about")
     known = ui.bench.variables(sheet).snapshot(())
     earlier = {
-        name for step in sheet.saved_form.steps[: slot.step.index] for name in step.extract
+        name for step in sheet.without_scratch.steps[: slot.step.index] for name in step.extract
     } - slot.step.extract.keys()
     sample = Sample(result.request, result.response, {name: known[name] for name in earlier & known.keys()})
     checks, sentences = yield Wait("Asking the model", advice.suggest(session.model, sample, session.masker))
@@ -95,7 +95,7 @@ def suggest(ui: Workbench) -> Flow[None]:
 
 
 def explain(ui: Workbench) -> Flow[None]:
-    result, session, collection = _result(ui), ui.bench.session, ui.sheet.saved_form
+    result, session, collection = _result(ui), ui.bench.session, ui.sheet.without_scratch
     if result.outcome != "failed" and not result.regressions:
         raise WasptuiError("This step has not failed")
     record = yield Work(lambda: step_record(collection, result, session.masker))

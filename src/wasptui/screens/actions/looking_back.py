@@ -36,7 +36,7 @@ def past_runs(ui: Workbench) -> Flow[None]:
 
 
 def trends(ui: Workbench) -> Flow[None]:
-    bench, collection = ui.bench, ui.sheet.saved_form
+    bench, collection = ui.bench, ui.sheet.without_scratch
     history, path, environment = (
         History(bench.workspace),
         bench.workspace.relative(ui.sheet.path),
@@ -57,7 +57,7 @@ def compare(ui: Workbench) -> Flow[None]:
     history, path, name = (
         History(bench.workspace),
         bench.workspace.relative(ui.sheet.path),
-        masker.mask(step_labels(ui.sheet.collection or ui.sheet.saved_form)[slot.step.index]),
+        masker.mask(step_labels(ui.sheet.collection or ui.sheet.without_scratch)[slot.step.index]),
     )
     response = slot.result.response if slot.result else None
     if response is None:

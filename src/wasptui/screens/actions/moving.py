@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wasptui.core.errors import WasptuiError
 from wasptui.keymap import ACTIONS
 from wasptui.screens import actions
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Option, Picker, page
 from wasptui.views.common import paragraph
 from wasptui.widgets.canvas import Canvas
@@ -59,13 +59,17 @@ def previous_pane(ui: Workbench) -> None:
     ui.panes.cycle(-1)
 
 
-def next_step(ui: Workbench, by: int = 1) -> None:
+def _go_by(ui: Workbench, by: int) -> None:
     ui.sheet.cursor = max(0, min(ui.slot.step.index + by, len(ui.sheet.slots) - 1))
     ui.follows_run = False
 
 
+def next_step(ui: Workbench) -> None:
+    _go_by(ui, 1)
+
+
 def previous_step(ui: Workbench) -> None:
-    next_step(ui, -1)
+    _go_by(ui, -1)
 
 
 def open_tree(ui: Workbench) -> None:
@@ -101,7 +105,7 @@ def activate(ui: Workbench) -> Flow[None]:
 def read_everything(ui: Workbench) -> Flow[None]:
     """For an action on all collections that comes before the first look at the disk has ended."""
     if not ui.bench.shelf.is_whole:
-        ui.watcher.absorb((yield Work(ui.bench.shelf.look)))
+        yield from ui.watcher.look_now()
 
 
 def find(ui: Workbench) -> Flow[None]:

@@ -70,7 +70,7 @@ def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: b
 
 
 def run_collection(ui: Workbench) -> Flow[None]:
-    ui.sheet.saved_form  # noqa: B018 - it refuses a broken file
+    ui.sheet.refuse_if_broken()
     yield from start(ui, {ui.sheet: _in_file(ui.sheet)}, afresh=True)
 
 

@@ -68,7 +68,7 @@ def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
     found: dict[str, tuple[str, literals.Literal]] = {}
     for step in (None, *collection.steps) if collection else ():
         place = f"Step {step.index + 1}" if step else "The head"
-        for literal in literals.find_literals(step.written if step else sheet.saved_form.written):
+        for literal in literals.find_literals(step.written if step else sheet.without_scratch.written):
             if literal.value not in bench.declined_literals:
                 found.setdefault(literal.value, (place, literal))
     moved, answer = [], ""
@@ -85,16 +85,16 @@ def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
     if not moved:
         return ""
     names = ", ".join(f"<<{literal.name}>>" for literal in moved)
-    lines = enumerate(sheet.saved_form.source.text.split("\n"), 1)
+    lines = enumerate(sheet.without_scratch.source.text.split("\n"), 1)
     left = [str(number) for number, line in lines if any(literal.value in line for literal in moved)]
-    warning = f". Before you commit, look at line {', '.join(left[:5])}: the same text is still there" * bool(
-        left
-    )
-    return f"; {text.display_path(bench.workspace.dotenv_file)} now holds {names}{warning}"
+    done = f"; {text.display_path(bench.workspace.dotenv_file)} now holds {names}"
+    if not left:
+        return done
+    return f"{done}. Before you commit, look at line {', '.join(left[:5])}: the same text is still there"
 
 
 def _move_to_dotenv(bench: Bench, sheet: Sheet, literal: literals.Literal) -> literals.Literal:
-    collection = sheet.saved_form
+    collection = sheet.without_scratch
     taken = {
         *bench.variables(sheet).bindings(),
         *(name for step in collection.steps for name in step.extract),

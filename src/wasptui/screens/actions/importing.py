@@ -1,4 +1,4 @@
-"""Bringing requests in, and copying them out as curl commands."""
+"""Bringing requests in, from a file or a pasted curl command."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from wasptui.core import text
 from wasptui.core.collection.loading import method_of
-from wasptui.core.collection.model import Step
 from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes
-from wasptui.core.errors import LoadError, ParseError, WasptuiError
+from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.files import read_text
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Prompt, page
@@ -59,7 +58,7 @@ def import_requests(ui: Workbench) -> Flow[None]:
 
     written = yield Work(convert)
     bench.reload_workspace()
-    ui.watcher.absorb((yield Work(bench.shelf.look)))
+    yield from ui.watcher.look_now()
     if opened := next(
         (bench.shelf.sheets[path] for path in written.files if path in bench.shelf.sheets), None
     ):
@@ -98,7 +97,7 @@ def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
         sheet.cursor = len(sheet.slots) - 1
         done = f"A scratch request; {ui.keymap.label('send_step')} sends it, {ui.keymap.label('keep_scratch')} keeps it"
     else:
-        sheet, collection = ui.sheet, ui.sheet.saved_form
+        sheet, collection = ui.sheet, ui.sheet.without_scratch
         at = min(sheet.cursor + 1, len(collection.steps))
         for offset, table in enumerate(tables):
             collection = changes.insert_step(collection, at + offset, _fitted(ui, table))
@@ -137,39 +136,10 @@ def _read_curl(ui: Workbench, pasted: str) -> Imported:
 
 
 def _fitted(ui: Workbench, table: dict[str, Any]) -> dict[str, Any]:
-    collection = ui.sheet.saved_form
+    collection = ui.sheet.without_scratch
     base_url = (ui.bench.session.base_url(collection) or "").rstrip("/")
     if base_url and table["url"].startswith(f"{base_url}/") and not table["url"].startswith(f"{base_url}//"):
         return {**table, "url": table["url"].removeprefix(base_url)}
     if collection.settings.auth and "auth" not in table:  # they are for the collection's own server
         return changes.step_with(table, {"auth": {"type": "none"}})
     return table
-
-
-def copy_step_as_curl(ui: Workbench) -> Flow[None]:
-    yield from _copy(ui, "the step as curl", ui.slot.step)
-
-
-def copy_collection_as_curl(ui: Workbench) -> Flow[None]:
-    if not ui.sheet.saved_form.steps:
-        raise WasptuiError("This collection has no steps")
-    yield from _copy(ui, "the collection as curl", None)
-
-
-def _copy(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
-    from wasptui.screens.actions.exploring import copy_text
-
-    sheet, session = ui.sheet, ui.bench.session
-    collection = sheet.saved_form
-
-    def export() -> str:
-        from wasptui.core.convert.exporting import Export
-
-        commands = Export(session)
-        is_whole = sheet.scope.inherited is not None or not (collection.needs or collection.data)
-        commands.add(collection, step, sheet.scope if step and is_whole else None)
-        if step and commands.problems:
-            raise LoadError(*commands.problems)
-        return commands.text().rstrip("\n")  # a last line break would run it as it is pasted
-
-    yield from copy_text(ui, what, (yield Work(export)))

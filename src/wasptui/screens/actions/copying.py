@@ -1,0 +1,85 @@
+"""Copying a value, a path or a curl command, with its secrets masked."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from wasptui import clipboard
+from wasptui.core import text, values
+from wasptui.core.collection.model import Step
+from wasptui.core.errors import LoadError, WasptuiError
+from wasptui.core.masking import MASK
+from wasptui.screens.actions.responses import selected_response, under_cursor
+from wasptui.screens.dialog import Flow, Work
+from wasptui.views.json_tree import Located
+from wasptui.views.response import Named
+from wasptui.views.variables import Inspected
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+def copy(ui: Workbench) -> Flow[None]:
+    subject, masker = ui.panes.outline.node.subject, ui.bench.masker
+    if isinstance(subject, Located | Named | Inspected):
+        value = subject.value
+        content = yield Work(
+            lambda: value if isinstance(value, str) else values.dumps(masker.mask_value(value), indent=2)
+        )
+        yield from _copy_text(ui, "the value", content)
+    elif ui.panes.context == "response":
+        if selected_response(ui).is_binary:
+            raise WasptuiError(f"The body is binary; {ui.keymap.label('save_body')} writes it to a file")
+        yield from _copy_text(ui, "the body", selected_response(ui).text)
+    else:
+        yield from copy_step_as_curl(ui)
+
+
+def copy_path(ui: Workbench) -> Flow[None]:
+    path, _, _ = yield from under_cursor(ui)
+    yield from _copy_text(ui, text.shorten(path, 30), path)
+
+
+def _copy_text(ui: Workbench, what: str, content: str) -> Flow[None]:
+    content = yield Work(lambda: ui.bench.masker.mask(content))
+    where = yield Work(lambda: clipboard.copy_with_a_program(content))
+    if where is None:
+        encoded = content.encode(errors="replace")
+        if len(encoded) > clipboard.OSC52_BYTES:
+            raise WasptuiError(
+                f"Not copied: {text.size(len(encoded))} is more than a terminal takes; write it to a file"
+            )
+        ui.app.copy_to_clipboard(encoded.decode())
+    done = (
+        f"Copied {what} {where}"
+        if where
+        else f"Sent {what} to your terminal, which copies it if it allows OSC 52"
+    )
+    ui.say(done + f"; secrets are masked until {ui.keymap.label('reveal')} shows them" * (MASK in content))
+
+
+def copy_step_as_curl(ui: Workbench) -> Flow[None]:
+    yield from _copy_as_curl(ui, "the step as curl", ui.slot.step)
+
+
+def copy_collection_as_curl(ui: Workbench) -> Flow[None]:
+    if not ui.sheet.without_scratch.steps:
+        raise WasptuiError("This collection has no steps")
+    yield from _copy_as_curl(ui, "the collection as curl", None)
+
+
+def _copy_as_curl(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
+    sheet, session = ui.sheet, ui.bench.session
+    collection = sheet.without_scratch
+
+    def export() -> str:
+        from wasptui.core.convert.exporting import Export
+
+        commands = Export(session)
+        is_whole = sheet.scope.inherited is not None or not (collection.needs or collection.data)
+        commands.add(collection, step, sheet.scope if step and is_whole else None)
+        if step and commands.problems:
+            raise LoadError(*commands.problems)
+        return commands.text().rstrip("\n")  # a last line break would run it as it is pasted
+
+    yield from _copy_text(ui, what, (yield Work(export)))

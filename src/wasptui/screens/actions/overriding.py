@@ -1,0 +1,39 @@
+"""Giving a variable a value by hand."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from wasptui.core.collection.variables import Binding
+from wasptui.core.editing import lines
+from wasptui.core.errors import WasptuiError
+from wasptui.screens.dialog import Flow
+from wasptui.screens.dialogs import Prompt
+from wasptui.views.variables import Inspected
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+def override(ui: Workbench) -> Flow[None]:
+    subject, session = ui.panes.outline.node.subject, ui.bench.session
+    if not isinstance(subject, Inspected):
+        raise WasptuiError("Move to a variable first")
+    shown = "" if subject.value is None else lines.show_value(subject.value)
+    was_hidden = bool(session.masker.spans(shown))
+    typed = yield Prompt(
+        f"{subject.name} =",
+        shown if ui.bench.masker.mask(shown) == shown else "",
+        "empty ends the override",
+        verb="override",
+    )
+    if typed:
+        value = (
+            typed if isinstance(subject.value, str) and not typed.startswith('"') else lines.read_value(typed)
+        )
+        session.overrides[subject.name] = Binding(value, "your override")
+        if was_hidden:
+            session.masker.add(value)
+        ui.say(f"<<{subject.name}>> is overridden until you quit or switch environment")
+    elif session.overrides.pop(subject.name, None):
+        ui.say(f"<<{subject.name}>> is no longer overridden")

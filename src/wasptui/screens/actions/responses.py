@@ -1,0 +1,149 @@
+"""Looking through a response, and turning what is there into a test."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_left
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wasptui.core import text
+from wasptui.core.collection import format
+from wasptui.core.collection.loading import listed
+from wasptui.core.collection.variables import Binding
+from wasptui.core.editing import changes, proposing
+from wasptui.core.errors import ParseError, WasptuiError
+from wasptui.core.files import write_atomically
+from wasptui.core.http.messages import Response
+from wasptui.core.verdict.subjects import extract
+from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialogs import Choice, Prompt
+from wasptui.views.json_tree import Located, exact_path
+from wasptui.views.response import Named
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+def selected_response(ui: Workbench) -> Response:
+    if not (ui.slot.result and ui.slot.result.response):
+        raise WasptuiError(f"There is no response yet; {ui.keymap.label('send_step')} sends the step")
+    return ui.slot.result.response
+
+
+def under_cursor(ui: Workbench) -> Flow[tuple[str, Any, bool]]:
+    """A check's subject, its value, and whether that subject yields a list of such values."""
+    response, subject = selected_response(ui), ui.panes.detail.node.subject
+    if isinstance(subject, Named):
+        return subject.path, subject.value, False
+    if isinstance(subject, Located):
+        path = yield Work(lambda: exact_path(subject, lambda: response.json))
+        return path or subject.root, subject.value, path is None
+    if isinstance(subject, str) and not response.is_binary:
+        return "body", subject, False
+    raise WasptuiError("Move to the status, a header or a value first")
+
+
+def _amend(ui: Workbench, **keys: Any) -> None:
+    slot = ui.slot
+    table = changes.step_with(slot.step.written, keys)
+    changes.require(table, format.STEP)
+    ui.sheet.set_step(slot, table)
+
+
+def add_check(ui: Workbench) -> Flow[None]:
+    subject, value, is_among = yield from under_cursor(ui)
+    known = {
+        name: each.value for name, each in ui.sheet.scope.captured.items() if name not in ui.slot.step.extract
+    }
+    check = proposing.check_for(subject, value, is_among, known, ui.bench.session.masker)
+    existing = listed(ui.slot.step.written.get("check"))
+    if check not in existing:
+        _amend(ui, check=[*existing, check])
+    ui.say(f"{'Already checked' if check in existing else 'Added'}: {check}", "passed")
+
+
+def extract_value(ui: Workbench) -> Flow[None]:
+    subject, _, _ = yield from under_cursor(ui)
+    step, response = ui.slot.step, selected_response(ui)
+    path = subject if subject.startswith("$") else f"@{subject}"
+
+    def accept(typed: str) -> str:
+        name = typed.strip().strip("<>{}")
+        _amend(ui, extract={**step.extract, name: path})
+        return name
+
+    name = yield Prompt(
+        f"Extract {text.shorten(path, 40)} as",
+        proposing.variable_name(subject),
+        accept=accept,
+        verb="extract",
+    )
+    variables = ui.bench.variables(ui.sheet)
+    value = extract(name, path, response, variables).value
+    variables.protect(name, value)
+    ui.sheet.scope.captured[name] = Binding(value, f"step {step.index + 1} {step.name}", was_extraction=True)
+    ui.say(f"<<{name}>> = {ui.bench.masker.preview(value, 50)}", "passed")
+
+
+def search(ui: Workbench) -> Flow[None]:
+    yield from _narrow(
+        ui, "search", Prompt("Search", "", on_change=partial(setattr, ui.details, "search"), verb="keep")
+    )
+    if ui.details.search:
+        ui.say(
+            f"{ui.keymap.label('next_failure')} next match, {ui.keymap.label('previous_match')} previous, esc clears"
+        )
+
+
+def filter(ui: Workbench) -> Flow[None]:
+    def show(typed: str) -> None:
+        ui.details.path_filter = "" if typed.strip() == "$" else typed.strip().removesuffix(".")
+
+    start = ui.details.path_filter or "$."
+    yield from _narrow(
+        ui, "path_filter", Prompt("Filter", start, on_change=show, completes_as="Filter", verb="keep")
+    )
+
+
+def _narrow(ui: Workbench, setting: str, prompt: Prompt) -> Flow[None]:
+    selected_response(ui)
+    try:
+        yield prompt
+    except GeneratorExit:
+        setattr(ui.details, setting, "")
+        raise
+
+
+def previous_match(ui: Workbench) -> None:
+    outline, matches = ui.panes.detail, ui.details.matches
+    if ui.details.search and matches:
+        outline.reveal(matches[bisect_left(matches, outline.cursor) - 1])
+
+
+def save_body(ui: Workbench) -> Flow[None]:
+    import mimetypes
+
+    response = selected_response(ui)
+
+    def accept(typed: str) -> Path:
+        if not typed.strip() or "\0" in typed:
+            raise ParseError("give a file name")
+        return Path(os.path.expanduser(typed.strip()))
+
+    path = yield Prompt(
+        "Write to",
+        f"response{mimetypes.guess_extension(response.media_type) or '.bin'}",
+        accept=accept,
+        verb="write",
+    )
+    try:
+        if path.exists():
+            if not path.is_file():
+                raise WasptuiError(f"Not written: {path} is not an ordinary file")
+            yield Choice(f"{path} exists.", {"o": "overwrite"})
+        yield Work(lambda: write_atomically(path, response.content, mode=0o600))
+    except OSError as error:
+        raise WasptuiError(f"Not written: {error.strerror}") from None
+    ui.say(f"Wrote {text.size(len(response.content))} to {path.absolute()}", "passed")

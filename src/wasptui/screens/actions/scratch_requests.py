@@ -1,0 +1,99 @@
+"""Sending a request that is in no file, and keeping it as a step."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from wasptui.core.collection import format
+from wasptui.core.convert.curl_start import starts_with_curl
+from wasptui.core.editing import changes, proposing
+from wasptui.core.errors import WasptuiError
+from wasptui.core.http import urls
+from wasptui.screens.actions.files import new_collection
+from wasptui.screens.actions.importing import paste_curl
+from wasptui.screens.actions.running import send_step
+from wasptui.screens.dialog import Flow
+from wasptui.screens.dialogs import Prompt
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
+    if starts_with_curl(pasted):
+        yield from paste_curl(ui, pasted)
+        return
+    bench = ui.bench
+    hint = 'GET /users, a URL, or POST /users {"name": "Ada"}'
+
+    def accept(typed: str) -> dict[str, Any] | str:
+        if starts_with_curl(typed):
+            return typed
+        if bench.run:  # the row of a scratch request in flight would show its result under the new one's name
+            raise WasptuiError(
+                f"A run is under way; wait, or esc and {ui.keymap.label('cancel_run')} cancels it"
+            )
+        return proposing.step_from_line(typed)
+
+    table = yield Prompt(
+        "Send",
+        " ".join(pasted.split("\n")).strip(),
+        hint,
+        accept=accept,
+        completes_as="Request",
+        earlier=bench.scratch_lines,
+        verb="send",
+    )
+    if isinstance(table, str):
+        yield from paste_curl(ui, table)
+        return
+    if ui.sheet.collection is None:
+        bench.sheet = bench.blank
+    sheet = ui.sheet
+    if table["url"].startswith("/") and not bench.session.base_url(sheet.without_scratch):
+        base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
+        _set_head(ui, base_url=base_url)
+    if sheet.has_worked_on_scratch:
+        ui.say(
+            f"This replaces the scratch request that you had edited; {ui.keymap.label('undo')} brings it back"
+        )
+    sheet.set_scratch(table)
+    sheet.cursor = len(sheet.slots) - 1
+    ui.panes.show_tab("response")
+    yield from send_step(ui)
+
+
+def _set_head(ui: Workbench, **keys: Any) -> None:
+    collection = ui.sheet.without_scratch
+    ui.sheet.change(
+        changes.change_head(
+            collection, changes.with_keys(collection.written, keys, format.COLLECTION.keys or ())
+        )
+    )
+
+
+def keep_scratch(ui: Workbench) -> Flow[None]:
+    sheet = ui.sheet
+    if sheet.scratch is None:
+        raise WasptuiError(f"There is no scratch request; {ui.keymap.label('scratch')} sends one")
+    if sheet is ui.bench.blank:
+        yield from new_collection(ui)
+    slot, table = sheet.slots[-1], sheet.scratch
+    was_fresh = not sheet.is_stale(slot)
+    base_url = ui.bench.session.base_url(sheet.without_scratch)
+    if (
+        not base_url
+        and urls.is_absolute(table["url"])
+        and (origin := re.match(r"\w+://[^/?#@]+(?=/)", table["url"]))
+    ):
+        _set_head(ui, base_url=(base_url := origin[0]))
+    if base_url and table["url"].startswith(base_url.rstrip("/") + "/"):
+        table = {**table, "url": table["url"].removeprefix(base_url.rstrip("/"))}
+    grown = changes.insert_step(sheet.without_scratch, slot.step.index, table)
+    sheet.scratch = None
+    sheet.change(grown)
+    if was_fresh:
+        sheet.vouch_for(slot)
+    sheet.cursor, ui.panes.focus = slot.step.index, "steps"
+    ui.say(f"Kept as step {slot.step.index + 1}; {ui.keymap.label('save')} saves it")
