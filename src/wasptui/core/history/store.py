@@ -31,6 +31,8 @@ _FIRST_SCHEMA = (
 _MIGRATIONS = (_FIRST_SCHEMA,)
 _BYTES_A_STEP_ROW = 160
 _SPARE_BASELINES = 2000
+_MOST_POINTS = 200
+_MOST_TREND_POINTS = 100_000
 
 
 class RunSummary(NamedTuple):
@@ -172,18 +174,18 @@ class History:
             found = self._database.query(sql, *parameters)
             return dict(json.loads(zlib.decompress(found[0][0]))) if found else None
 
-    def points(self, path: str, name: str, limit: int = 200) -> list[Point]:
-        """The past of the step with this label, newest first: up to `limit` for each environment."""
+    def points(self, path: str, name: str) -> list[Point]:
+        """The past of the step with this label, newest first: up to a number for each environment."""
         sql = f"""SELECT {_POINT}, row_number() OVER (PARTITION BY environment ORDER BY run DESC, row) AS age
             FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC, row"""
-        return [Point(*row) for *row, age in self._database.query(sql, path, name) if age <= limit]
+        return [Point(*row) for *row, age in self._database.query(sql, path, name) if age <= _MOST_POINTS]
 
-    def trends(self, path: str, environment: str, limit: int = 100_000) -> dict[str, list[Point]]:
+    def trends(self, path: str, environment: str) -> dict[str, list[Point]]:
         """Each step's past, by its label, newest first."""
         sql = f"""SELECT name, {_POINT} FROM runs CROSS JOIN steps INDEXED BY steps_by_run ON id = run
             WHERE path = ? AND environment = ? ORDER BY id DESC LIMIT ?"""
         found: dict[str, list[Point]] = {}
-        for name, *point in self._database.query(sql, path, environment, limit):
+        for name, *point in self._database.query(sql, path, environment, _MOST_TREND_POINTS):
             found.setdefault(name, []).append(Point(*point))
         return found
 

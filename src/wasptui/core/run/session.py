@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from wasptui.core.http.cookies import CookieJar
 from wasptui.core.language import template
 from wasptui.core.masking import Masker
 from wasptui.core.run import confinement
+from wasptui.core.run.environments import Environments
 from wasptui.core.run.production import ProductionLock
 from wasptui.core.verdict.model import KEY_NAME, Model
 
@@ -60,65 +60,38 @@ class Session:
         self.forced_base_url = base_url
         self._transports: Transports | None = None
         self._given = {name: Binding(value, "--var") for name, value in (given or {}).items()}
-        self._from_environment = self._bindings_of(environment)
+        self.environments = Environments(workspace, environment, self._given, self.masker)
+        self._from_environment = self.environments.bindings(environment)
         # Other environments' secrets too: a server may echo one, and a file may quote one.
         for other in (environment, *workspace.environments.values()):
             self.masker.add([workspace.secret(key) for key in other.secrets.values()])
         self.masker.add([workspace.secret(key) for key in (KEY_NAME, workspace.judge.api_key_env) if key])
-        self.lock = ProductionLock(environment, workspace.environments.values(), self._home_urls)
+        self.lock = ProductionLock(environment, workspace.environments.values(), self.environments.home_urls)
 
-    def _bindings_of(self, environment: Environment) -> dict[str, Binding]:
-        bindings = {
-            name: Binding(value, f"env {environment.name}", True) for name, value in environment.vars.items()
-        }
-        for name, key in environment.secrets.items():
-            value = self.workspace.secret(key)
-            unset = None if value else f"set {key} in the process environment or in .env"
-            bindings[name] = Binding(value, f"secret {key}", unset=unset)
-        return bindings
-
-    def _variables_of(self, environment: Environment) -> Variables:
-        """With no collection. --var may fill a gap in another environment, but cannot move it."""
-        layers = [self._given, self._bindings_of(environment)]
-        return Variables(
-            layers[:: 1 if environment is self.environment else -1],
-            {},
-            self.masker,
-            frozenset(environment.secrets),
-        )
-
-    def _base_url_of(self, environment: Environment, text: str | None = None) -> str | None:
-        with suppress(StepError):
-            url = urls.render((text or environment.base_url or "").strip(), self._variables_of(environment))
-            return url if urls.is_absolute(url) and urls.origin(url)[1] else None
-        return None
-
-    def _urls_of(self, environment: Environment, *texts: str | None) -> list[str]:
-        return [url for text in texts if text and (url := self._base_url_of(environment, text))]
-
-    def _urls_in_vars(self, environment: Environment) -> list[str]:
-        return self._urls_of(environment, *(f"<<{name}>>" for name in environment.vars))
-
-    def _home_urls(self, environment: Environment, forced: str | None = None) -> list[str]:
-        """Its base URL or, if it has none, the URLs in its variables."""
-        base_url = forced or environment.base_url
-        return self._urls_of(environment, base_url) if base_url else self._urls_in_vars(environment)
+    @property
+    def home_base_url(self) -> str | None:
+        """The base URL of a collection that has none of its own."""
+        return self.forced_base_url or self.environment.base_url
 
     @cached_property
     def home_origins(self) -> frozenset[urls.Origin]:
-        return frozenset(map(urls.origin, self._home_urls(self.environment, self.forced_base_url)))
+        return frozenset(
+            map(urls.origin, self.environments.home_urls(self.environment, self.forced_base_url))
+        )
 
     @cached_property
     def own_origins(self) -> frozenset[urls.Origin]:
         """Those that the environment names, as its base URL or in a variable."""
-        return self.home_origins.union(map(urls.origin, self._urls_in_vars(self.environment)))
+        return self.home_origins.union(map(urls.origin, self.environments.urls_in_vars(self.environment)))
 
     def admit_url(self, collection: Collection, url: str, is_environments_login: bool = False) -> None:
         """Every request passes here. Raises StepError."""
         self.lock.admit(url)
         if collection.confined:
             auth = (self.environment.settings.auth if is_environments_login else None) or {}
-            logins = self._urls_of(self.environment, auth.get("token_url"), auth.get("device_url"))
+            logins = self.environments.whole_urls(
+                self.environment, auth.get("token_url"), auth.get("device_url")
+            )
             confinement.admit_url(url, self.home_origins.union(map(urls.origin, logins)))
 
     def admit_file(self, collection: Collection, path: Path) -> None:
@@ -137,28 +110,16 @@ class Session:
             network = self.environment.network
             if network.proxy:
                 network = network._replace(
-                    proxy=urls.render(network.proxy, self._variables_of(self.environment))
+                    proxy=urls.render(network.proxy, self.environments.variables(self.environment))
                 )
                 self.masker.learn_url("://" + str(network.proxy).rpartition("://")[2])
             if network.ssh:
                 network = network._replace(
-                    ssh=template.render(network.ssh, self._variables_of(self.environment))
+                    ssh=template.render(network.ssh, self.environments.variables(self.environment))
                 )
-            base_url = self._base_url_of(self.environment, self.forced_base_url)
-            self._transports = Transports(network, [urls.origin(base_url)] if base_url else None)
+            home = self.environments.whole_urls(self.environment, self.home_base_url)
+            self._transports = Transports(network, [urls.origin(home[0])] if home else None)
         return self._transports
-
-    @cached_property
-    def advice(self) -> dict[str, str]:
-        """For each name that some environment defines, what to say if this one does not."""
-        here = self.environment.name
-        return {
-            name: f"; `{other.name}` has it, so "
-            + (f"add it to `{kind}` in [env.{here}]" if here else "choose an environment")
-            for other in self.workspace.environments.values()
-            for kind, names in (("vars", other.vars), ("secrets", other.secrets))
-            for name in names
-        }
 
     def variables(self, collection: Collection, scope: Scope) -> Variables:
         own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
@@ -176,7 +137,7 @@ class Session:
             scope.evaluated,
             self.masker,
             collection.secret_names.union(self.environment.secrets),
-            self.advice,
+            self.environments.advice,
         )
 
     def attachments(self, collection: Collection) -> Attachments:

@@ -90,7 +90,7 @@ class StepRun:
 
         session, request, response = self._session, self.result.request, self.result.response
         if request and response and not self._step.stream:
-            home = session.forced_base_url or session.environment.base_url
+            home = session.home_base_url
             bases = api_urls(home, session.base_url(self._collection), self._variables)
             self.result.errors += await asyncio.to_thread(
                 contract.breaches, request, response, *bases, session.masker

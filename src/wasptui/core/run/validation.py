@@ -51,7 +51,7 @@ def _in_workspace(session: Session) -> Iterator[Problem]:
 
 def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:
     scope = session.expected_scope(collection, needs)
-    yield from session.usage(collection, scope).problems(session.advice)
+    yield from session.usage(collection, scope).problems(session.environments.advice)
     variables = session.variables(collection, scope)
     keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]
     for key in keys:

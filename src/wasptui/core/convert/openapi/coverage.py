@@ -156,9 +156,7 @@ def measure(spec: Spec, collections: Iterable[Collection], session: Session | No
             problems += error.problems
             continue
         for step, lookup in passes:
-            home, base_url = api_urls(
-                session.forced_base_url or session.environment.base_url, session.base_url(collection), lookup
-            )
+            home, base_url = api_urls(session.home_base_url, session.base_url(collection), lookup)
             url = _url_of(step, base_url, lookup)
             if url is None or not matcher.is_for_the_api(url, home):
                 continue
@@ -193,7 +191,7 @@ def _way_in(
     spec: Spec, session: Session, habits: Counter[tuple[str | None, str]]
 ) -> tuple[str | None, str, bool]:
     """New steps reach the API as most of the present ones do."""
-    home = session.forced_base_url or session.environment.base_url
+    home = session.home_base_url
     for (base_url, prefix), _ in habits.most_common():
         if home or base_url:
             return base_url, prefix, True
