@@ -60,3 +60,13 @@ def test_what_cannot_be_needed(project, server, command, needs, message):
     code, out, err = cli(command, project.collection({}, file="a.toml", needs="b"))
     assert (code, server.requests) == (2, [])
     assert message in out + err and "b.toml:1" in out + err
+
+
+@pytest.mark.parametrize("needs", [["left", "right"], ["right", "left"], ["left"]])
+@pytest.mark.parametrize(("change", "sent"), [("sid=new", "sid=new"), ("sid=; Max-Age=0", None)])
+async def test_a_cookie_that_one_side_renews_or_ends_beats_the_old_one(project, server, needs, change, sent):
+    server.on("/again", Reply({}, headers={"Set-Cookie": change}))
+    project.collection({"url": "/again"}, file="left.toml", needs="login")
+    project.collection({}, file="right.toml", needs="login")
+    await project.run({"url": "/last"}, needs=needs)
+    assert (server.last.target, server.last.header("Cookie")) == ("/last", sent)

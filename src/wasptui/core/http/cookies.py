@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from wasptui.core.collection.model import Pairs
 from wasptui.core.http import urls
 
 if TYPE_CHECKING:
+    from http.cookiejar import Cookie
+
     from wasptui.core.http.library import httpx
+
+    # By domain, path and name. None is one that a server has ended.
+    _Cookies = dict[tuple[str, str, str], Cookie | None]
 
 
 class CookieJar:
@@ -17,6 +23,7 @@ class CookieJar:
 
     def __init__(self) -> None:
         self._cookies: httpx.Cookies | None = None
+        self._inherited: _Cookies = {}
 
     def _jar(self) -> httpx.Cookies:
         from wasptui.core.http.library import httpx
@@ -50,6 +57,22 @@ class CookieJar:
         self._cookies.jar.add_cookie_header(request)
         return request.get_header("Cookie")
 
-    def inherit(self, other: CookieJar) -> None:
-        if other._cookies is not None:
-            self._jar().update(other._cookies)
+    def inherit(self, others: Iterable[CookieJar]) -> None:
+        """A later jar wins, but not with a cookie that it only passes along: another may have changed it."""
+        self._inherited = {}
+        for other in others:
+            self._inherited = other._inherited | self._inherited | other._own_changes()
+        for cookie in self._inherited.values():
+            if cookie is not None:
+                self._jar().jar.set_cookie(cookie)
+
+    def _own_changes(self) -> _Cookies:
+        held = (
+            {(each.domain, each.path, each.name): each for each in self._cookies.jar} if self._cookies else {}
+        )
+        ended: _Cookies = {
+            key: None
+            for key, old in self._inherited.items()
+            if old and key not in held and not old.is_expired()
+        }
+        return ended | {key: each for key, each in held.items() if each is not self._inherited.get(key)}

@@ -91,4 +91,4 @@ def inherit(session: Session, scope: Scope, needed: list[CollectionResult]) -> N
             heard.add(name)
             unset = binding.unset and f"in {file}, {binding.unset}"
             scope.captured[name] = binding._replace(origin=f"{file} {binding.origin}", unset=unset)
-        scope.cookies.inherit(outcome.scope.cookies)
+    scope.cookies.inherit(outcome.scope.cookies for outcome in needed)
