@@ -88,3 +88,15 @@ async def test_a_step_is_copied_as_curl_without_its_secrets(project, server):
         await ui.sees("the collection as curl")
         assert ui.app.clipboard.count("curl ") == 2
         assert "tok-123456" not in ui.app.clipboard
+
+
+async def test_undo_brings_back_the_scratch_request_that_a_paste_replaced(project, server):
+    async with workbench(project) as ui:
+        await ui.paste(f"curl -X PUT {server.url}/first -H 'X-Mine: 1'")
+        await ui.sees_row("PUT", "SCRATCH")
+        await ui.paste(f"curl -X DELETE {server.url}/second")
+        await ui.sees_row("DELETE", "SCRATCH")
+        await ui.press("u")
+        await ui.sees_row("PUT", "SCRATCH")
+        await ui.run("s")
+    assert (server.last.target, server.last.header("X-Mine")) == ("/first", "1")

@@ -92,8 +92,7 @@ def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
                 f"{len(tables)} commands need a collection; {ui.keymap.label('new_collection')} creates one"
             )
         sheet = bench.sheet = bench.blank
-        sheet.scratch = tables[0]
-        sheet.sync()
+        sheet.set_scratch(tables[0])
         sheet.cursor = len(sheet.slots) - 1
         done = f"A scratch request; {ui.keymap.label('send_step')} sends it, {ui.keymap.label('keep_scratch')} keeps it"
     else:
