@@ -136,3 +136,13 @@ def test_credentials_leave_the_collection(bring, options):
 
 def test_a_blank_from_api_docs_is_a_secret_to_give(bring):
     assert bring("curl https://a.test -H 'Authorization: Bearer <YOUR-TOKEN>'").dotenv == 'LOCAL_TOKEN=""\n'
+
+
+def test_many_urls_share_the_options_up_to_a_limit():
+    def command(urls, headers):
+        return "curl" + " http://api.test/a" * urls + "".join(f" -H 'X-{at}: 1'" for at in range(headers))
+
+    steps = import_curl(command(1000, 2)).collections[0].steps
+    assert [step.table["headers"] for step in steps] == [{"X-0": "1", "X-1": "1"}] * 1000
+    with pytest.raises(ParseError, match=r"1,000 URLs with 101 options each .* limit of 100,000"):
+        import_curl(command(1000, 101))

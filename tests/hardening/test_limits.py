@@ -27,6 +27,7 @@ def test_the_page_has_the_numbers_of_the_code():
         "A `--baseline` report": [regressions._LARGEST_REPORT / MB],
         "Nesting in a file": [limits.NESTING],
         "YAML aliases": [documents.MOST_ALIASED_VALUES],
+        "Options in a curl command": [limits.CURL_OPTION_COPIES],
         "A chain of `needs`": [needs._LONGEST_CHAIN],
         "A response body": [limits.BODY_BYTES / MB],
         "Nesting in a response": [limits.RESPONSE_NESTING],

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from wasptui.core import limits
 from wasptui.core.convert.curl_options import OptionReader, option_groups
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported, slug
 from wasptui.core.convert.marks import BRACES, MARK, mark, variable_name
 from wasptui.core.convert.shell import BadCommand, Command, Shell
 from wasptui.core.convert.windows_shells import cmd_commands, powershell_commands
 from wasptui.core.errors import ParseError
+from wasptui.core.text import count
 
 
 def import_curl(text: str, title: str = "") -> Imported:
@@ -60,6 +62,13 @@ def _steps(options: list[tuple[str, str]], command: Command, left_out: list[str]
     targets = [value for name, value in options if name == "url" and value.strip()]
     if not targets:
         raise BadCommand("the curl command has no URL", command.line)
+    shared = [option for option in options if option[0] != "url"]
+    if len(targets) * len(shared) > limits.CURL_OPTION_COPIES:  # each step gets its own copy of them
+        raise BadCommand(
+            f"{count(len(targets), 'URL')} with {count(len(shared), 'option')} each is past the limit of "
+            f"{limits.CURL_OPTION_COPIES:,} options in all; split the command",
+            command.line,
+        )
     steps = []
     for at, target in enumerate(targets):
         # A word that is not a URL is far likelier a slip of quoting than a host in the local network.
@@ -69,7 +78,7 @@ def _steps(options: list[tuple[str, str]], command: Command, left_out: list[str]
             and not MARK.match(target)
         ):
             raise BadCommand(f"word {at + 1} that is not an option is no URL; check the quotes", command.line)
-        reader = OptionReader(target, options, command)
+        reader = OptionReader(target, shared, command)
         try:
             steps.append(reader.read().step())
         except ParseError as error:

@@ -211,7 +211,7 @@ class OptionReader:
 
 
 _READ_AT_THE_END = loose.word_set(
-    "url request get head user digest oauth2-bearer aws-sigv4 user-agent referer range"
+    "request get head user digest oauth2-bearer aws-sigv4 user-agent referer range"
 )
 
 
