@@ -31,9 +31,8 @@ class Binding(NamedTuple):
 
 
 class MissingVariable(StepError):
-    def __init__(self, name: str, message: str, *, skips: bool = False) -> None:
+    def __init__(self, message: str, *, skips: bool = False) -> None:
         super().__init__(message)
-        self.name = name
         self.skips = skips  # an earlier step has already failed for it
 
 
@@ -81,11 +80,9 @@ class Variables:
             if name in BUILT_IN:
                 return BUILT_IN[name]()
             hint = self._advice.get(name) or suggest(name, [*self.bindings(), *BUILT_IN])
-            raise MissingVariable(name, f"unknown variable `{name}`{hint}")
+            raise MissingVariable(f"unknown variable `{name}`{hint}")
         if binding.unset:
-            raise MissingVariable(
-                name, f"`{name}` has no value: {binding.unset}", skips=binding.was_extraction
-            )
+            raise MissingVariable(f"`{name}` has no value: {binding.unset}", skips=binding.was_extraction)
         if not binding.is_template:
             return binding.value
         key = _evaluation_key(name, binding)

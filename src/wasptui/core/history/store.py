@@ -147,7 +147,7 @@ class History:
             )
         }
 
-    def runs(self, limit: int = 50, environment: str | None = None) -> list[RunSummary]:
+    def runs(self, limit: int, environment: str | None = None) -> list[RunSummary]:
         """Newest first."""
         sql = f"SELECT {_SUMMARY} FROM runs WHERE coalesce(?, environment) = environment ORDER BY id DESC LIMIT ?"
         return [
