@@ -58,3 +58,8 @@ def test_a_name_that_only_another_environment_has_is_said_to_be_so(project, serv
     project.collection({"url": "/<<token_2>>"}, vars={"token": "abcd"})
     done = cli(command, "--env", "staging")
     assert "`local` has it, so add it to `secrets` in [env.staging]" in done.out + done.err
+
+
+def test_quotes_inside_quotes_are_named_as_the_cause(project):
+    project.write("collections/a.toml", '[[step]]\nurl = "/"\ncheck = ["$.a == "x""]')
+    assert "'single quotes'" in cli("validate").err

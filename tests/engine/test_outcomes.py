@@ -102,3 +102,11 @@ async def test_a_mock_needs_no_base_url(project):
 async def test_a_mock_that_is_switched_off_sends_for_real(project, server):
     (step,) = (await project.run({"mock": {"status": 500, "enabled": False}})).steps
     assert (step["status"], step["mocked"], server.targets) == (200, False, ["/"])
+
+
+async def test_a_status_from_a_csv_cell_is_a_number_and_other_cells_say_why_not(project, server):
+    server.on("/", Reply({"n": 1}, 503))
+    project.write("collections/rows.csv", "code,n\n503,1\n")
+    ran = await project.run({"check": ["status == <<code>>", "$.n == <<n>>"]}, data="rows.csv")
+    assert ([check["passed"] for check in ran.steps[0]["checks"]], len(server.requests)) == ([True, False], 1)
+    assert "JSON data keeps numbers" in ran.errors

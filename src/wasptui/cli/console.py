@@ -132,8 +132,9 @@ def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
     if run.accepts:
         is_kept = comparable and run.status == "completed" and not run.warnings
         return [("This run is now the baseline.", "dim")] if is_kept else []
-    # Accepting is no cure for a sentence that no model could judge.
-    judged = (step for step in run.steps() if not (step.verdict and step.verdict.outcome == "unjudged"))
+    # Accepting is no cure for a step that was not sent, or a sentence that no model could judge.
+    sent = (step for step in run.steps() if step.attempts)
+    judged = (step for step in sent if not (step.verdict and step.verdict.outcome == "unjudged"))
     notes = [("If a change is intended, run again with --accept.", "dim")] * any(
         step.regressions for step in judged
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
-from wasptui.core.collection.workspace import default_collections_folder, find_workspace
+from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.history.store import History
 from wasptui.core.history.summaries import local_time, step_rows, summary_row
@@ -31,8 +31,6 @@ def execute(options: argparse.Namespace) -> int:
     is_path = options.what is not None and Path(options.what).exists()
     start = selection.absolute(options.what) if is_path else Path.cwd()
     workspace = find_workspace(start)
-    if not (is_path or workspace.has_file or workspace.state_folder.exists()):
-        workspace = find_workspace(default_collections_folder())
     history, output = History(workspace), Output(sys.stdout)
     if options.what and not is_path:
         report = history.report(_last(history, options.env) if options.what == "last" else options.what)

@@ -12,7 +12,7 @@ from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import LoadError
 from wasptui.core.reports import json_report
-from wasptui.server.links import Kind, Links, Urls, owning_workspace
+from wasptui.server.links import Kind, Links, Urls
 
 _ROTATIONS: dict[str, tuple[list[Kind], str]] = {
     "--rotate": (["token", "slug"], "replace these links; the old ones stop working at once"),
@@ -52,7 +52,7 @@ def collection_files(path: Path | None) -> tuple[Workspace, list[Path]]:
     files = sorted({*(each.path for each in found.collections), *filter(Path.is_file, found.broken)})
     if not files:
         raise LoadError(*found.problems)
-    return owning_workspace(workspace), files
+    return workspace, files
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -135,6 +135,7 @@ def execute(options: argparse.Namespace) -> int:
 
 def _chosen(found: Found, session: Session, options: argparse.Namespace) -> list[Collection]:
     """Where a choice leaves nothing, `found.broken` is told why."""
+    selection.mention_the_empty(found)
     chosen = [collection for collection in found.collections if collection.steps]
     for collection in () if chosen else found.collections:
         found.broken[collection.path] = (Problem("there is no [[step]] to run", collection.path),)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from wasptui.cli import COMMANDS
+from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import Found, find_collections
 from wasptui.core.collection.workspace import (
-    COLLECTIONS_FOLDER,
     Workspace,
     default_collections_folder,
     find_workspace,
@@ -100,17 +101,19 @@ def select(paths: list[Path]) -> Selection:
             is_one_of_many = path.is_file() and len(given) > 1  # wasptui.toml, swept up by *.toml
             if not is_one_of_many:
                 found.broken[path] = (Problem("no collections here", path),)
-    return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(given[0]), found)
+    existing = next(filter(Path.exists, given), Path.cwd())
+    return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(existing), found)
 
 
 def locate(given: str | None) -> tuple[Workspace, Path]:
     """For a command that works in one place, which may have no collections yet."""
     if given:
         if not (path := absolute(given)).exists():
+            if given in COMMANDS:
+                raise LoadError(Problem(f"the command comes first: wasptui {given} [OPTIONS]"))
             raise LoadError(Problem(f"no such file, folder or command{suggest(given, COMMANDS)}", path))
         return find_workspace(path), path
-    workspace = find_workspace(Path.cwd())
-    path = workspace.root / COLLECTIONS_FOLDER
+    workspace, path = find_workspace(Path.cwd()), default_collections_folder()
     if workspace.has_file:
         return workspace, path
     path = Path.cwd() if not path.exists() and _holds_a_collection(Path.cwd()) else path
@@ -119,6 +122,16 @@ def locate(given: str | None) -> tuple[Workspace, Path]:
 
 def _holds_a_collection(folder: Path) -> bool:
     return any(each.steps for each in find_collections(folder.glob("*.toml")).collections)
+
+
+def mention_the_empty(found: Found) -> None:
+    """One that others need may hold only variables. Any other was probably meant to test something."""
+    needed = {Path(name).stem for collection in found.collections for name in collection.needs}
+    if any(collection.steps for collection in found.collections):
+        for path in (
+            each.path for each in found.collections if not each.steps and each.path.stem not in needed
+        ):
+            Output(sys.stderr).line(("warning: ", "skipped"), f"{display_path(path)} has no [[step]]")
 
 
 def open_session(workspace: Workspace, options: argparse.Namespace) -> Session:

@@ -21,6 +21,7 @@ def execute(options: argparse.Namespace) -> int:
     session = selection.open_session(workspace, options)
     problems = list(dict.fromkeys([*found.problems, *find_mistakes(session, found.collections)]))
     Output(sys.stderr).problems(problems, session.masker)
+    selection.mention_the_empty(found)
     steps = sum(len(collection.steps) for collection in found.collections)
     verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")
     Output(sys.stdout).line(

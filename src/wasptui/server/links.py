@@ -50,12 +50,6 @@ def _new(kind: Kind) -> str:
     return f"wt_{secrets.token_hex(24)}" if kind == "token" else secrets.token_hex(16)
 
 
-def owning_workspace(workspace: Workspace) -> Workspace:
-    """With no wasptui.toml, a subfolder is not a new root: rotating there must revoke the links that are in use."""
-    above = () if workspace.has_file else map(Workspace, (workspace.root, *workspace.root.parents))
-    return next((each for each in above if (each.state_folder / _FILE).is_file()), workspace)
-
-
 class Links:
     """Every call reads the file again, so a rotation by another process counts at once. All raise LoadError."""
 

@@ -61,7 +61,12 @@ def is_something_else(path: Path, data: dict[str, Any]) -> bool:
 
 def _looks_like_steps(value: Any) -> bool:
     first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and "url" in first and bool(first.keys() & {"method", "check", "assert"})
+    if not (isinstance(first, dict) and "url" in first):
+        return False
+    is_all_ours = first.keys() <= (format.STEP.keys or {}).keys() and str(first["url"]).startswith(
+        ("/", "<<", "{{")
+    )
+    return is_all_ours or bool(first.keys() & {"method", "check", "assert"})
 
 
 def find_collections(paths: Iterable[Path]) -> Found:

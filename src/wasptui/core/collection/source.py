@@ -106,6 +106,8 @@ def _hint(line: str) -> str:
         return "; remove the Markdown fence"
     if re.search("[“”‘’]", line):
         return "; use straight quotes"
+    if re.search(r'"[^"]*\s(==|!=|contains|matches|\w+_with)\s*"[^",\]\s]', line):
+        return "; inside double quotes, put a check's text in 'single quotes'"
     if "\xa0" in line:
         return "; the line holds a non-breaking space"
     if "\0" in line:

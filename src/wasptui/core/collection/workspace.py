@@ -15,6 +15,7 @@ from wasptui.core.collection.model import Settings
 from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import BOM, read_text
+from wasptui.core.text import display_path
 
 WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
@@ -86,6 +87,15 @@ class Workspace:
         """The name of a collection in history and baselines, which is the same on every machine."""
         return os.path.relpath(path, self.root)
 
+    def refuse_if_foreign(self, path: Path) -> None:
+        """A collection below another wasptui.toml has other environments, and another production."""
+        for folder in path.parents:
+            if folder == self.root:
+                return
+            if (folder / WORKSPACE_FILE).exists():
+                message = f"it belongs to the workspace in {display_path(folder)}; give that its own command"
+                raise LoadError(Problem(message, path))
+
     def make_state_folder(self) -> Path:
         self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (ignore := self.state_folder / ".gitignore").exists():
@@ -131,16 +141,27 @@ def _unknown_environment(name: str, known: dict[str, Any]) -> str:
 
 
 def find_workspace(start: Path) -> Workspace:
-    """Walk up from a file or folder. With no wasptui.toml, the folder itself is the root."""
+    """Walk up from a file or folder. With no wasptui.toml, the root is the collections' folder."""
     folder = start if start.is_dir() or not start.suffix else start.parent
     for candidate in (folder, *folder.parents):
         if (file := candidate / WORKSPACE_FILE).exists():
             return parse_workspace(Source(file, read_text(file)))
-    return Workspace(folder)
+    # However the path is spelled, it must find the same baselines, drafts and links.
+    if not _is_a_root(folder) and (folder / COLLECTIONS_FOLDER).is_dir():
+        return find_workspace(folder / COLLECTIONS_FOLDER)
+    return Workspace(next(filter(_is_a_root, (folder, *folder.parents)), folder))
+
+
+def _is_a_root(folder: Path) -> bool:
+    state = Workspace(folder).state_folder
+    return folder.name == COLLECTIONS_FOLDER or (os.path.isdir(state) and state.stat().st_uid == os.getuid())
 
 
 def default_collections_folder() -> Path:
-    return find_workspace(Path.cwd()).root / COLLECTIONS_FOLDER
+    workspace = find_workspace(Path.cwd())
+    if workspace.root.name == COLLECTIONS_FOLDER and not (workspace.root / COLLECTIONS_FOLDER).is_dir():
+        return workspace.root
+    return (workspace.root if workspace.has_file else Path.cwd()) / COLLECTIONS_FOLDER
 
 
 def parse_workspace(source: Source) -> Workspace:

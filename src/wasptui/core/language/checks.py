@@ -50,7 +50,12 @@ class Check(NamedTuple):
     operand: Any
 
     def expected(self, lookup: Lookup) -> Any:
-        return _fill(self.operand, lookup)
+        value = _fill(self.operand, lookup)
+        # These are always numbers, so the text of a CSV cell or a --var can only mean one.
+        is_numeric = self.of_length or self.subject.kind in ("status", "duration")
+        if is_numeric and isinstance(self.operand, Variable) and re.fullmatch(r"[0-9]{1,18}", str(value)):
+            return int(value)
+        return value
 
 
 def scan_subject(text: str) -> tuple[Subject, int]:

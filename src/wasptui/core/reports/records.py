@@ -123,7 +123,7 @@ def step_labels(collection: Collection) -> list[str]:
 def collection_record(result: CollectionResult, masker: Masker) -> Record:
     labels = dict(enumerate(step_labels(result.collection)))
     return {
-        "file": display_path(result.collection.path),
+        "file": result.path if (file := display_path(result.collection.path)).startswith("/") else file,
         "name": masker.mask(result.name),
         "path": result.path,
         "row": result.row,

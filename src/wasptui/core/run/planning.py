@@ -46,6 +46,7 @@ class Plan:
         collection, scope = job.collection, job.scope
         if collection.path in self.passes:
             return
+        self._session.workspace.refuse_if_foreign(collection.path)
         rows = [scope.row] if scope and scope.row else self._session.rows(collection)
         if job.with_needs and (scope is None or scope.inherited is None):
             for other in self._needs.direct(collection):

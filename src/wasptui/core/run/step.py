@@ -194,7 +194,7 @@ class StepRun:
             else extract(name, path, response, lookup)
             for name, path in step.extract.items()
         ]
-        is_judged = step.sentence or any(placed.check.subject.kind == "status" for placed in step.checks)
+        is_judged = step.assertion or any(placed.check.subject.kind == "status" for placed in step.checks)
         if response.status >= 400 and not is_judged and not result.errors:
             summary = result.attempts[-1].summary
             result.errors.append(

@@ -50,6 +50,7 @@ def _in_workspace(session: Session) -> Iterator[Problem]:
 
 
 def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:
+    session.workspace.refuse_if_foreign(collection.path)
     scope = session.expected_scope(collection, needs)
     yield from session.usage(collection, scope).problems(session.environments.advice)
     variables = session.variables(collection, scope)

@@ -13,7 +13,7 @@ from wasptui.core.collection.attachments import Attachments
 from wasptui.core.errors import ParseError, StepError
 from wasptui.core.http.messages import Response, UnreadableBody
 from wasptui.core.language.checks import Check, StatusClass, compile_pattern
-from wasptui.core.language.template import Lookup
+from wasptui.core.language.template import Lookup, Variable
 from wasptui.core.masking import Masker
 from wasptui.core.text import shorten
 from wasptui.core.verdict.subjects import MISSING, read, why_missing
@@ -80,7 +80,14 @@ def evaluate(
             if not isinstance(actual, str | list | dict):
                 raise Incomparable("it has no length")
             actual = len(actual)
-        return CheckResult(check, _holds(check, actual, expected) != check.negated, actual, expected)
+        passed = _holds(check, actual, expected) != check.negated
+        is_only_text = (
+            isinstance(check.operand, Variable) and values.is_number(actual) and expected == repr(actual)
+        )
+        remark = (
+            "a CSV cell or a --var is text; JSON data keeps numbers" if is_only_text and not passed else ""
+        )
+        return CheckResult(check, passed, actual, expected, remark)
     except (UnreadableBody, Incomparable, ParseError) as error:
         return CheckResult(check, False, actual, expected, str(error))
 
