@@ -13,6 +13,7 @@ from typing import NamedTuple
 from wasptui.agent.ledger import ledger
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import WasptuiError
+from wasptui.core.switches import is_forbidding
 
 SCOPES = ("run", "write")
 KEY_VARIABLE = "WASPTUI_AGENT_KEY"
@@ -79,7 +80,7 @@ def identify(workspace: Workspace, granted: frozenset[str] = frozenset()) -> Cal
         if granted
         else _by_key(workspace)
     )
-    if os.environ.get("WASPTUI_READ_ONLY", "").strip().lower() not in ("", "0", "false", "no"):
+    if is_forbidding("WASPTUI_READ_ONLY"):
         return caller._replace(scopes=frozenset(), why_not="WASPTUI_READ_ONLY is set, which outranks any key")
     return caller
 

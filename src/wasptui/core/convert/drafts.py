@@ -75,9 +75,9 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def slug(title: str, otherwise: str = "imported") -> str:
+def slug(title: str) -> str:
     """A name for a file or an environment."""
-    return re.sub(r"[\W_]+", "-", title.lower())[:50].strip("-") or otherwise
+    return re.sub(r"[\W_]+", "-", title.lower())[:50].strip("-") or "imported"
 
 
 def unused(name: str, taken: Container[str], separator: str = "_") -> str:

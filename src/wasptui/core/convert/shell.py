@@ -68,10 +68,10 @@ def unescape(text: str) -> str:
 
 
 class Shell:
-    def __init__(self, text: str, known: dict[str, str] | None = None) -> None:
+    def __init__(self, text: str) -> None:
         self._text = text
         self._at = 0
-        self._known = known or {}
+        self._known: dict[str, str] = {}
         self._command = Command(1)
         self._depth = 0
         self._counted = (0, 1)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 
 def _contract(spec: Path) -> Contract:
+    """For another thread, so that neither the import nor the parse holds up a request."""
     from wasptui.core.openapi.conformance import contract_for
 
     return contract_for(spec)

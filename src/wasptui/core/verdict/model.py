@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 from typing import Any, NamedTuple, Protocol
 
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import WasptuiError
+from wasptui.core.switches import is_forbidding
 
 KEY_NAME = "ANTHROPIC_API_KEY"
 MAX_TOKENS = 4096  # room for thinking before the answer
@@ -45,7 +45,7 @@ class Provider(Protocol):
 
 
 def requires_local_ai() -> bool:
-    return os.environ.get("WASPTUI_REQUIRE_LOCAL_AI", "").strip().lower() not in ("", "0", "false", "no")
+    return is_forbidding("WASPTUI_REQUIRE_LOCAL_AI")
 
 
 def read_key(workspace: Workspace, name: str, advice: str) -> str:

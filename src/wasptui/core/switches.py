@@ -1,0 +1,10 @@
+"""Switches in the process environment that forbid something."""
+
+from __future__ import annotations
+
+import os
+
+
+def is_forbidding(name: str) -> bool:
+    """Anything but a plain no counts, so that a misspelt yes still forbids."""
+    return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no")
