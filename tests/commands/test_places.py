@@ -43,3 +43,11 @@ def test_a_report_names_files_alike_from_any_folder(project, monkeypatch):
     project.collection({})
     monkeypatch.chdir(project.write("src/a.txt", "").parent)
     assert cli("run", "--report-json", "-").json["collections"][0]["file"] == "collections/test.toml"
+
+
+def test_generate_sees_the_tests_beside_a_workspace_file_in_the_collections_folder(project, server):
+    (project.root / "wasptui.toml").unlink()
+    project.write("collections/wasptui.toml", {"env": {"local": {"base_url": server.url}}})
+    project.collection({"url": "/a", "check": "status == 200"})
+    project.write("spec.json", '{"openapi": "3.0.0", "paths": {"/a": {"get": {"responses": {"200": {}}}}}}')
+    assert "Nothing is missing" in cli("generate", "spec.json").out

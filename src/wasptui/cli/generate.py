@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
     only = options.only and [each for name in options.only for each in _called(name, spec)]
     out: Path = options.out or default_collections_folder() / TAG
     workspace = find_workspace(out / "any.toml")
-    present = workspace.root / COLLECTIONS_FOLDER if workspace.has_file else default_collections_folder()
+    present = workspace.collections_folder if workspace.has_file else default_collections_folder()
     folders = (out, present) if workspace.has_file or out.is_relative_to(present) else (out,)
     found = find_collections(folder for folder in folders if folder.is_dir())
     session = selection.open_session(workspace, options)

@@ -80,6 +80,12 @@ class Workspace:
         return self.root / ".env"
 
     @property
+    def collections_folder(self) -> Path:
+        """The root itself, where that is the collections' folder."""
+        usual = self.root / COLLECTIONS_FOLDER
+        return self.root if self.root.name == COLLECTIONS_FOLDER and not usual.is_dir() else usual
+
+    @property
     def state_folder(self) -> Path:
         return self.root / ".wasptui"
 
@@ -159,9 +165,9 @@ def _is_a_root(folder: Path) -> bool:
 
 def default_collections_folder() -> Path:
     workspace = find_workspace(Path.cwd())
-    if workspace.root.name == COLLECTIONS_FOLDER and not (workspace.root / COLLECTIONS_FOLDER).is_dir():
-        return workspace.root
-    return (workspace.root if workspace.has_file else Path.cwd()) / COLLECTIONS_FOLDER
+    if workspace.has_file or workspace.collections_folder == workspace.root:
+        return workspace.collections_folder
+    return Path.cwd() / COLLECTIONS_FOLDER
 
 
 def parse_workspace(source: Source) -> Workspace:

@@ -11,7 +11,7 @@ from typing import Any
 
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.source import Source
-from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, parse_workspace
+from wasptui.core.collection.workspace import Workspace, parse_workspace
 from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
 from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing import git
@@ -93,7 +93,7 @@ class Settlement:
     def _add_secrets(self, out: Path) -> None:
         imported, homes = self._imported, self._homes or ["local"]
         # An environment's variable beats a collection's, so a new one must not take a neighbour's name.
-        folders = [folder for folder in {out, self._workspace.root / COLLECTIONS_FOLDER} if folder.is_dir()]
+        folders = [folder for folder in {out, self._workspace.collections_folder} if folder.is_dir()]
         neighbours = {name for each in find_collections(folders).collections for name in each.vars}
         defined = {home: set(_defined(self._tables.get(home, {}))) for home in homes}
         taken = neighbours.union(*defined.values())

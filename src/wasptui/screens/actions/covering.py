@@ -125,7 +125,7 @@ def _measure(ui: Workbench, spec: Spec) -> Flow[Coverage]:
     """Open collections count as they stand, saved or not; the rest of the workspace, as it is on disk."""
     session, sheets = ui.bench.session, ui.bench.shelf.sheets
     collections = [sheet.without_scratch for sheet in ui.bench.shelf.ordered if sheet.collection]
-    folders = {_out(ui), session.workspace.root / COLLECTIONS_FOLDER}
+    folders = {_out(ui), session.workspace.collections_folder}
 
     def job() -> Coverage:
         from wasptui.core.convert.openapi.coverage import measure
