@@ -1,4 +1,4 @@
-# Every target does its own set-up. Choose an interpreter with: make test PYTHON=python3.12
+# Every target does its own set-up. Choose an interpreter with: make test PYTHON=python3.15
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
@@ -23,18 +23,17 @@ bench: .venv/.runtime
 bench-workbench: .venv/.dev
 	$(BIN)/python benchmarks/workbench.py $(ARGS)
 
-# A scratch environment, so that nothing installed by hand gets pinned. httpbin wants another greenlet for each Python.
+# A scratch environment, so that nothing installed by hand gets pinned.
 constraints:
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(PYTHON) -m venv "$$scratch"; \
 	"$$scratch/bin/python" $(INSTALL) --no-compile --editable '.[dev]'; \
 	"$$scratch/bin/python" -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools \
-		--exclude greenlet \
 		> "$$scratch/pins"; \
 	{ echo '# Written by `make constraints`.'; cat "$$scratch/pins"; } > constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wasptui needs Python 3.11 or newer: set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "wasptui needs Python 3.15 or newer: set PYTHON")'
 	$(PYTHON) -m venv .venv
 
 .venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,7 +1,5 @@
 """A loopback API that hands out ids and counts how they come back. One event loop keeps it out of the way."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import multiprocessing
@@ -66,7 +64,7 @@ class ChainServer:
                     waiting -= 1
                     is_wrong = requests == 1 and self._fault.value >= 0
                     writer.write(_response(new, FAULTS[self._fault.value] if is_wrong else None))
-            except (asyncio.IncompleteReadError, ConnectionError):
+            except asyncio.IncompleteReadError, ConnectionError:
                 writer.close()
 
         await (await asyncio.start_server(converse, sock=listener, backlog=256)).serve_forever()

@@ -34,8 +34,6 @@ npm. What they depend on is not pinned. Every runner gets a temporary home and a
 for the path, the locale, DO_NOT_TRACK and NO_UPDATE_NOTIFIER.
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import signal

@@ -1,7 +1,5 @@
 """The wall time and peak memory of a command, from its start to its exit. Linux only."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

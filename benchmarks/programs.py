@@ -1,7 +1,5 @@
 """How each program is given requests, started, and seen to answer a key."""
 
-from __future__ import annotations
-
 import os
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """How each command-line runner is installed, given the same flows, and started."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import subprocess

@@ -14,8 +14,6 @@ history  A collection of 10 steps that has already run 100 and 1,000 times.
 spec     An OpenAPI spec of 100 and of 1,000 operations, a fifth of which a collection already tests.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import shutil

@@ -1,7 +1,5 @@
 """A loopback API, in its own process so that it never waits for the terminal emulator."""
 
-from __future__ import annotations
-
 import json
 import multiprocessing
 import time

@@ -1,7 +1,5 @@
 """A program in a real pseudo-terminal, with its screen and the time at which each byte arrived."""
 
-from __future__ import annotations
-
 import os
 import pty
 import queue

@@ -27,8 +27,6 @@ bytes   Everything written from a key until the terminal is quiet. Posting's cur
 large   wasptui alone on one file of 10,000 steps.
 """
 
-from __future__ import annotations
-
 import argparse
 import signal
 import sys

@@ -1,7 +1,5 @@
 """The Textual app: start-up, themes, signals, and a crash report that shows no values."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import os

@@ -1,7 +1,5 @@
 """Copying to the clipboard of the machine where the user sits, and saying truthfully how far that got."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -18,7 +16,7 @@ def _pipe(command: list[str], text: str) -> bool:
             stderr=subprocess.DEVNULL,
             timeout=3,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
     return done.returncode == 0
 

@@ -1,7 +1,5 @@
 """Every action and its keys, as data, and the user's config file that changes them."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

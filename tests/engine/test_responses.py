@@ -1,9 +1,9 @@
 import gzip
 import zlib
+from compression import zstd
 
 import brotli
 import pytest
-import zstandard
 from support import Hang, Raw, Reply
 
 from wasptui.core import limits, values
@@ -23,7 +23,7 @@ BYTES = TEXT.encode()
         (gzip.compress(BYTES), {"Content-Encoding": "gzip"}),
         (zlib.compress(BYTES), {"Content-Encoding": "deflate"}),
         (brotli.compress(BYTES), {"Content-Encoding": "br"}),
-        (zstandard.compress(BYTES), {"Content-Encoding": "zstd"}),
+        (zstd.compress(BYTES), {"Content-Encoding": "zstd"}),
         (brotli.compress(gzip.compress(BYTES)), {"Content-Encoding": "gzip, br"}),
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
@@ -40,7 +40,7 @@ async def test_decodes(project, server, body, headers):
         ("gzip", gzip.compress),
         ("deflate", zlib.compress),
         ("br", brotli.compress),
-        ("zstd", zstandard.compress),
+        ("zstd", zstd.compress),
     ],
 )
 async def test_a_cut_compressed_body_keeps_its_status_and_passes_no_body_check(

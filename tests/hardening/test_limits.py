@@ -3,11 +3,11 @@
 import re
 import sys
 import zlib
+from compression import zstd
 from pathlib import Path
 
 import brotli
 import pytest
-import zstandard
 from hardening.capping import capped
 from support import Reply, cli
 
@@ -76,7 +76,7 @@ def bomb(coding, megabytes):
         pack, finish = packer.process, packer.finish
     else:
         is_zstd = coding == "zstd"
-        packer = zstandard.ZstdCompressor().compressobj() if is_zstd else zlib.compressobj(1, wbits=31)
+        packer = zstd.ZstdCompressor() if is_zstd else zlib.compressobj(1, wbits=31)
         pack, finish = packer.compress, packer.flush
     return b"".join(pack(bytes(MB)) for _ in range(megabytes)) + pack(b"\0") + finish()
 
@@ -102,7 +102,7 @@ def test_a_long_chain_of_needs_is_not_called_a_circle(project):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 def test_json_within_the_limit_that_outgrows_memory(project, server):
-    body = zstandard.compress(b"[" + b'"ab",' * 30_000_000 + b"1]")
+    body = zstd.compress(b"[" + b'"ab",' * 30_000_000 + b"1]")
     server.on("/", Reply(body, headers={"Content-Encoding": "zstd", "Content-Type": "application/json"}))
     project.collection({"check": "$[0] exists"})
     code, said = capped("run")

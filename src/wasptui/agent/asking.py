@@ -1,7 +1,5 @@
 """The same tools in a loop with Claude, for people with no MCP client."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
@@ -73,7 +71,7 @@ async def _turn(claude: Claude, **request: Any) -> tuple[str | None, list[dict[s
         return message.stop_reason, blocks
     except TimeoutError:
         raise ModelError(f"the model did not answer within {_TURN_SECONDS} s") from None
-    except (ValueError, TypeError, AttributeError, LookupError):
+    except ValueError, TypeError, AttributeError, LookupError:
         raise ModelError("the model's answer could not be read") from None
 
 

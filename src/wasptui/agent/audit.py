@@ -1,7 +1,5 @@
 """The log of every call, which is also what the rate limit counts."""
 
-from __future__ import annotations
-
 import time
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The collections, kept from one call to the next, and the credentials that are typed into them."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Tools that read, check, add and propose collections."""
 
-from __future__ import annotations
-
 from pydantic import BaseModel, Field
 
 from wasptui.agent import proposals

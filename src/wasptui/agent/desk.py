@@ -1,7 +1,5 @@
 """What a tool works with during one call: the workspace as it is now, seen through the guardrails."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace

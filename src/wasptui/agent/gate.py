@@ -1,7 +1,5 @@
 """The one way in for an agent: who is calling, how often, whether it may, and what it gets to see."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import json

@@ -1,7 +1,5 @@
 """What an agent is told: how to behave, the file format, and three ready-made requests."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from wasptui.core.collection import format

@@ -1,7 +1,5 @@
 """Keys, of which only the hash is kept, and what a caller may do."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

@@ -1,7 +1,5 @@
 """The database of keys, calls and proposals."""
 
-from __future__ import annotations
-
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import Database
 

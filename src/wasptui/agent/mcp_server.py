@@ -1,7 +1,5 @@
 """The tools over MCP. The SDK's low-level server is used so that even a malformed call reaches the gate and its log."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import signal

@@ -1,7 +1,5 @@
 """Changes that an agent would like to make. Only a person applies one."""
 
-from __future__ import annotations
-
 import time
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The types of the tools' results, and fitting one into the size limit."""
 
-from __future__ import annotations
-
 import json
 from bisect import bisect_right
 from typing import Any, ClassVar

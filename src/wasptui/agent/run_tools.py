@@ -1,7 +1,5 @@
 """Tools that send requests, all through our own runner, and that read past runs."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Mapping, Sequence
 from pathlib import Path

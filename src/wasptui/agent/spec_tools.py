@@ -1,7 +1,5 @@
 """Tools that work from an OpenAPI spec. None of them uses a model."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

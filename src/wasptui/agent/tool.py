@@ -1,14 +1,10 @@
 """What a tool is."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 from wasptui.agent.results import Arguments, Result
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Tool(NamedTuple):
@@ -23,7 +19,7 @@ class Tool(NamedTuple):
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(scope: str | None = None) -> Callable[[F], F]:
+def tool[F: Callable[..., Any]](scope: str | None = None) -> Callable[[F], F]:
     """For a function of (desk, given). Its annotations are its schemas, and its docstring tells the agent of it."""
 
     def register(function: F) -> F:

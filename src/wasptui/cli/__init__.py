@@ -1,7 +1,5 @@
 """The command line. Each command is a module with `configure` and `execute`, imported only when it runs."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import importlib
@@ -11,6 +9,8 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from wasptui import __version__
+lazy from wasptui.cli.output import Output, print_error
+lazy from wasptui.core.errors import LoadError, Problem, WasptuiError
 
 COMMANDS = {
     "run": "run collections and report, for you or for CI",
@@ -56,9 +56,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module = command_module(name)
         module.configure(parser)
         options = parser.parse_intermixed_args(arguments)
-        from wasptui.cli.output import Output, print_error
-        from wasptui.core.errors import LoadError, Problem, WasptuiError
-
         try:
             exit_code: int = module.execute(options)
             sys.stdout.flush()

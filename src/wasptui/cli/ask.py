@@ -1,7 +1,5 @@
 """`wasptui ask`."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import sys
@@ -11,6 +9,8 @@ from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core import limits
 from wasptui.core.errors import WasptuiError
+lazy from wasptui.agent.asking import ask
+lazy from wasptui.agent.gate import Gate
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from wasptui.agent.asking import ask
-    from wasptui.agent.gate import Gate
-
     if not options.goal.strip():
         raise WasptuiError("say what you want done")
     output = Output(sys.stdout)

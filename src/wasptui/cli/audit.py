@@ -1,7 +1,5 @@
 """`wasptui audit`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

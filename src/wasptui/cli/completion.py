@@ -1,8 +1,8 @@
 """`wasptui completion`."""
 
-from __future__ import annotations
-
 import argparse
+
+lazy import shtab
 
 from wasptui.cli import COMMANDS, command_module
 
@@ -14,8 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    import shtab
-
     parser = argparse.ArgumentParser("wasptui")
     parser.add_argument("--version", action="store_true", help="show the version")
     parser.add_argument("--env", help="an environment of wasptui.toml")

@@ -1,7 +1,5 @@
 """A run, streamed as readable lines."""
 
-from __future__ import annotations
-
 import shutil
 from collections import Counter, deque
 from time import monotonic

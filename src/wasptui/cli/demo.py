@@ -1,7 +1,5 @@
 """`wasptui demo`."""
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from contextlib import chdir

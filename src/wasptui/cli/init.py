@@ -1,7 +1,5 @@
 """`wasptui init`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

@@ -1,7 +1,5 @@
 """`wasptui keys`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import re

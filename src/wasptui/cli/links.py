@@ -1,7 +1,5 @@
 """`wasptui links`."""
 
-from __future__ import annotations
-
 import argparse
 import re
 import sys

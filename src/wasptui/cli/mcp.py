@@ -1,13 +1,13 @@
 """`wasptui mcp`."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import sys
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
+lazy from wasptui.agent.gate import Gate
+lazy from wasptui.agent.mcp_server import serve
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +15,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from wasptui.agent.gate import Gate
-    from wasptui.agent.mcp_server import serve
-
     asyncio.run(serve(Gate(*selection.locate(options.path), "mcp", notify=Output(sys.stderr).line)))
     return 0

@@ -1,7 +1,5 @@
 """Writing to a terminal or a pipe. Every piece of text is made harmless on its way out."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """`wasptui pin`."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import sys

@@ -1,7 +1,5 @@
 """`wasptui proposals`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

@@ -1,7 +1,5 @@
 """`wasptui run`."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import importlib

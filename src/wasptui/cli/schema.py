@@ -1,7 +1,5 @@
 """`wasptui schema`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 

@@ -1,7 +1,5 @@
 """The options that choose collections and an environment, shared by the commands that read them."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

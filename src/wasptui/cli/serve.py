@@ -1,7 +1,5 @@
 """`wasptui serve`."""
 
-from __future__ import annotations
-
 import argparse
 import ipaddress
 import socket
@@ -19,6 +17,8 @@ from wasptui.core.reports.records import Record, problem_text
 from wasptui.core.run.results import MARKS
 from wasptui.server.links import DEFAULT_PORT, Links
 from wasptui.server.runs import HOW_TO_OPEN, Runs, Target
+lazy from wasptui.server.listening import listen, serve
+lazy from wasptui.server.routes import Routes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,9 +46,6 @@ def _port(given: str) -> int:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from wasptui.server.listening import listen, serve
-    from wasptui.server.routes import Routes
-
     workspace, files = collection_files(options.path)
     session = selection.open_session(workspace, options)
     environment = session.environment.name

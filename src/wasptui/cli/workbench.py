@@ -1,11 +1,13 @@
 """`wasptui [PATH]`."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import os
 import sys
+
+lazy from wasptui.app import open_workbench
+lazy from wasptui.cli.selection import locate
+lazy from wasptui.core.errors import LoadError, Problem
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     gc.disable()  # start-up makes only objects that stay; the app turns it on again once it has drawn
-    from wasptui.cli.selection import locate
-    from wasptui.core.errors import LoadError, Problem
-
     workspace, path = locate(options.path)
     environment = workspace.environment(options.env)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -26,6 +25,4 @@ def execute(options: argparse.Namespace) -> int:
         )
 
     os.environ.setdefault("ESCDELAY", "30")  # with Textual's 100 ms, a quick key after Esc swallows the Esc
-    from wasptui.app import open_workbench
-
     return open_workbench(path, workspace, environment)

@@ -1,7 +1,5 @@
 """Recognising a credential by the name it travels under."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A private SQLite file in the workspace's state folder, safe for several processes and after a kill."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import zlib

@@ -6,11 +6,10 @@ WasptuiError
 └── StepError     a step cannot be sent or cannot go on
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+lazy from difflib import get_close_matches
 
 from wasptui.core.text import display_path
 
@@ -51,8 +50,6 @@ class StepError(WasptuiError):
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The tail of a message that names the nearest right name, or "" when none is near."""
-    from difflib import get_close_matches
-
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(word.lower()[:100], by_lower, n=1)
     return f"; did you mean `{by_lower[nearest[0]]}`?" if nearest else ""

@@ -1,7 +1,5 @@
 """The one place that reads and writes users' text files."""
 
-from __future__ import annotations
-
 import os
 import stat
 from pathlib import Path

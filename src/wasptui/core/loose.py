@@ -1,7 +1,5 @@
 """Reading other tools' JSON and YAML, in which any member may be missing or of another type."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wasptui.core import values

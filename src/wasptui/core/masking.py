@@ -1,7 +1,5 @@
 """Hiding secrets by value. Whatever shows, stores or forwards text passes it through a Masker."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Switches in the process environment that forbid something."""
 
-from __future__ import annotations
-
 import os
 
 

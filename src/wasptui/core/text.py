@@ -1,7 +1,5 @@
 """Small helpers for text that a person will read."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

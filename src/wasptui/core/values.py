@@ -1,7 +1,5 @@
 """JSON values that keep what the sender wrote: every digit, and members that repeat a name."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """A small shop API, and a workspace of the example collections to try on it."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

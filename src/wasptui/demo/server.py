@@ -1,7 +1,5 @@
 """Serving the shop on a free loopback port."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The demo shop's behaviour. openapi.json, beside this file, describes it."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets
@@ -37,7 +35,7 @@ class Call(NamedTuple):
     def field(self, name: str, kind: type, is_valid: Callable[[Any], object] = bool) -> Any:
         try:
             value = json.loads(self.content)[name]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise Refusal(422, f"send a JSON object with `{name}`") from None
         if type(value) is not kind or not is_valid(value):
             raise Refusal(422, f"`{name}` is not valid")

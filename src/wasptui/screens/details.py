@@ -1,7 +1,5 @@
 """What the detail pane shows for the selected step, with its filter and search."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import islice

@@ -4,10 +4,8 @@ An action is a function. One that needs an answer is a generator: it yields a Di
 or is closed if the user backs out. It yields Work for something that must not run on the screen's thread.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual import events
 
@@ -16,8 +14,6 @@ from wasptui.widgets.rows import Piece
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
-
-T = TypeVar("T")
 
 
 class Hint(NamedTuple):
@@ -68,4 +64,4 @@ class Work(NamedTuple):
     job: Callable[[], Any]
 
 
-Flow = Generator[Dialog | Work, Any, T]
+type Flow[T] = Generator[Dialog | Work, Any, T]

@@ -1,7 +1,5 @@
 """Questions: a choice by one key, a line of text, a pick from a list, and a wait."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple

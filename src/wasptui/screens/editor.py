@@ -1,7 +1,5 @@
 """The form in which a step, or a collection's head, is edited."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The bottom line: a message, a question, or the keys that matter here."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

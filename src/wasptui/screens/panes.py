@@ -1,7 +1,5 @@
 """Laying the panes out for the terminal's size, and filling them from the state."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

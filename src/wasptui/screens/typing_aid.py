@@ -1,7 +1,5 @@
 """Completion for a text field. The choices stand on the bottom line, so they hide nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +13,8 @@ from wasptui.screens.dialog import Hint
 from wasptui.state.background import Background
 from wasptui.widgets.field import Field
 from wasptui.widgets.rows import Piece
+lazy from wasptui.core.convert.openapi.requests import templates_of
+lazy from wasptui.core.openapi.conformance import contract_for
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -24,9 +24,6 @@ def _spec_paths(spec: Path | None) -> list[str]:
     """Slow the first time, so never on the screen's thread."""
     if spec is None:
         return []
-    from wasptui.core.convert.openapi.requests import templates_of
-    from wasptui.core.openapi.conformance import contract_for
-
     try:
         return templates_of(contract_for(spec).spec)
     except LoadError:  # sending the step says why

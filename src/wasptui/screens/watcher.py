@@ -1,7 +1,5 @@
 """Between keys: following the disk, and keeping drafts."""
 
-from __future__ import annotations
-
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING
 from wasptui.core.errors import LoadError
 from wasptui.screens.dialog import Flow, Work
 from wasptui.state.shelf import Sighting
+lazy from wasptui.core.editing import git
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -37,8 +36,6 @@ class Watcher:
             threading.Thread(target=self._look, daemon=True).start()
 
     def _look(self) -> None:
-        from wasptui.core.editing import git
-
         shelf = self._ui.bench.shelf
         sightings = shelf.look()
         marks = git.marks(shelf.folder) if sightings or self._polls % _GIT_EVERY == 0 else shelf.git_marks

@@ -1,7 +1,5 @@
 """The one screen. It routes keys to actions, and lets actions hold a dialogue with the user."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from typing import Any, NamedTuple

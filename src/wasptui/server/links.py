@@ -1,7 +1,5 @@
 """Each collection's secret trigger token and its report slug."""
 
-from __future__ import annotations
-
 import fcntl
 import json
 import os
@@ -99,7 +97,7 @@ class Links:
             entries = data["collections"].values()
             if not all(shape.fullmatch(entry[kind]) for entry in entries for kind, shape in _SHAPES.items()):
                 raise ValueError
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise LoadError(Problem("it is damaged; delete it to make new links", self.file)) from None
         return data
 

@@ -1,7 +1,5 @@
 """The three URLs."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -1,7 +1,5 @@
 """Triggered runs: their queue, and finding one again."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections import deque

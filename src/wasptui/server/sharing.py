@@ -1,7 +1,5 @@
 """The part of a run that one collection's slug may see, and the verdict on it."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from wasptui.core.reports.records import Record, steps_of

@@ -1,17 +1,12 @@
 """Values that may be slow to work out, such as the view of a huge body."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 _PATIENCE_SECONDS = 0.02  # most are ready within this, and then nothing flickers
 
 
-class Background(Generic[T]):
+class Background[T]:
     """Holds the value for the latest key. Requests that were overtaken are never started."""
 
     def __init__(self, on_ready: Callable[[], None]) -> None:

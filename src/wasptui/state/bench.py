@@ -1,7 +1,5 @@
 """Everything that one workbench has open."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +18,7 @@ from wasptui.state.engine import Engine
 from wasptui.state.live_run import LiveRun
 from wasptui.state.sheet import Sheet
 from wasptui.state.shelf import Shelf
+lazy from wasptui.core.editing.spelling import spell_members
 
 _NO_MASK = Masker()
 
@@ -134,8 +133,6 @@ class Bench:
         for sheet in (self.blank, *self.shelf.ordered):
             document, typed = sheet.document, typing if sheet is self.sheet else None
             if typed or document.is_unsaved or sheet.scratch:
-                from wasptui.core.editing.spelling import spell_members
-
                 file = os.path.relpath(sheet.path, self.workspace.root)
                 scratch = spell_members(sheet.scratch) if sheet.scratch else None
                 drafts.append(Draft(file, document.version.text, document.saved_text, scratch, typed))

@@ -1,15 +1,11 @@
 """The thread on which runs happen, so that no request, check or import holds up a key."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Engine:
@@ -17,7 +13,7 @@ class Engine:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="engine", daemon=True)
 
-    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+    def submit[T](self, work: Coroutine[Any, Any, T]) -> Future[T]:
         if self._thread.ident is None:
             self._thread.start()
         return asyncio.run_coroutine_threadsafe(work, self._loop)

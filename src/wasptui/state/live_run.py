@@ -1,7 +1,5 @@
 """A run in flight, and the slots that its events fill."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One open collection: its document, what each step last did, and what its runs captured."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +12,7 @@ from wasptui.core.editing.document import Document, Version
 from wasptui.core.errors import WasptuiError
 from wasptui.core.run.results import MARKS, StepResult
 from wasptui.core.run.session import Scope
+lazy from wasptui.core.editing import changes
 
 
 @dataclass(eq=False)
@@ -106,8 +105,6 @@ class Sheet:
         self.sync()
 
     def set_step(self, slot: Slot, table: dict[str, Any]) -> None:
-        from wasptui.core.editing import changes
-
         if self.is_scratch(slot):
             self.set_scratch(table)
         else:

@@ -1,7 +1,5 @@
 """The collection files under one path, kept in step with the disk."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The Checks tab: why a step passed or failed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from wasptui.core import text

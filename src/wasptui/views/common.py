@@ -1,7 +1,5 @@
 """Rows that several views need."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Container, Iterable
 
@@ -13,6 +11,7 @@ from wasptui.core.language.template import MARKER
 from wasptui.core.masking import Masker
 from wasptui.core.text import shorten, visible
 from wasptui.widgets.rows import Node, Piece, Row, line, width_of
+lazy from wasptui.core.editing.diffs import diff_lines
 
 
 def paragraph(
@@ -67,8 +66,6 @@ def problem_rows(problems: Iterable[Problem], width: int, masker: Masker) -> lis
 
 
 def diff_rows(before: str, after: str, masker: Masker, names: tuple[str, str]) -> list[Node]:
-    from wasptui.core.editing.diffs import diff_lines
-
     legend = Node([(f"- {names[0]}", "failed"), ("   ", "plain"), (f"+ {names[1]}", "passed")])
     unseen = [line("They differ only in line endings or in a masked secret.", "dim")] * (before != after)
     return [legend, *([line(*each) for each in diff_lines(before, after, masker)] or unseen)]

@@ -1,7 +1,5 @@
 """Finding by a few letters."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The rows of the coverage screen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from wasptui.core.convert.openapi import listing

@@ -1,7 +1,5 @@
 """The top line: which file, which environment, and how the run stands."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from wasptui.core.run.results import MARKS

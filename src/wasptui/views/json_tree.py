@@ -1,7 +1,5 @@
 """A JSON value as foldable rows, each of which knows its path."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple

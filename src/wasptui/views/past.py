@@ -1,7 +1,5 @@
 """Past runs, trends and differences."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from statistics import median

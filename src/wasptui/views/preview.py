@@ -1,7 +1,5 @@
 """Below the editor: what is wrong with the typed text, and how its checks fare on the last response."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from wasptui.core.collection.attachments import Attachments

@@ -1,7 +1,5 @@
 """The Request tab: the request as it was sent or, before that, as it is written."""
 
-from __future__ import annotations
-
 from collections.abc import Collection as Names
 
 from wasptui.core.collection.model import Collection, Step

@@ -1,7 +1,5 @@
 """The list of steps."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from wasptui.core import text

@@ -1,7 +1,5 @@
 """Text, XML, HTML and binary bodies as rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The tree of collections."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What stands in the detail pane while there is no step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from wasptui.widgets.rows import Node, line

@@ -1,7 +1,5 @@
 """A line of the screen whose parts can be clicked. A long message may give it more lines."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from textual import events

@@ -1,7 +1,5 @@
 """A widget that repaints only the lines that changed."""
 
-from __future__ import annotations
-
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget

@@ -1,7 +1,5 @@
 """A text field that grows with its text and marks the variables in it."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 from rich.text import Text

@@ -1,7 +1,5 @@
 """A foldable tree of rows with a cursor. Its cost follows the height of the screen, not the content."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import islice
 

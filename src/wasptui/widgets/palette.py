@@ -1,7 +1,5 @@
 """The colours of each role. They come from the 256-colour table, which costs the fewest bytes on a slow link."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What there is to draw: rows of plain text with roles, in trees that are built only where they are seen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 

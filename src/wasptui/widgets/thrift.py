@@ -3,8 +3,6 @@
 Textual sends whole spans, each with its full style and a reset. Over a slow link that is most of the bytes.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

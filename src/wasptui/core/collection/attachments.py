@@ -1,7 +1,5 @@
 """The other files that a collection names: uploads, schemas, data. They are all read through here."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The keys of `auth`, which depend on its type."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wasptui.core.collection.shapes import TEMPLATE, choice, table

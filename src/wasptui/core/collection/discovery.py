@@ -1,7 +1,5 @@
 """Finding the collections under some paths."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator

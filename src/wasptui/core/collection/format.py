@@ -1,7 +1,5 @@
 """Every key of a collection and of wasptui.toml, as data."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from typing import Any

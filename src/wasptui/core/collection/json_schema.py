@@ -1,7 +1,5 @@
 """The format's shapes as JSON Schema, with which an editor completes and checks a file."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wasptui.core.collection import format

@@ -1,7 +1,5 @@
 """From a collection's text to its model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

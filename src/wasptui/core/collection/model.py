@@ -1,7 +1,5 @@
 """A collection, as the engine sees it. Text still holds its variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Resolving `needs`: the collections that run first."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The rows of a collection's `data` file."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Describing what a TOML value may look like, and finding where a file departs from that."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace

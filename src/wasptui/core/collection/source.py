@@ -1,7 +1,5 @@
 """A TOML file's text, and the line on which each of its keys stands."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Which steps give and which steps use each variable, worked out without sending."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 
 from wasptui.core.collection.model import Collection, Step

@@ -1,7 +1,5 @@
 """What a variable's name stands for at a moment in a run."""
 
-from __future__ import annotations
-
 import random
 import time
 import uuid

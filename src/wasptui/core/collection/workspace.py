@@ -1,13 +1,13 @@
 """wasptui.toml: environments, their secrets, and where local state lives."""
 
-from __future__ import annotations
-
 import io
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+
+lazy from dotenv.parser import parse_stream
 
 from wasptui.core.collection import format, shapes
 from wasptui.core.collection.loading import settings
@@ -128,8 +128,6 @@ class Workspace:
     def dotenv(self) -> dict[str, str | None]:
         if not self.dotenv_file.is_file():
             return {}
-        from dotenv.parser import parse_stream
-
         text = read_text(self.dotenv_file).removeprefix(BOM)
         found = {}
         for binding in parse_stream(io.StringIO(text, newline=None)):

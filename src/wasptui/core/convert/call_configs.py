@@ -1,7 +1,5 @@
 """JSON API-call configs: objects with `configName`, `url`, `method`, `headers` and `body`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Masking the credentials in lines that are kept as comments."""
 
-from __future__ import annotations
-
 import re
 
 from wasptui.core.credentials import is_credential_name, named_credentials

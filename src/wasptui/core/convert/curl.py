@@ -1,7 +1,5 @@
 """curl commands as steps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What curl's options say about a request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Telling a curl command from other text, without loading its parser."""
 
-from __future__ import annotations
-
 import re
 
 _START = r"[ \t]*+(?:[$>%] +|PS[^>\n]*> *)?(?:curl(?:\.exe)?|Invoke-WebRequest|Invoke-RestMethod)\s"

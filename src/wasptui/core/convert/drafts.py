@@ -1,7 +1,5 @@
 """Collections that are not written yet, as an importer or a generator hands them over."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field

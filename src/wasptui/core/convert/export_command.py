@@ -1,7 +1,5 @@
 """One step as a curl command. The engine builds the request, so curl sends the same one."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The variables of an export: plain values are filled in, and the rest are left to the shell."""
 
-from __future__ import annotations
-
 import re
 from operator import methodcaller
 from typing import Any

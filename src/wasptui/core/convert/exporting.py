@@ -1,7 +1,5 @@
 """Steps and collections as a script of curl commands, for a POSIX shell."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from wasptui.core.collection.model import Collection, Step

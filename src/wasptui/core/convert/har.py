@@ -1,7 +1,5 @@
 """The API calls in a browser's HAR recording."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Iterator

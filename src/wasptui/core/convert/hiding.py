@@ -1,7 +1,5 @@
 """Taking the literal credentials out of requests, and leaving variables in their place."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """.http files, as REST Client, JetBrains' client and httpYac read them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Recognising what a source is, and turning it into drafts."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable
@@ -21,6 +19,7 @@ from wasptui.core.convert.writing import drop_unsound
 from wasptui.core.errors import ParseError
 from wasptui.core.files import BOM
 from wasptui.core.openapi.documents import refusal_at
+lazy from wasptui.core.convert.openapi.importing import import_spec
 
 _UNKNOWN = (
     "this is not a curl command, a Postman collection or environment, an OpenAPI spec, a HAR recording, "
@@ -135,8 +134,6 @@ def looks_like_spec(text: str) -> bool:
 
 
 def _import_spec(text: str, path: Path | None) -> Imported:
-    from wasptui.core.convert.openapi.importing import import_spec
-
     if not looks_like_spec(text):
         raise ParseError(_UNKNOWN)
     return import_spec(text, path)

@@ -4,8 +4,6 @@ An importer marks them with a character that no text can hold. Whatever else loo
 the decoding is then known to be literal.
 """
 
-from __future__ import annotations
-
 import re
 
 from wasptui.core.language import template

@@ -3,8 +3,6 @@
 A collection becomes one file, because its requests run in order and share variables and cookies.
 """
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Postman's auth helpers as `auth` tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

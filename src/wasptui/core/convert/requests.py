@@ -1,7 +1,5 @@
 """From a request as another tool describes it to the step that a person would have typed."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Container, Iterable

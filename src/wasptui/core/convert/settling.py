@@ -1,7 +1,5 @@
 """Fitting an import into a workspace: its environments, its secrets, and the variables that it lacks."""
 
-from __future__ import annotations
-
 import copy
 import os
 import re

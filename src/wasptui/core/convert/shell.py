@@ -1,7 +1,5 @@
 """Splitting POSIX shell text into commands and their words. Nothing is run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Writing POSIX shell words, in which some values are left to shell variables."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

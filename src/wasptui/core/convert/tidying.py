@@ -1,7 +1,5 @@
 """Saying once, at the top of a collection, what all of its steps repeat."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -1,7 +1,5 @@
 """Holding back an imported step that would upload a file of the source's choosing."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 
@@ -33,5 +31,5 @@ def _beside(name: str, folder: Path) -> Path | None:
         file = (folder / name.replace("\\", "/")).resolve()
         parts = file.relative_to(folder.resolve()).parts
         return file if file.is_file() and not any(part.startswith(".") for part in parts) else None
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         return None

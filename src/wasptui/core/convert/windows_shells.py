@@ -1,7 +1,5 @@
 """Splitting the command lines of cmd.exe and PowerShell."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Putting an import on disk. Nothing that is there is overwritten."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """`auth` as text to type: its type on the first line, then `key = value` lines."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wasptui.core.editing import lines

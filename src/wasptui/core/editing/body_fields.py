@@ -1,7 +1,5 @@
 """Each kind of request body as text to type, and back."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,11 +1,10 @@
 """Edits to a collection's text that leave comments, order and line endings as they were."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+lazy from difflib import SequenceMatcher
 
 import tomlrt
 
@@ -85,8 +84,6 @@ class Patch:
             target.sort(key=lambda key: order.get(key, len(order)))
 
     def _merge_list(self, target: tomlrt.Array, old: list[Any], new: list[Any], is_inline: bool) -> None:
-        from difflib import SequenceMatcher
-
         matcher = SequenceMatcher(None, [*map(repr, old)], [*map(repr, new)])
         for kind, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
             if kind != "equal":

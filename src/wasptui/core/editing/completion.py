@@ -1,7 +1,5 @@
 """What could come next in a field."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import islice
@@ -121,7 +119,7 @@ def _paths(typed: str, response: Response | None) -> Iterable[str]:
         return ()
     try:
         found = paths.parse(parent or "$").find(response.json, str) if response else []
-    except (WasptuiError, UnreadableBody):
+    except WasptuiError, UnreadableBody:
         return ()
     value: Any = found[0] if found else None
     if isinstance(value, list):

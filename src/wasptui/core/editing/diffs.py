@@ -1,7 +1,5 @@
 """The difference between two texts, masked, for a person to approve."""
 
-from __future__ import annotations
-
 from difflib import unified_diff
 
 from wasptui.core.masking import Masker

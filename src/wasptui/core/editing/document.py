@@ -1,7 +1,5 @@
 """One collection file while it is being edited: its draft, its undo history and its state on disk."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

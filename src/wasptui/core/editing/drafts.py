@@ -4,8 +4,6 @@ Each workbench holds a lock on a file of its own. The system frees it however th
 draft whose lock is free has lost its owner.
 """
 
-from __future__ import annotations
-
 import fcntl
 import json
 import os
@@ -58,7 +56,7 @@ class Drafts:
             try:
                 if file != self._file and self._lock(file):
                     orphans[file] = [Draft(**entry) for entry in json.loads(file.read_bytes())["drafts"]]
-            except (OSError, ValueError, LookupError, TypeError):
+            except OSError, ValueError, LookupError, TypeError:
                 continue  # left in place: a person may still make something of it
         return orphans
 

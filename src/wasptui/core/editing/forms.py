@@ -1,7 +1,5 @@
 """A step, or a collection's head, as text fields. Only a field that was retyped changes the table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path

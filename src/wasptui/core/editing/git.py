@@ -1,7 +1,5 @@
 """What git knows about files. Without git, or outside a repository, it knows nothing."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile
@@ -18,7 +16,7 @@ def _git(folder: Path, *arguments: str) -> str:
             capture_output=True,
             timeout=10,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return os.fsdecode(done.stdout) if done.returncode == 0 else ""
 

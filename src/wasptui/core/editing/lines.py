@@ -1,7 +1,5 @@
 """Tables as the lines a person types: `Name: value`, `name = value` and JSON."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import Any

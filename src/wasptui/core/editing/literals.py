@@ -1,7 +1,5 @@
 """Credentials typed straight into a collection, and moving them out to .env."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple

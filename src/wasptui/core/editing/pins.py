@@ -1,7 +1,5 @@
 """Asking for a step's pin, and writing it into the collection."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from wasptui.core.collection.model import Step

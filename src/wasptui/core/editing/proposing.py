@@ -1,7 +1,5 @@
 """Sensible first drafts: a step from one typed line, and a check or a name from one value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

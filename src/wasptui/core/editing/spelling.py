@@ -1,7 +1,5 @@
 """Writing values as TOML that reads like the examples."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """What differs between two recorded responses, by path and not by line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 

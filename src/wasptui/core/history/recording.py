@@ -1,7 +1,5 @@
 """A run that is compared with its baseline as it goes, and stored when it ends. Every front end uses this one."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Comparing a step with its baseline."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -123,7 +121,7 @@ def _read(path: Path, environment: str) -> _Report:
             if not (isinstance(name, str) and isinstance(each["key"], str)):
                 raise TypeError
         ran_on = data["environment"] or ""
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise LoadError(Problem("not a report written by `wasptui run --report-json`", path)) from None
     if ran_on != environment:
         raise LoadError(

@@ -1,7 +1,5 @@
 """The SQLite file of past runs and baselines. It is given only masked records."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import zlib

@@ -3,8 +3,6 @@
 A structure is plain JSON, since reports carry it: {"types": [...], "fields": {...}, "optional": [...], "items": ...}.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A past run, or one step of it, in words. The console and the workbench share these."""
 
-from __future__ import annotations
-
 from datetime import datetime
 
 from wasptui.core import text

@@ -1,7 +1,5 @@
 """Credentials that are plain text in a request. Those that need a conversation or a signature are `signers`."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from dataclasses import replace

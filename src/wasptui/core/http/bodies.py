@@ -1,9 +1,8 @@
 """A step's body, or a mock's, as bytes."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
+lazy import mimetypes
 
 from wasptui.core import values
 from wasptui.core.collection.attachments import Attachments
@@ -13,6 +12,7 @@ from wasptui.core.errors import StepError
 from wasptui.core.http import urls
 from wasptui.core.language import template
 from wasptui.core.language.template import Lookup
+lazy from wasptui.core.http.library import httpx
 
 JSON_TYPE = "application/json"
 FORM_TYPE = "application/x-www-form-urlencoded"
@@ -54,7 +54,7 @@ def encode(
         return Encoded(
             text.encode(charset[1]) if charset else text.encode(errors="backslashreplace"), content_type
         )
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise StepError(f"the body cannot be written as `{content_type}`") from None
 
 
@@ -68,16 +68,12 @@ def graphql_document(graphql: dict[str, Any], lookup: Lookup) -> dict[str, Any]:
 
 
 def type_of_file(name: str) -> str:
-    import mimetypes
-
     return mimetypes.guess_type(name)[0] or "application/octet-stream"
 
 
 def _multipart(
     parts: dict[str, Any], typed_type: str | None, lookup: Lookup, attachments: Attachments
 ) -> Encoded:
-    from wasptui.core.http.library import httpx
-
     def encoded(part: Any) -> tuple[str | None, bytes, str | None]:
         given = part if isinstance(part, dict) else {"value": values.as_text(part)}
         filename, kind = (

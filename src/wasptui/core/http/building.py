@@ -1,7 +1,5 @@
 """From a step and its variables to a request, or to its mock's response."""
 
-from __future__ import annotations
-
 import re
 from http import HTTPStatus
 

@@ -1,10 +1,11 @@
 """Undoing Content-Encoding with a cap on the output, which httpx's own decoders lack."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import zlib
+lazy from compression import zstd
+
+lazy import brotli
 
 from wasptui.core import limits
 from wasptui.core.errors import StepError
@@ -38,20 +39,10 @@ def _undo(coding: str, content: bytes, cap: int) -> bytes:
         inflater = zlib.decompressobj(zlib.MAX_WBITS if has_zlib_header else -zlib.MAX_WBITS)
         return _whole(inflater.decompress(content, cap), inflater.eof, cap)
     if coding == "br":
-        import brotli
-
         decoder = brotli.Decompressor()
         return _whole(decoder.process(content, output_buffer_limit=cap), decoder.is_finished(), cap)
     if coding == "zstd":
-        import zstandard
-
-        output = zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read(cap)
-        # Only this reader takes a cap, and only decompressobj notices a frame that was cut short.
-        while content and len(output) < cap:
-            frame = zstandard.ZstdDecompressor().decompressobj()
-            _whole(frame.decompress(content), frame.eof, cap)
-            content = frame.unused_data
-        return output
+        return zstd.ZstdFile(io.BytesIO(content)).read(cap)
     return content
 
 

@@ -1,21 +1,16 @@
 """One collection's cookies."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+lazy from http.cookiejar import Cookie
+lazy from urllib.request import Request
 
 from wasptui.core.collection.model import Pairs
 from wasptui.core.http import urls
+lazy from wasptui.core.http.library import httpx
 
-if TYPE_CHECKING:
-    from http.cookiejar import Cookie
-
-    from wasptui.core.http.library import httpx
-
-    # By domain, path and name. None is one that a server has ended.
-    _Cookies = dict[tuple[str, str, str], Cookie | None]
+# By domain, path and name. None is one that a server has ended.
+type _Cookies = dict[tuple[str, str, str], Cookie | None]
 
 
 class CookieJar:
@@ -26,8 +21,6 @@ class CookieJar:
         self._inherited: _Cookies = {}
 
     def _jar(self) -> httpx.Cookies:
-        from wasptui.core.http.library import httpx
-
         if self._cookies is None:
             self._cookies = httpx.Cookies()
         return self._cookies
@@ -36,8 +29,6 @@ class CookieJar:
         lines = [value for name, value in headers if name.lower() == "set-cookie"]
         if not lines or not urls.is_absolute(url):
             return
-        from wasptui.core.http.library import httpx
-
         _, host, _ = urls.origin(url)
         if "." not in host:  # http.cookiejar refuses Domain=localhost, which browsers take
             lines = [re.sub(rf"(?i);\s*domain=\.?{re.escape(host)}\s*(?=;|$)", "", line) for line in lines]
@@ -49,8 +40,6 @@ class CookieJar:
     def header_for(self, url: str) -> str | None:
         if self._cookies is None:
             return None
-        from urllib.request import Request
-
         if urls.is_loopback(urls.origin(url)[1]):  # browsers count it as secure
             url = re.sub("(?i)^http:", "https:", url)
         request = Request(url)

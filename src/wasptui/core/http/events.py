@@ -1,10 +1,10 @@
 """Reading server-sent events."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from typing import Any, NamedTuple
+
+lazy from httpx_sse import EventSource
 
 from wasptui.core import values
 from wasptui.core.http.library import httpx
@@ -19,8 +19,6 @@ class Listening(NamedTuple):
 
 async def read_events(chunks: AsyncIterator[bytes], listening: Listening) -> list[dict[str, Any]]:
     """Stops at the count, or where the stream ends."""
-    from httpx_sse import EventSource
-
     events = []
     response = httpx.Response(
         200, headers={"Content-Type": f"{MEDIA_TYPE}; charset=utf-8-sig"}, content=chunks

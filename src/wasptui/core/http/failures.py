@@ -1,7 +1,5 @@
 """What went wrong on the network, in plain words, and whether trying again could help."""
 
-from __future__ import annotations
-
 import errno
 import re
 import socket

@@ -1,10 +1,9 @@
 """A request and a response. Their bytes are the record; text and JSON are views of it."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from wasptui.core import values
@@ -29,23 +28,19 @@ class Message:
     headers: Pairs = ()
     content: bytes = field(default=b"", repr=False)
     content_error: str | None = None  # why `content` could not be decompressed
-    # Not cached_property: before Python 3.12 its one lock makes every thread wait for a huge parse.
-    _views: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def media_type(self) -> str:
         return (header(self.headers, "content-type") or "").partition(";")[0].strip().lower()
 
-    @property
+    @cached_property
     def text(self) -> str:
-        if "text" not in self._views:
-            declared = _CHARSET.search(header(self.headers, "content-type") or "")
-            try:
-                text = self.content.decode(declared[1] if declared else "utf-8", "replace")
-            except (LookupError, UnicodeError):
-                text = self.content.decode("utf-8", "replace")
-            self._views["text"] = text.removeprefix("\ufeff")
-        return self._views["text"]  # type: ignore[no-any-return]
+        declared = _CHARSET.search(header(self.headers, "content-type") or "")
+        try:
+            text = self.content.decode(declared[1] if declared else "utf-8", "replace")
+        except LookupError, UnicodeError:
+            text = self.content.decode("utf-8", "replace")
+        return text.removeprefix("\ufeff")
 
     @property
     def is_binary(self) -> bool:
@@ -59,18 +54,20 @@ class Message:
         except UnicodeDecodeError:
             return not self.media_type.startswith("text/")
 
+    @cached_property
+    def _parsed(self) -> Any:
+        try:
+            return values.loads(self.text)
+        except ValueError as error:
+            return UnreadableBody(self.content_error or f"the body is not JSON ({error})")
+        except MemoryError:
+            return UnreadableBody("the body, read as JSON, does not fit in memory")
+
     @property
     def json(self) -> Any:
-        if "json" not in self._views:
-            try:
-                self._views["json"] = values.loads(self.text)
-            except ValueError as error:
-                self._views["json"] = UnreadableBody(self.content_error or f"the body is not JSON ({error})")
-            except MemoryError:
-                self._views["json"] = UnreadableBody("the body, read as JSON, does not fit in memory")
-        if isinstance(self._views["json"], UnreadableBody):
-            raise UnreadableBody(*self._views["json"].args)
-        return self._views["json"]
+        if isinstance(self._parsed, UnreadableBody):
+            raise UnreadableBody(*self._parsed.args)
+        return self._parsed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,7 +1,5 @@
 """OAuth2 tokens: fetched once for all the steps that share a login, and renewed when they expire."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -160,5 +158,5 @@ class OAuth2(Signer):
 def _seconds(value: Any, default: float) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return default

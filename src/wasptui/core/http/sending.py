@@ -4,8 +4,6 @@ This drives httpx's transports directly. Its client would read .netrc, share coo
 custom credential headers across a redirect.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing

@@ -1,8 +1,9 @@
 """Auth that is worked out for each request: a digest, a signature, or a token that may have expired."""
 
-from __future__ import annotations
-
 from dataclasses import replace
+lazy from urllib.parse import quote, unquote_plus, unquote_to_bytes
+
+lazy from botocore.awsrequest import AWSRequest
 
 from wasptui.core.errors import StepError
 from wasptui.core.http.auth import Auth, with_header
@@ -63,10 +64,6 @@ class AwsSigV4(Signer):
         self._signer = kind(credentials, auth["service"], auth["region"])
 
     def sign(self, request: Request) -> Request:
-        from urllib.parse import quote, unquote_plus, unquote_to_bytes
-
-        from botocore.awsrequest import AWSRequest
-
         # botocore signs a URL as it is spelled, and AWS as it would spell it, so it is sent that way.
         path, _, query = request.url.partition("?")
         if self._is_s3:

@@ -1,9 +1,9 @@
 """An environment's TLS settings as a context."""
 
-from __future__ import annotations
-
 import ssl
 from pathlib import Path
+
+lazy import truststore
 
 from wasptui.core.collection.workspace import Network
 from wasptui.core.errors import StepError
@@ -17,8 +17,6 @@ def tls_context(network: Network) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     else:
-        import truststore
-
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for key, path in (("ca", network.ca), ("cert", network.cert), ("key", network.key)):
         if path and not path.is_file():

@@ -1,13 +1,10 @@
 """Choosing how to reach an origin: directly, by proxy, socket or ssh, and with which TLS context."""
 
-from __future__ import annotations
-
 import ipaddress
 import ssl
 from collections.abc import Container
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from wasptui.core.collection.workspace import Network
@@ -16,9 +13,7 @@ from wasptui.core.http import urls
 from wasptui.core.http.library import httpx
 from wasptui.core.http.tls import tls_context
 from wasptui.core.http.urls import Origin
-
-if TYPE_CHECKING:
-    from wasptui.core.http.tunnel import Tunnel
+lazy from wasptui.core.http.tunnel import Tunnel
 
 _NO_LIMIT = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 
@@ -50,8 +45,6 @@ class Transports:
         context = self._tls if origin[0] == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         socket = self._socket(origin)
         if self._network.ssh:
-            from wasptui.core.http.tunnel import Tunnel
-
             self._tunnels[origin] = Tunnel(
                 self._network.ssh, httpx.URL(host=origin[1]).raw_host.decode(), origin[2]
             )

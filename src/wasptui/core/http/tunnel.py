@@ -3,8 +3,6 @@
 The near end is a socket in a private folder, not a port, so other users of the machine cannot use it.
 """
 
-from __future__ import annotations
-
 import asyncio
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Putting a step's URL together, with each value escaped for the part it lands in."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from urllib.parse import quote, urlsplit

@@ -1,10 +1,10 @@
 """Reading the check language: `SUBJECT [length] [not] OPERATOR [VALUE]`."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
+
+lazy import regex  # unlike `re`, it can be given a time limit
 
 from wasptui.core import limits, values
 from wasptui.core.errors import ParseError, suggest
@@ -191,8 +191,6 @@ def _fill(operand: Any, lookup: Lookup) -> Any:
 
 
 def compile_pattern(pattern: str) -> Any:
-    import regex  # unlike `re`, it can be given a time limit
-
     if _unrolled_length(pattern) > limits.PATTERN_PARTS:
         raise ParseError(
             f"`{pattern}` is past the limit of {limits.PATTERN_PARTS:,} parts, with its repeats multiplied out"

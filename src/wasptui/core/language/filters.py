@@ -4,8 +4,6 @@ Its lexer sees only placeholders for strings, numbers and variables. They are bo
 escape is decoded properly and a variable is always a value, never syntax.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -77,7 +75,7 @@ def compile_filter(text: str) -> Selector:
         tree = parse(f"$[{syntax}]")
         assert isinstance(tree, jsonpath.Child)
         bind(tree.right, lambda _: "")
-    except (JSONPathError, RecursionError, ValueError, DeprecationWarning):
+    except JSONPathError, RecursionError, ValueError, DeprecationWarning:
         raise ParseError(f"[{text}] is not a filter; write one like [?@.price > 5]") from None
 
     def select(value: Any, document: Any, lookup: Lookup) -> Iterable[Any]:

@@ -4,8 +4,6 @@ Names, indexes and wildcards are plain walks, so any key works and the usual pat
 Filters are handed to jsonpath-ng, in `filters`.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +13,7 @@ from typing import Any, NamedTuple
 from wasptui.core.errors import ParseError
 from wasptui.core.language import template
 from wasptui.core.language.template import Lookup
+lazy from wasptui.core.language.filters import compile_filter
 
 # A selector takes (value, whole document, variables) and gives the children that it picks.
 Selector = Callable[[Any, Any, Lookup], Iterable[Any]]
@@ -117,8 +116,6 @@ def _closing_bracket(text: str, start: int) -> int:
 
 def _bracket(inside: str) -> tuple[Selector, bool]:
     if inside.startswith("?"):
-        from wasptui.core.language.filters import compile_filter
-
         return compile_filter(inside), True
     parts: list[tuple[Selector, bool]] = []
     at = 0
@@ -143,7 +140,7 @@ def _union_member(text: str) -> tuple[Selector, bool]:
     try:
         window = slice(*(int(bound) if bound.strip() else None for bound in text.split(":")))
         window.indices(0)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise ParseError(f"`[{text}]` is not a slice; write one like [1:3]") from None
     return (lambda value, *_: value[window] if isinstance(value, list) else ()), True
 

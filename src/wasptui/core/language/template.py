@@ -1,7 +1,5 @@
 """`<<name>>` and `{{name}}` in text, and putting values in their place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Holding real responses against the workspace's spec."""
 
-from __future__ import annotations
-
 import threading
 from contextlib import suppress
 from pathlib import Path

@@ -1,12 +1,12 @@
 """From the text of a JSON or YAML file to plain JSON values."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+lazy import yaml
 
 from wasptui.core import limits, values
 from wasptui.core.errors import LoadError, Problem
@@ -65,8 +65,6 @@ def _from_yaml(text: str, path: Path | None) -> Any:
 
     There `no`, `12:30` and `2024-01-01` are not text, and the status `200:` is a number.
     """
-    import yaml
-
     stack = [_Open([], None)]
     anchors: dict[str, _Open] = {}
     aliased = 0

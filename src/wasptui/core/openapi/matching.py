@@ -1,7 +1,5 @@
 """Which operation of a spec a request is for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A spec's operations, in one form for OpenAPI 2.0, 3.0 and 3.1. Schemas still hold their references."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from pathlib import Path

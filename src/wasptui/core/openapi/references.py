@@ -1,7 +1,5 @@
 """Following `$ref`, within a spec and into the files beside it. Nothing is fetched."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable
@@ -55,7 +53,7 @@ class References:
                 key = part.replace("~1", "/").replace("~0", "~")
                 try:
                     node = node[int(key)] if isinstance(node, list) else table(node)[key]
-                except (LookupError, ValueError):
+                except LookupError, ValueError:
                     raise SpecError(f"the $ref `{reference}` points at nothing") from None
             self._targets[reference] = node
         return self._targets[reference]

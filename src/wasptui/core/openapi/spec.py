@@ -1,7 +1,5 @@
 """Reading an OpenAPI 2.0, 3.0 or 3.1 spec."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from pathlib import Path

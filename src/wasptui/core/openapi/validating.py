@@ -1,10 +1,10 @@
 """A spec's schemas as JSON Schema validators."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Container
 from typing import Any
+
+lazy import jsonschema_rs
 
 from wasptui.core import values
 from wasptui.core.loose import items, table
@@ -41,8 +41,6 @@ def validator_for(
 
     For values with no member names but `members`, other properties and all that they refer to are left out.
     """
-    import jsonschema_rs
-
     try:
         bundle = json.loads(json.dumps(_Bundle(spec, hidden, members).of(schema)))
         return jsonschema_rs.Draft202012Validator(bundle, validate_formats=True)

@@ -1,7 +1,5 @@
 """The HTML report: one page that needs no script and fetches nothing."""
 
-from __future__ import annotations
-
 import base64
 from functools import cache
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """The JUnit XML report: a suite for each collection, and a case for each step."""
 
-from __future__ import annotations
-
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from wasptui.core.reports.records import Record, problem_text

@@ -1,7 +1,5 @@
 """Results as plain, masked data. The console and every report are made from these, so none can forget."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import lru_cache
 from typing import Any

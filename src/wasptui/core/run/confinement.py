@@ -1,7 +1,5 @@
 """What `confined = true` holds a collection to, whoever runs it. Everything that an agent writes carries it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection as Set
 from collections.abc import Iterator
@@ -62,7 +60,7 @@ def admit_file(workspace: Workspace, path: Path) -> None:
             *(file for each in networks for file in (each.key, each.cert) if file),
         ]
         is_private = real.exists() and any(file.exists() and real.samefile(file) for file in private)
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         real, is_private = root, True
     if not real.is_relative_to(root):
         raise Confined("reads no file outside the workspace")

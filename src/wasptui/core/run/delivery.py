@@ -1,7 +1,5 @@
 """Getting a step's request to the server: its credentials, its attempts and the waits between them."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +21,7 @@ from wasptui.core.run.preparing import Prepared
 from wasptui.core.run.production import Locked
 from wasptui.core.run.results import Attempt, StepResult
 from wasptui.core.run.session import Session
+lazy from wasptui.core.http.oauth import Login, OAuth2
 
 FIRST_BACK_OFF = 0.15
 LONGEST_BACK_OFF = 2.0
@@ -58,7 +57,6 @@ class Delivery:
             return None
         if auth["type"] != "oauth2":
             return Digest(auth) if auth["type"] == "digest" else AwsSigV4(auth)
-        from wasptui.core.http.oauth import Login, OAuth2
 
         async def send(request: Request) -> Response:
             wire = self._wire._replace(cookies=CookieJar(), admit=partial(self._admit, is_login=True))

@@ -1,7 +1,5 @@
 """The variables and URLs that each environment has by itself, with no collection."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property

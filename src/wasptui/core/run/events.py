@@ -1,7 +1,5 @@
 """What a run tells its front end, as it happens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 

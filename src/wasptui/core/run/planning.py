@@ -1,7 +1,5 @@
 """What a run will do: the collections asked for, those that they need, and a pass for each row of data."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """From a step to the request that stands for it, with the credentials that it inherits."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wasptui.core.collection.model import Collection, Step

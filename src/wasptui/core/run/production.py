@@ -1,7 +1,5 @@
 """The lock on production. Every request passes it, redirects and logins included."""
 
-from __future__ import annotations
-
 import ipaddress
 import socket
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """What a run found. Values here are not masked: `reports.records` makes the form that may leave."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Running collections side by side, and each one's steps in order."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager

@@ -1,12 +1,10 @@
 """What lasts across steps: a Session for one environment, and a Scope for one collection."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.loading import load_collection
@@ -24,10 +22,9 @@ from wasptui.core.run import confinement
 from wasptui.core.run.environments import Environments
 from wasptui.core.run.production import ProductionLock
 from wasptui.core.verdict.model import KEY_NAME, Model
-
-if TYPE_CHECKING:
-    from wasptui.core.http.oauth import Login
-    from wasptui.core.http.transports import Transports
+lazy from wasptui.core.collection.rows import load_rows
+lazy from wasptui.core.http.oauth import Login
+lazy from wasptui.core.http.transports import Transports
 
 
 @dataclass
@@ -105,8 +102,6 @@ class Session:
     @property
     def transports(self) -> Transports:
         if self._transports is None:
-            from wasptui.core.http.transports import Transports
-
             network = self.environment.network
             if network.proxy:
                 network = network._replace(
@@ -147,8 +142,6 @@ class Session:
         """One empty row for a collection with no `data`. Raises LoadError."""
         if not collection.data:
             return [{}]
-        from wasptui.core.collection.rows import load_rows
-
         try:
             path = self.attachments(collection).path(collection.data)
         except StepError as error:

@@ -1,14 +1,11 @@
 """One step, from building its request to its verdict."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.variables import Binding, MissingVariable, Variables
@@ -25,15 +22,13 @@ from wasptui.core.run.session import Scope, Session
 from wasptui.core.verdict.checking import evaluate
 from wasptui.core.verdict.judge import Verdict, judge
 from wasptui.core.verdict.subjects import extract
-
-if TYPE_CHECKING:
-    from wasptui.core.openapi.conformance import Contract
+lazy from wasptui.core.openapi.conformance import Contract, contract_for
+lazy from wasptui.core.openapi.matching import api_urls
+lazy from wasptui.core.run.delivery import Delivery
 
 
 def _contract(spec: Path) -> Contract:
     """For another thread, so that neither the import nor the parse holds up a request."""
-    from wasptui.core.openapi.conformance import contract_for
-
     return contract_for(spec)
 
 
@@ -87,8 +82,6 @@ class StepRun:
             await self._hold_against(contract)
 
     async def _hold_against(self, contract: Contract) -> None:
-        from wasptui.core.openapi.matching import api_urls
-
         session, request, response = self._session, self.result.request, self.result.response
         if request and response and not self._step.stream:
             home = session.home_base_url
@@ -154,8 +147,6 @@ class StepRun:
         await asyncio.sleep(0)  # a run of mocks must still notice a cancel
 
     async def _send_and_poll(self, prepared: Prepared) -> None:
-        from wasptui.core.run.delivery import Delivery
-
         result, poll = self.result, self._step.poll
         delivery = Delivery(
             self._session, self._collection, self._scope.cookies, result, prepared, self._report

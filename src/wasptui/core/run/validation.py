@@ -1,7 +1,5 @@
 """Finding the mistakes that a run would meet, without sending anything."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from wasptui.core.collection.loading import listed
@@ -15,6 +13,9 @@ from wasptui.core.language import template
 from wasptui.core.run import confinement
 from wasptui.core.run.confinement import Confined
 from wasptui.core.run.session import Session
+lazy from wasptui.core.http.tls import tls_context
+lazy from wasptui.core.openapi.conformance import contract_for
+lazy from wasptui.core.verdict.schemas import validator_for_file
 
 
 def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
@@ -35,15 +36,11 @@ def _in_workspace(session: Session) -> Iterator[Problem]:
     network = session.environment.network
     try:
         if network.ca or network.cert:
-            from wasptui.core.http.tls import tls_context
-
             tls_context(network)
     except StepError as error:
         yield Problem(str(error), session.workspace.file)
     try:
         if session.workspace.openapi:
-            from wasptui.core.openapi.conformance import contract_for
-
             contract_for(session.workspace.openapi)
     except LoadError as error:
         yield from error.problems
@@ -82,8 +79,6 @@ def _in_collection(session: Session, collection: Collection, needs: Needs) -> It
                 if key[0] in ("file", "multipart"):
                     attachments.read(name)
                 else:
-                    from wasptui.core.verdict.schemas import validator_for_file
-
                     validator_for_file(name, attachments)
             except StepError as error:
                 yield collection.source.problem(("step", step.index, *key), str(error))

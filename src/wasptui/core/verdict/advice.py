@@ -1,7 +1,5 @@
 """The model as an adviser: what to assert about a response, and why a step failed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from wasptui.core.errors import ParseError

@@ -1,7 +1,5 @@
 """Holding a response against an exact check."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable
@@ -17,6 +15,7 @@ from wasptui.core.language.template import Lookup, Variable
 from wasptui.core.masking import Masker
 from wasptui.core.text import shorten
 from wasptui.core.verdict.subjects import MISSING, read, why_missing
+lazy from wasptui.core.verdict import schemas
 
 
 class CheckResult(NamedTuple):
@@ -93,8 +92,6 @@ def evaluate(
 
 
 def _conforms(check: Check, actual: Any, lookup: Lookup, attachments: Attachments | None) -> CheckResult:
-    from wasptui.core.verdict import schemas
-
     if attachments is None or check.of_length:
         raise Incomparable("a schema cannot be used here")
     try:

@@ -1,11 +1,12 @@
 """Claude, through Anthropic's SDK. The SDK does not fail closed, so its replies are checked here."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
+
+lazy import anthropic
 
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.verdict.model import (
@@ -17,9 +18,6 @@ from wasptui.core.verdict.model import (
     read_key,
     requires_local_ai,
 )
-
-if TYPE_CHECKING:
-    import anthropic
 
 
 class Claude:
@@ -40,16 +38,14 @@ class Claude:
     def warm_up(self) -> None:
         """The SDK takes over a second to import, which is spent while requests are in flight."""
         if self._client is None:
-            import wasptui.core.http.library  # noqa: F401 - two threads must not import the same modules at once
-
+            import_module("wasptui.core.http.library")  # two threads must not import the same modules at once
             self._client = Future()
             self._client.set_running_or_notify_cancel()
             threading.Thread(target=self._load, args=(self._client,), daemon=True).start()
 
     def _load(self, client: Future[anthropic.AsyncAnthropic]) -> None:
         try:
-            import anthropic.resources.messages  # which the SDK would leave until the first call
-
+            import_module("anthropic.resources.messages")  # which the SDK would leave until the first call
             client.set_result(anthropic.AsyncAnthropic(api_key=self._key))
         except Exception as error:
             client.set_exception(ModelUnavailable(f"the Anthropic SDK could not start: {error}"))
@@ -61,8 +57,6 @@ class Claude:
 
     async def create(self, **request: Any) -> anthropic.types.Message:
         client = await self.client()
-        import anthropic
-
         try:
             message: anthropic.types.Message = await client.messages.create(
                 model=self._model, max_tokens=MAX_TOKENS, **request

@@ -1,7 +1,5 @@
 """Having a model judge an English sentence about a response."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple

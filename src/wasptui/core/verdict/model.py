@@ -1,7 +1,5 @@
 """Asking a language model for one JSON object. Anything short of a whole, valid answer is an error."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from typing import Any, NamedTuple, Protocol
@@ -9,6 +7,8 @@ from typing import Any, NamedTuple, Protocol
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import WasptuiError
 from wasptui.core.switches import is_forbidding
+lazy from wasptui.core.verdict.claude import Claude
+lazy from wasptui.core.verdict.self_hosted import SelfHosted
 
 KEY_NAME = "ANTHROPIC_API_KEY"
 MAX_TOKENS = 4096  # room for thinking before the answer
@@ -69,12 +69,8 @@ class Model:
     def provider(self) -> Provider:
         if self._provider is None:
             if self.config.provider == "anthropic":
-                from wasptui.core.verdict.claude import Claude
-
                 self._provider = Claude(self._workspace)
             else:
-                from wasptui.core.verdict.self_hosted import SelfHosted
-
                 self._provider = SelfHosted(self._workspace)
         return self._provider
 
@@ -109,7 +105,7 @@ class Model:
             raise ModelError(*self._unavailable.args) from None
         except TimeoutError:
             raise ModelError(f"the model did not answer within {self.config.timeout:g} s") from None
-        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        except ValueError, TypeError, AttributeError, LookupError, RecursionError:
             raise ModelError("the model's answer could not be read") from None
         if not isinstance(fields, dict):
             raise ModelError("the model's answer is not a JSON object")

@@ -1,7 +1,5 @@
 """Turning a sentence into exact checks. The model proposes; nothing that it says is trusted until it is tried."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,11 +1,11 @@
 """Holding a value against a JSON Schema."""
 
-from __future__ import annotations
-
 import json
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
+
+lazy import jsonschema_rs
 
 from wasptui.core.collection.attachments import Attachments
 from wasptui.core.errors import StepError
@@ -25,8 +25,6 @@ def violations(validator: Any, value: Any, root: str = "$") -> tuple[str, ...]:
 
 
 def validator_for_file(name: str, attachments: Attachments) -> Any:
-    import jsonschema_rs
-
     content, uri = attachments.read(name), attachments.path(name).as_uri()
 
     def retrieve(other: str) -> Any:

@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible endpoint: llama.cpp, Ollama, vLLM."""
 
-from __future__ import annotations
-
 import ipaddress
 from typing import Any
 from urllib.parse import urlsplit

@@ -1,7 +1,5 @@
 """Reading the part of a response that a check or an extraction names."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import Any, NamedTuple
 

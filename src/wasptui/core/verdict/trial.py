@@ -1,7 +1,5 @@
 """Trying a model on cases whose right verdict is known."""
 
-from __future__ import annotations
-
 from importlib.resources import files
 from typing import Any, NamedTuple
 

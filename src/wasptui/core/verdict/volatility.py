@@ -1,7 +1,5 @@
 """Telling which values will be different on the next run, and so must not be written into a check."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any

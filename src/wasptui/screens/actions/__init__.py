@@ -1,7 +1,5 @@
 """What the keys do. An action is a function of the workbench, named as in the keymap."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Asking Claude to work on the tests, and overseeing agents: their proposals and their calls."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -17,6 +15,8 @@ from wasptui.screens.dialog import Flow, Hint, Work
 from wasptui.screens.dialogs import Choice, Prompt, page
 from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line
+lazy from wasptui.agent import asking
+lazy from wasptui.agent.gate import Gate
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -38,13 +38,10 @@ class Conversation(Choice):
         self._future.add_done_callback(lambda _: ui.wake())
 
     async def _converse(self) -> None:
-        from wasptui.agent.asking import ask
-        from wasptui.agent.gate import Gate
-
         bench = self.ui.bench
         gate = Gate(bench.workspace, bench.shelf.folder, "workbench", self._scopes, self._show)
         try:
-            await ask(self._goal, bench.workspace, gate, self._show)
+            await asking.ask(self._goal, bench.workspace, gate, self._show)
         except WasptuiError as error:
             self._show(gate.masker.mask(str(error)), "failed")
 

@@ -1,7 +1,5 @@
 """Copying a value, a path or a curl command, with its secrets masked."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from wasptui import clipboard
@@ -14,6 +12,7 @@ from wasptui.screens.dialog import Flow, Work
 from wasptui.views.json_tree import Located
 from wasptui.views.response import Named
 from wasptui.views.variables import Inspected
+lazy from wasptui.core.convert.exporting import Export
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -73,8 +72,6 @@ def _copy_as_curl(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
     collection = sheet.without_scratch
 
     def export() -> str:
-        from wasptui.core.convert.exporting import Export
-
         commands = Export(session)
         is_whole = sheet.scope.inherited is not None or not (collection.needs or collection.data)
         commands.add(collection, step, sheet.scope if step and is_whole else None)

@@ -1,7 +1,5 @@
 """What the OpenAPI spec leaves untested, and generating it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import cache, partial
@@ -21,10 +19,14 @@ from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.views.common import paragraph
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Piece, Position
+lazy from wasptui.core.convert.openapi.coverage import Call, Coverage, measure
+lazy from wasptui.core.convert.openapi.generating import generate
+lazy from wasptui.core.convert.writing import write_imported
+lazy from wasptui.core.openapi.conformance import contract_for
+lazy from wasptui.core.openapi.spec import Operation, Spec, require_operations
+lazy from wasptui.views.gaps import coverage_rows
 
 if TYPE_CHECKING:
-    from wasptui.core.convert.openapi.coverage import Call, Coverage
-    from wasptui.core.openapi.spec import Operation, Spec
     from wasptui.screens.workbench import Workbench
 
 _GENERATE, _GENERATE_ALL, _NEXT_GAP = "a", "A", "n"
@@ -38,8 +40,6 @@ class _Gaps(Dialog):
     double_click_enters = True
 
     def __init__(self, coverage: Coverage, cursor: Position) -> None:
-        from wasptui.views.gaps import coverage_rows
-
         self._coverage = coverage
         self._start: Position | None = cursor  # until it is first drawn
         self._rows = cache(partial(coverage_rows, coverage.operations, coverage.strays))
@@ -115,9 +115,6 @@ def _ask_for_spec(ui: Workbench) -> Flow[Path]:
 
 
 def _read(path: Path) -> Spec:
-    from wasptui.core.openapi.conformance import contract_for
-    from wasptui.core.openapi.spec import require_operations
-
     return require_operations(contract_for(path).spec)
 
 
@@ -128,8 +125,6 @@ def _measure(ui: Workbench, spec: Spec) -> Flow[Coverage]:
     folders = {_out(ui), session.workspace.collections_folder}
 
     def job() -> Coverage:
-        from wasptui.core.convert.openapi.coverage import measure
-
         others = (path for folder in sorted(folders) for path in toml_files(folder) if path not in sheets)
         return measure(spec, [*collections, *find_collections(others).collections], session)
 
@@ -155,9 +150,6 @@ def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) ->
         raise WasptuiError(f"Mend {bench.shelf.name_of(broken.path)} first: it may have these tests")
 
     def job() -> tuple[dict[Path, int], list[str]]:
-        from wasptui.core.convert.openapi.generating import generate
-        from wasptui.core.convert.writing import write_imported
-
         generated = generate(measured.spec, measured, operations, out)
         if not generated.collections:
             return {}, [f"Not generated: {each}" for each in generated.left_out]

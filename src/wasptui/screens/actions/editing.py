@@ -1,7 +1,5 @@
 """Changing steps."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from wasptui.core import values
@@ -13,6 +11,7 @@ from wasptui.screens.actions.files import delete_collection, new_collection
 from wasptui.screens.dialog import Flow
 from wasptui.screens.editor import Editor
 from wasptui.state.sheet import Slot
+lazy from wasptui.core.language.template import quote
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -88,8 +87,6 @@ def toggle_mock(ui: Workbench) -> None:
         mock = changes.with_keys(mock, {"enabled": False if slot.step.mock else None}, MOCK.keys or ())
         ui.say("Mock off: this step is sent for real" if slot.step.mock else "Mock on: this step is not sent")
     elif response and not response.is_binary and 0 < len(response.text) < _LARGEST_RECORDED_MOCK:
-        from wasptui.core.language.template import quote
-
         try:  # masked by value, so that a number that is a secret leaves the JSON whole
             recorded = values.dumps(ui.bench.session.masker.mask_value(values.loads(response.text)), indent=2)
         except ValueError:

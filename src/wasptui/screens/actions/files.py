@@ -1,12 +1,11 @@
 """Creating, moving and deleting collections, and handing one to $EDITOR."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
+lazy import shutil
 
 from textual.app import SuspendNotSupported
 
@@ -74,8 +73,6 @@ def delete_collection(ui: Workbench) -> Flow[None]:
         if sheet.document.is_unsaved:
             (trash / f"unsaved-{sheet.path.name}").write_bytes((sheet.document.version.text or "").encode())
         if sheet.path.exists():
-            import shutil
-
             shutil.move(sheet.path, trash)
     except OSError as error:
         raise WasptuiError(f"Not deleted: {error.strerror}") from None

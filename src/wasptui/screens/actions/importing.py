@@ -1,7 +1,5 @@
 """Bringing requests in, from a file or a pasted curl command."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,10 +13,14 @@ from wasptui.core.files import read_text
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Prompt, page
 from wasptui.views.common import paragraph
+lazy from wasptui.core.convert.curl import import_curl
+lazy from wasptui.core.convert.drafts import Imported
+lazy from wasptui.core.convert.hiding import SecretKeeper
+lazy from wasptui.core.convert.importing import import_text, joined
+lazy from wasptui.core.convert.uploads import hold_files
+lazy from wasptui.core.convert.writing import Written, drop_unsound, write_imported
 
 if TYPE_CHECKING:
-    from wasptui.core.convert.drafts import Imported
-    from wasptui.core.convert.writing import Written
     from wasptui.screens.workbench import Workbench
 
 
@@ -49,9 +51,6 @@ def import_requests(ui: Workbench) -> Flow[None]:
     opened_paths = list(bench.shelf.sheets)  # one that is not saved yet has its name too
 
     def convert() -> Written:
-        from wasptui.core.convert.importing import import_text, joined
-        from wasptui.core.convert.writing import write_imported
-
         folder = bench.shelf.folder
         imported = joined([import_text(read_text(source), source, folder)])
         return write_imported(imported, folder, environment, opened_paths, bench.workspace.root)
@@ -112,11 +111,6 @@ def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
 
 
 def _read_curl(ui: Workbench, pasted: str) -> Imported:
-    from wasptui.core.convert.curl import import_curl
-    from wasptui.core.convert.hiding import SecretKeeper
-    from wasptui.core.convert.uploads import hold_files
-    from wasptui.core.convert.writing import drop_unsound
-
     try:
         imported = import_curl(pasted)
     except ParseError as error:

@@ -1,7 +1,5 @@
 """What the model does in the workbench, beyond verdicts: pins, suggestions and explanations."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from wasptui.core.collection.loading import listed

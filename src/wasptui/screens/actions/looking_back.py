@@ -1,7 +1,5 @@
 """Past runs, trends, differences, and accepting a change."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

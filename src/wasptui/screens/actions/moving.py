@@ -1,7 +1,5 @@
 """Getting around, and finding out what there is."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 

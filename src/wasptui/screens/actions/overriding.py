@@ -1,7 +1,5 @@
 """Giving a variable a value by hand."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from wasptui.core.collection.variables import Binding

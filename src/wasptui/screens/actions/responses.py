@@ -1,12 +1,11 @@
 """Looking through a response, and turning what is there into a test."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+lazy import mimetypes
 
 from wasptui.core import text
 from wasptui.core.collection import format
@@ -123,8 +122,6 @@ def previous_match(ui: Workbench) -> None:
 
 
 def save_body(ui: Workbench) -> Flow[None]:
-    import mimetypes
-
     response = selected_response(ui)
 
     def accept(typed: str) -> Path:

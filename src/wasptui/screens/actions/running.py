@@ -1,7 +1,5 @@
 """Starting, following and stopping runs."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from typing import TYPE_CHECKING
 

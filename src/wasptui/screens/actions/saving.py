@@ -1,7 +1,5 @@
 """Saving, quitting and coming back, none of which may lose work."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Sending a request that is in no file, and keeping it as a step."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Any
 

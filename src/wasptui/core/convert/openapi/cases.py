@@ -1,7 +1,5 @@
 """The tests that one operation can have."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple

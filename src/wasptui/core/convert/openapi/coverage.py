@@ -1,7 +1,5 @@
 """Which of a spec's operations and statuses the collections test. Nothing is sent."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

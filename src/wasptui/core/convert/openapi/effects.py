@@ -1,7 +1,5 @@
 """What calling an operation may do to the data that is there."""
 
-from __future__ import annotations
-
 import re
 
 from wasptui.core.convert.openapi.naming import (

@@ -1,7 +1,5 @@
 """Values that fit a schema. Their texts are templates, so nothing in a spec can name a variable."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a successful response must hold, as checks."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A run of steps that makes its own data, works on that, and deletes only that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field

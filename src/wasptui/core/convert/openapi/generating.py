@@ -1,7 +1,5 @@
 """Writing the tests that a spec's coverage lacks. No model is asked, and nothing is random."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator

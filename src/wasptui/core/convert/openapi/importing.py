@@ -1,10 +1,9 @@
 """A spec as collections: one for each tag, with one step for each operation."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any
+lazy import mimetypes
 
 from wasptui.core import values
 from wasptui.core.convert.comment_masking import KNOWN_SHAPES
@@ -165,8 +164,6 @@ class _Importer:
             return
         kind, content = body
         if requests.is_upload(self._examples, kind, content):
-            import mimetypes
-
             step["file"] = f"upload{mimetypes.guess_extension(kind) or '.bin'}"
             step["skip"] = f"put {step['file']} beside this file, then remove this line"
             if "*" not in kind:

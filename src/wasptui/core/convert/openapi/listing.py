@@ -1,7 +1,5 @@
 """Coverage in words, for the command and the workbench alike. A row is (text, role) pairs."""
 
-from __future__ import annotations
-
 from wasptui.core.convert.openapi.coverage import Call, OperationCoverage, StatusCoverage
 
 Row = list[tuple[str, str]]

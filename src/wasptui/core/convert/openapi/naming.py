@@ -1,7 +1,5 @@
 """Names for steps, files and variables, from a spec's own."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

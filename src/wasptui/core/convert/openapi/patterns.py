@@ -1,7 +1,5 @@
 """A short text that a regular expression may match. The caller checks that it does."""
 
-from __future__ import annotations
-
 import re
 import string
 import warnings
@@ -18,7 +16,7 @@ def text_matching(pattern: str, repeats: int = 1) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _spell(_parser.parse(re.sub(r"\\p\{\w+\}", "a", pattern)), repeats)
-    except (re.error, RecursionError, OverflowError):
+    except re.error, RecursionError, OverflowError:
         return None
 
 

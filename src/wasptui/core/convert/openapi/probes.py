@@ -1,7 +1,5 @@
 """Values with a purpose: one that is new on each run, one that nothing has, and those at a schema's bounds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple

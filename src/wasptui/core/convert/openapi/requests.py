@@ -1,11 +1,10 @@
 """An operation's parameters, body and status, as the keys of a step."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
+lazy from html import escape
 
 from wasptui.core import values
 from wasptui.core.collection.format import HTTP_TOKEN
@@ -173,8 +172,6 @@ def add_body(step: Table, examples: Examples, kind: str, content: Content, value
 
 
 def _xml(tag: str, value: Any) -> str:
-    from html import escape
-
     if isinstance(value, list):
         return "".join(_xml(tag, each) for each in value)
     inside = "".join(_xml(*pair) for pair in value.items()) if isinstance(value, dict) else None

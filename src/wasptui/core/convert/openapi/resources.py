@@ -1,7 +1,5 @@
 """What a spec's paths say about its data: what makes a thing, where its id comes back, and how to log in."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """One sound request for an operation, and the ways to spoil it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Reading one schema: its type, its bounds, the value that it states, and merging its parts."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import Any

@@ -1,7 +1,5 @@
 """An operation's security schemes, as a step's credentials."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from wasptui.core.collection.format import HTTP_TOKEN

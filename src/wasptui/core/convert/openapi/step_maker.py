@@ -1,7 +1,5 @@
 """What every generated flow shares: making a sound request, and writing it as a step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any, NamedTuple

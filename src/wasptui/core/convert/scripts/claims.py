@@ -1,9 +1,8 @@
 """What a script says about a response, in the check language."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
+lazy from http import HTTPStatus
 
 from wasptui.core import loose, values
 from wasptui.core.convert.drafts import with_texts
@@ -167,8 +166,6 @@ def compared(part: Any, operator: str, other: Any) -> Claims:
 
 
 def _code_of(reason: Any) -> int:
-    from http import HTTPStatus
-
     for status in HTTPStatus:
         if status.phrase == reason:
             return status.value

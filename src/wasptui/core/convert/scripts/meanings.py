@@ -1,7 +1,5 @@
 """What an expression stands for: a constant, a part of the response, or claims about it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Going through a request's scripts. A line becomes a check only if it always ran; the rest stay as comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

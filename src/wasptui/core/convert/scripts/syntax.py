@@ -1,7 +1,5 @@
 """The part of JavaScript that test scripts are written in. Any other statement comes back as `other`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple

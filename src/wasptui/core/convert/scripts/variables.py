@@ -1,7 +1,5 @@
 """Another tool's variables, which scripts change from request to request, as ours."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
