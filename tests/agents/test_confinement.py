@@ -6,7 +6,7 @@ import os
 import pytest
 from support import Reply
 
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 
 
 async def test_it_reaches_no_other_origin(agent, project, server, other_server):
@@ -172,3 +172,18 @@ def test_a_planted_secret_does_not_spell_out_a_real_one():
         return masker.mask("/a?api_key=hunter2-the-secret")
 
     assert shown("hun") == shown("zeb") == "/a?api_key=••••••"
+
+
+async def test_an_upload_does_not_show_it_a_password_column(agent, project, server):
+    project.write("collections/users.csv", "name,password\nada,tulip\nbob,s3cr3t-of-bob\n")
+    server.on("/", lambda seen: Reply({"data": seen.body.decode()}))
+    await agent.ok("create_collection", name="up", content='[[step]]\nurl = "/"\nfile = "users.csv"')
+    called = await agent.ok("call_api", collection="up", step=1)
+    assert called["data"] == {"data": "name,password\nada,••••••\nbob,••••••\n"}
+
+
+async def test_its_own_login_does_not_show_what_a_person_marked_as_secret(agent, project, server):
+    server.on("/login", Reply({"t": "plain-named-1234"}))
+    project.collection({"url": "/login", "extract": {"mine": "t"}, "secret": "mine"})
+    await agent.ok("create_collection", name="own", content='[[step]]\nurl = "/login"')
+    assert (await agent.ok("call_api", collection="own", step=1))["data"] == {"t": "••••••"}

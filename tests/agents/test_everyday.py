@@ -36,13 +36,14 @@ async def test_a_credential_typed_into_a_collection_is_masked(agent, project, te
 
 async def test_names_stay_usable_when_a_password_is_a_common_word(agent, project, server):
     project.write(".env", "SHOP_PASSWORD=local\n")
-    server.on("/", Reply({"id": "wrong"}, headers={"id": "wrong"}))
+    server.on("/", Reply({"id": "wrong", "password": "wrong"}))
     project.collection({"json": {"password": "wrong"}}, file="auth/wrong-password.toml")
     assert (await agent.ok("list_environments"))["environments"][0]["env"] == "local"
     assert (await agent.ok("run_tests", collections=["auth"]))["steps"][0][
         "collection"
     ] == "auth/wrong-password"
-    assert "wrong" not in (await agent.call("call_api", collection="auth/wrong-password", step=1)).text
+    called = await agent.ok("call_api", collection="auth/wrong-password", step=1)
+    assert called["data"] == {"id": "wrong", "password": "••••••"}
 
 
 async def test_a_proposal_cannot_hide_a_change_behind_a_mask(agent, project):

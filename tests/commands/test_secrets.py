@@ -5,7 +5,7 @@ import base64
 import pytest
 from support import Reply, cli
 
-from wasptui.core.masking import MASK
+from wasptui.core.secrets.masker import MASK
 
 SECRET = "p+ss:w%rd"
 FORMS = [SECRET, "p%2Bss%3Aw%25rd", base64.b64encode(f"ada:{SECRET}".encode()).decode()]

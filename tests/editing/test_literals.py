@@ -33,7 +33,7 @@ def stored(project, name):
 )
 def test_a_literal_is_found_and_replaced_where_it_stands(make, name):
     [literal] = find_literals(make(SECRET))
-    assert literal == Literal(name, SECRET)
+    assert (literal.name, literal.value) == (name, SECRET)
     assert with_reference(make(SECRET), literal) == make(f"<<{name}>>")
 
 

@@ -3,7 +3,7 @@ from support import Reply
 
 from wasptui.core.editing.proposing import check_for, step_from_line, variable_name
 from wasptui.core.errors import ParseError
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from urllib.parse import quote, quote_plus
 import pytest
 from support import Reply, verdict
 
-from wasptui.core.credentials import is_credential_name
-from wasptui.core.masking import MASK, Masker
+from wasptui.core.secrets.masker import MASK, Masker
+from wasptui.core.secrets.names import is_credential_name
 
 VALUE = "zq81-Xv7w-unique"
 

@@ -6,7 +6,7 @@ from support import Raw, Reply, refusing_url
 
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("wasptui.core.run.delivery.FIRST_BACK_OFF", 0)
+    monkeypatch.setattr("wasptui.core.run.retrying.FIRST_BACK_OFF", 0)
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,8 @@ async def test_a_mock_that_is_switched_off_sends_for_real(project, server):
     assert (step["status"], step["mocked"], server.targets) == (200, False, ["/"])
 
 
-async def test_a_status_from_a_csv_cell_is_a_number_and_other_cells_say_why_not(project, server):
+async def test_a_status_from_a_csv_cell_is_a_number(project, server):
     server.on("/", Reply({"n": 1}, 503))
     project.write("collections/rows.csv", "code,n\n503,1\n")
     ran = await project.run({"check": ["status == <<code>>", "$.n == <<n>>"]}, data="rows.csv")
-    assert ([check["passed"] for check in ran.steps[0]["checks"]], len(server.requests)) == ([True, False], 1)
-    assert "JSON data keeps numbers" in ran.errors
+    assert ([check["passed"] for check in ran.steps[0]["checks"]], len(server.requests)) == ([True, True], 1)

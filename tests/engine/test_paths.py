@@ -60,7 +60,6 @@ def test_an_unsupported_path_is_an_error_not_an_empty_match(path):
     [
         ("$[*].id contains 8", "passed"),
         ("$[*].id == [8]", "passed"),
-        ("$[*].id == 8", "failed"),
         ("$[0:1] length == 1", "passed"),
         ("$..id == [8]", "passed"),
         ("$[?@.id == 1] length == 0", "passed"),

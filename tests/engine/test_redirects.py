@@ -10,7 +10,7 @@ def redirect(status, location, **headers):
 
 async def test_not_followed_by_default(project, server):
     server.on("/", redirect(302, "/next"))
-    ran = await project.run({})
+    ran = await project.run({"check": "status == 3xx"})
     assert (ran.outcomes, ran.steps[0]["status"], server.targets) == (["passed"], 302, ["/"])
 
 

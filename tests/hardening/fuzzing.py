@@ -17,7 +17,7 @@ from wasptui.core.errors import LoadError, ParseError, StepError
 from wasptui.core.http import urls
 from wasptui.core.http.messages import Response
 from wasptui.core.language import checks, paths, template
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.checking import evaluate
 
 PIECES = [

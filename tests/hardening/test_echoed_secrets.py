@@ -17,7 +17,7 @@ from support.claude import verdict
 from wasptui.agent.gate import Gate
 from wasptui.agent.keys import create_key
 from wasptui.core.collection.workspace import find_workspace
-from wasptui.core.masking import MASK, Masker
+from wasptui.core.secrets.masker import MASK, Masker
 
 MARKS = [*string.punctuation, " ", *"éÃ", "名", "😀", "\n", "\t", "\x1b", "\x7f", "\xa0", "%41", "&amp;"]
 ECHOES = {

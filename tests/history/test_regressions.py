@@ -44,7 +44,7 @@ def test_what_is_a_regression(project, server, before, after, expected):
 def test_a_status_and_a_failure_regress_but_a_recovery_does_not(project, server):
     server.on("/", Reply({}, 404), Reply({}), Reply({}, 201), Reply({}, 404))
     project.collection({})
-    assert [cli(*GATE).code, cli(*GATE).code] == [0, 0]
+    assert [cli(*GATE).code, cli(*GATE).code] == [1, 0]
     assert found() == ["the status was 200, and is now 201"]
     assert found() == ["it passed, and now fails", "the status was 200, and is now 404"]
 

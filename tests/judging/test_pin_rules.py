@@ -5,7 +5,7 @@ import json
 import pytest
 
 from wasptui.core.http.messages import Request, Response
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.pinning import Sample, objections_to
 
 CREATED = "the user was created"
@@ -44,7 +44,7 @@ def objections(checks, sentence=CREATED):
         ("$ conforms 'user.json'", "fails on this response"),
         ("$.token == 'made-up-token'", "holds a secret"),
         ("$.token != '••••••'", "holds a secret"),
-        ("status >= 100", "also passes on a spoiled"),
+        ("status >= 200", "also passes on a spoiled"),
         ("body matches '.*'", "also passes on a spoiled"),
         ("$.id == 81", NEW_EACH_RUN),
         ("$.id in [81, 82]", NEW_EACH_RUN),

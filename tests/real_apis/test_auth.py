@@ -10,7 +10,9 @@ def bearer(token):
 
 @pytest.mark.parametrize("token", ["abc-123", "Bearer abc-123"])
 async def test_bearer(project, httpbin, token):
-    ran = await project.run({"url": f"{httpbin}/bearer", "check": "$.token == 'abc-123'"}, auth=bearer(token))
+    ran = await project.run(
+        {"url": f"{httpbin}/bearer", "check": "$.token == 'abc-123'"}, auth=bearer(token), origins=[httpbin]
+    )
     assert ran.outcomes == ["passed"], ran.errors
 
 
@@ -66,7 +68,7 @@ async def test_the_nearest_wins(project, server):
 async def test_an_environments_auth_goes_only_to_its_own_origins(project, other_server):
     project.configure(auth=bearer("ours"))
     await project.run({"url": other_server.url})
-    project.configure(auth=bearer("ours"), vars={"billing": other_server.url})
+    project.configure(auth=bearer("ours"), vars={"billing": other_server.url}, origins=["<<billing>>"])
     await project.run({"url": "<<billing>>/"})
     assert [seen.header("Authorization") for seen in other_server.requests] == [None, "Bearer ours"]
 

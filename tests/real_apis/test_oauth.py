@@ -72,7 +72,9 @@ async def test_a_token_server_that_is_down_is_named(project, oauth):
 
 async def test_a_5xx_from_the_token_server_is_retried(project, server, oauth):
     server.on("/token", Reply("busy", 503), Reply({"access_token": "second-try"}))
-    ran = await project.run({"url": server.url}, auth=oauth.auth(token_url=f"{server.url}/token"))
+    ran = await project.run(
+        {"url": server.url}, auth=oauth.auth(token_url=f"{server.url}/token"), origins=[server.url]
+    )
     assert (ran.outcomes, server.last.header("Authorization")) == (["passed"], "Bearer second-try")
 
 

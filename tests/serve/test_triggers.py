@@ -172,3 +172,11 @@ def test_a_damaged_history_fails_only_the_regression_gate(serve, project):
     assert "<title>Passed" in served.get(answer.json()["report_url"]).text
     assert served.get(served.link("status")).json()["run_id"] == answer.json()["run_id"]
     assert served.trigger("wait=20&gate=regression").status_code == 422
+
+
+def test_the_regression_gate_does_not_open_to_a_failure_by_being_triggered_again(serve, server):
+    server.on("/", Reply({}, 404))
+    served = serve()
+    assert [served.trigger("wait=20&gate=regression").status_code for _ in range(2)] == [422, 422]
+    cli("run", "--accept")
+    assert served.trigger("wait=20&gate=regression").status_code == 200

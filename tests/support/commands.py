@@ -19,6 +19,20 @@ class Finished(NamedTuple):
     def json(self):
         return json.loads(self.out)
 
+    @property
+    def steps(self):
+        """Of the JSON report that is its output."""
+        return [step for collection in self.json["collections"] for step in collection["steps"]]
+
+    @property
+    def outcomes(self):
+        return [step["outcome"] for step in self.steps]
+
+
+def run_report(*arguments):
+    """`wasptui run`, with its JSON report as the output."""
+    return cli("run", "--report-json", "-", *arguments)
+
 
 def cli(*arguments):
     """In this process, which is quick. Commands start their own event loop, so not from an async test."""

@@ -61,7 +61,7 @@ async def test_events_show_while_the_stream_is_open(project, server):
 
 async def test_the_device_code_shows_and_its_token_outlasts_the_run(project):
     with apps.oauth_server() as oauth:
-        project.collection({"url": f"{oauth.url}/me"}, auth=oauth.auth("device"))
+        project.collection({"url": "/me"}, auth=oauth.auth("device"), base_url=oauth.url)
         async with workbench(project) as ui:
             await ui.press("s")
             await ui.sees("logging in", "/activate", apps.USER_CODE)

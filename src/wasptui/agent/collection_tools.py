@@ -12,7 +12,8 @@ from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, WasptuiError
 from wasptui.core.files import BOM
-from wasptui.core.masking import MASK
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import MASK
 
 _ID = "A collection's id, from list_collections."
 _ENV = "The environment to check it against; the default one if omitted."
@@ -90,7 +91,7 @@ def list_environments(desk: Desk, given: Paged) -> Environments:
     default = desk.workspace.environment().name
     listed = []
     for name, each in desk.workspace.environments.items():
-        desk.masker.learn_url(each.base_url or "")
+        desk.masker.learn(scanning.in_url(each.base_url or ""))
         listed.append(
             ListedEnvironment(
                 env=name,

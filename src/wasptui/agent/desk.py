@@ -17,10 +17,10 @@ from wasptui.core.convert.writing import create_files
 from wasptui.core.editing.changes import change_head, with_keys
 from wasptui.core.errors import LoadError, Problem, StepError, WasptuiError, suggest
 from wasptui.core.files import read_text
-from wasptui.core.masking import MASK, Masker
 from wasptui.core.run import confinement
 from wasptui.core.run.session import Session
 from wasptui.core.run.validation import find_mistakes
+from wasptui.core.secrets.masker import MASK, Masker
 
 PRODUCTION_VARIABLE = "WASPTUI_ALLOW_PRODUCTION_RUNS"
 
@@ -114,6 +114,7 @@ class Desk:
 
     def session(self, environment: str | None = None, allow_production: bool = False) -> Session:
         session = Session(self.workspace, self.workspace.environment(environment), masker=self.masker)
+        session.secret_paths = self._catalogue.secret_paths
         session.lock.how_to_open = f"it takes run_tests with allow_production, and {PRODUCTION_VARIABLE}=true"
         if allow_production:
             if os.environ.get(PRODUCTION_VARIABLE, "").strip().lower() != "true":

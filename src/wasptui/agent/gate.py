@@ -19,8 +19,9 @@ from wasptui.agent.tool import TOOLS
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
 from wasptui.core.errors import LoadError, WasptuiError, suggest
-from wasptui.core.masking import Masker
 from wasptui.core.run.confinement import Confined
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 
 # Our own fields that an agent must be able to hand back or rely on, even if some password is the word `demo`.
@@ -90,7 +91,7 @@ class Gate:
     def preview(self, arguments: dict[str, Any], limit: int) -> str:
         """What looks like a credential is hidden here alone: an agent's words do not teach the lasting masker."""
         shown, guesses = self.masker.preview(arguments, limit), Masker()
-        guesses.learn_text(shown.replace('\\"', '"'))
+        guesses.learn(scanning.in_text(shown.replace('\\"', '"')))
         return guesses.mask(shown)
 
     def _refresh(self, desk: Desk) -> LoadError | None:

@@ -11,8 +11,8 @@ from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import storable
 from wasptui.core.editing.document import ChangedOnDisk, Document, Version
 from wasptui.core.errors import WasptuiError
-from wasptui.core.masking import Masker
 from wasptui.core.run.session import Session
+from wasptui.core.secrets.masker import Masker
 
 
 class Proposal(NamedTuple):
@@ -29,20 +29,11 @@ class Proposal(NamedTuple):
         return f"{self.id}  {self.path}  by {self.caller}, {time.strftime('%m-%d %H:%M', time.localtime(self.time))}"
 
 
-class _ReviewMasker(Masker):
-    has_learnt = False
-
-    def learn_text(self, text: str) -> None:
-        if not self.has_learnt:
-            super().learn_text(text)
-
-
 def masker_for(workspace: Workspace, proposal: Proposal) -> Masker:
     """It hides the person's secrets, and nothing that the agent wrote: a mask would hide a change from review."""
-    masker = _ReviewMasker()
+    masker = Masker()
     Session(workspace, workspace.environment(), masker=masker)
     learn_credentials(Source(workspace.root / proposal.path, proposal.before), masker)
-    masker.has_learnt = True
     return masker
 
 

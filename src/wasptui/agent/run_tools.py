@@ -182,7 +182,8 @@ async def call_api(desk: Desk, given: ToCall) -> Called:
         return called
     called.statusCode, called.statusText = response.status, response.reason
     called.headers = {
-        desk.masker.mask(name).lower(): header(response.headers, name) or "" for name, _ in response.headers
+        desk.masker.mask(name).lower(): desk.masker.mask(header(response.headers, name) or "", name)
+        for name, _ in response.headers
     }
     try:
         called.data = response.json if len(response.content) < limits.AGENT_RESULT_BYTES else None

@@ -7,10 +7,10 @@ from time import monotonic
 from wasptui.cli.output import Output
 from wasptui.core import text
 from wasptui.core.history.summaries import step_rows
-from wasptui.core.masking import Masker
 from wasptui.core.reports.records import judge_record, step_record
 from wasptui.core.run.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
 from wasptui.core.run.results import MARKS, CollectionResult, RunResult, StepResult
+from wasptui.core.secrets.masker import Masker
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -142,8 +142,14 @@ def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
         )
     if run.gate == "regression" and not run.regressed and comparable and run.got_no_response:
         notes.append(("No step got a response, so the gate stays shut.", "failed"))
+    elif run.gate == "regression" and not run.regressed and (new := run.new_failures):
+        what = f"{text.count(new, 'step')} failed in a way that the baseline does not know"
+        notes.append((f"{what}. To let that through from now on, run once with --accept.", "failed"))
     elif run.gate == "regression" and not run.regressed and (failed := run.totals()["failed"]):
         notes.append(
-            (f"The gate lets {text.count(failed, 'failed step')} through: none had passed before.", "skipped")
+            (
+                f"The gate lets {text.count(failed, 'failed step')} through, as known to the baseline.",
+                "skipped",
+            )
         )
     return notes

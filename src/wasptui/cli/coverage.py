@@ -51,7 +51,7 @@ def _percent(text: str) -> float:
 def execute(options: argparse.Namespace) -> int:
     spec = chosen_spec(options.spec)
     workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options)
+    session = selection.open_session(workspace, options, found)
     coverage = measure(spec, found.collections, session)
     if options.json:
         sys.stdout.buffer.write(json_report.render(coverage.as_record()))

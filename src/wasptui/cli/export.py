@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options)
+    session = selection.open_session(workspace, options, found)
     export = Export(session)
     problems = found.problems
     if options.step is None:

@@ -38,7 +38,7 @@ def execute(options: argparse.Namespace) -> int:
     present = workspace.collections_folder if workspace.has_file else default_collections_folder()
     folders = (out, present) if workspace.has_file or out.is_relative_to(present) else (out,)
     found = find_collections(folder for folder in folders if folder.is_dir())
-    session = selection.open_session(workspace, options)
+    session = selection.open_session(workspace, options, found)
     coverage = measure(spec, found.collections, session)
     if problems := [*coverage.problems, *found.problems]:
         why = Problem("nothing was written, because what is missing is unknown until that is mended")

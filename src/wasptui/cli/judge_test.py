@@ -11,8 +11,8 @@ from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import Environment, find_workspace
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.masking import Masker
 from wasptui.core.run.session import Session
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count, duration, shorten
 from wasptui.core.verdict.model import Model
 from wasptui.core.verdict.trial import Case, Tried, built_in_cases, try_case

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from wasptui.core.errors import LoadError, Problem, WasptuiError
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import visible
 
 _CODES = {"passed": "32", "failed": "31", "skipped": "33", "badge": "1;35", "strong": "1", "dim": "2"}

@@ -36,7 +36,7 @@ def _wanting(collection: Collection) -> list[Step]:
 
 def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
-    session, output = selection.open_session(workspace, options), Output(sys.stdout)
+    session, output = selection.open_session(workspace, options, found), Output(sys.stdout)
     chosen = [collection for collection in found.collections if _wanting(collection)]
     if chosen:
         session.model.require()  # with no model to ask, nothing should be sent
@@ -95,7 +95,7 @@ def _offer(
             output.line(("  stays judged: ", "skipped"), mask(str(outcome)))
             continue
         changed = change_step(current, step.index, outcome)
-        for line in diff_lines(current.source.text, changed.source.text, session.masker):
+        for line in diff_lines(current.source.text, changed.source.text, session.masker.mask_source):
             output.line("  ", line)
         if accepts_all or _is_accepted():
             document.change(Version(changed.source.text, current := changed))

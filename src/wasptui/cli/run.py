@@ -18,11 +18,11 @@ from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
-from wasptui.core.masking import Masker
 from wasptui.core.reports.records import Record, run_record
 from wasptui.core.run.results import RunResult
 from wasptui.core.run.runner import JUDGE_MODES, Job, Run, RunOptions
 from wasptui.core.run.session import Session
+from wasptui.core.secrets.masker import Masker
 
 _REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "HTML"}
 
@@ -85,7 +85,7 @@ def execute(options: argparse.Namespace) -> int:
         raise LoadError(Problem("two reports cannot go to the same place"))
     try:
         workspace, found = selection.select(options.paths)
-        session = selection.open_session(workspace, options)
+        session = selection.open_session(workspace, options, found)
         baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
     except LoadError as error:  # an earlier run's green report must not be left to stand for this one
         refused = RunResult("", broken={Path("--"): error.problems}, status="completed", gate=options.gate)

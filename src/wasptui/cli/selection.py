@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,7 +133,30 @@ def mention_the_empty(found: Found) -> None:
             Output(sys.stderr).line(("warning: ", "skipped"), f"{display_path(path)} has no [[step]]")
 
 
-def open_session(workspace: Workspace, options: argparse.Namespace) -> Session:
+def refuse_unused_variables(workspace: Workspace, found: Found, options: argparse.Namespace) -> None:
+    """A misspelt --var would leave the default in force, and the run green."""
+    if not options.var:
+        return
+    used = set(
+        template.names((options.base_url, [astuple(each) for each in workspace.environments.values()]))
+    )
+    used = used.union(*(each.used_names for each in found.collections))
+    if (
+        dict(options.var).keys() - used
+    ):  # one pipeline may pass the same options to every part of the workspace
+        others = find_collections([workspace.root])
+        used = used.union(*(each.used_names for each in others.collections))
+        if found.broken:  # its variables are unknown, and it fails the run by itself
+            return
+    if unused := [name for name in dict(options.var) if name not in used]:
+        hints = {name: suggest(name, used) or "; leave it out" for name in unused}
+        raise LoadError(
+            *(Problem(f"nothing in the workspace uses --var {name}{hint}") for name, hint in hints.items())
+        )
+
+
+def open_session(workspace: Workspace, options: argparse.Namespace, found: Found | None = None) -> Session:
+    refuse_unused_variables(workspace, found or Found([], {}), options)
     environment = workspace.environment(options.env)
     session = Session(workspace, environment, given=dict(options.var), base_url=options.base_url)
     if getattr(options, "allow_production", False):

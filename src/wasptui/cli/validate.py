@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options)
+    session = selection.open_session(workspace, options, found)
     problems = list(dict.fromkeys([*found.problems, *find_mistakes(session, found.collections)]))
     Output(sys.stderr).problems(problems, session.masker)
     selection.mention_the_empty(found)

@@ -3,7 +3,8 @@
 WasptuiError
 ├── LoadError     a file cannot be used; carries every Problem found in it
 ├── ParseError    a check, path, template or typed field is malformed
-└── StepError     a step cannot be sent or cannot go on
+├── StepError     a step cannot be sent or cannot go on
+└── Incomparable  a check makes no sense for its values
 """
 
 from collections.abc import Iterable
@@ -46,6 +47,10 @@ class ParseError(WasptuiError):
 
 class StepError(WasptuiError):
     pass
+
+
+class Incomparable(WasptuiError):
+    """A check makes no sense for its values, so it fails with or without `not`."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NoReturn
@@ -22,6 +22,18 @@ class Spelled(float):
 
     def __repr__(self) -> str:
         return self.text
+
+
+class UntypedText(str):
+    """Text from a source that has no types: a CSV cell, a --var, a header. A check gives it the other side's."""
+
+    __slots__ = ()
+
+
+class HiddenText(str):
+    """Text in which a secret is masked, and which a confined collection may therefore not compare."""
+
+    __slots__ = ()
 
 
 class Repeating(dict[str, Any]):
@@ -114,7 +126,7 @@ def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Itera
 def dumps(value: Any, indent: int | None = None, spaced: bool = False) -> str:
     if type(value) is int:
         return str(value)
-    return _quote(value) if type(value) is str else "".join(pieces(value, indent, spaced))
+    return _quote(value) if isinstance(value, str) else "".join(pieces(value, indent, spaced))
 
 
 def as_text(value: Any) -> str:
@@ -142,11 +154,13 @@ def type_name(value: Any) -> str:
     return "object" if isinstance(value, dict) else "number"
 
 
-def equal(left: Any, right: Any) -> bool:
-    """Strict at every depth: 1, "1" and true differ, and 1 equals 1.0."""
+def equal(left: Any, right: Any, align: Callable[[Any, Any], tuple[Any, Any]] | None = None) -> bool:
+    """Strict at every depth: 1, "1" and true differ, and 1 equals 1.0. `align` may first give a pair one type."""
     pairs = [(left, right)]
     while pairs:
         left, right = pairs.pop()
+        if align and type(left) is not type(right):
+            left, right = align(left, right)
         kind = type_name(left)
         if kind != type_name(right):
             return False

@@ -15,9 +15,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from wasptui.core.errors import WasptuiError
-from wasptui.core.masking import MASK
 from wasptui.core.reports import html_report
 from wasptui.core.reports.records import Record, problem_text
+from wasptui.core.secrets.masker import MASK
 from wasptui.server.links import TOKEN, Kind, Link, Links, Urls
 from wasptui.server.runs import QueueFull, Runs, Ticket
 from wasptui.server.sharing import clears, could_not_run
@@ -85,7 +85,9 @@ class Routes:
     async def _trigger(self, request: Request) -> Response:
         link = await self._link("token", request.path_params["token"])
         query = _query(request)
-        return await self._answer(request, link, await self._runs.trigger(link), query, is_verdict=True)
+        return await self._answer(
+            request, link, await self._runs.trigger(link, query.gate or "failure"), query, is_verdict=True
+        )
 
     async def _status(self, request: Request) -> Response:
         link, found = await self._find(request)

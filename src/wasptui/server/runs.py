@@ -14,7 +14,7 @@ from wasptui.core.errors import LoadError, Problem, WasptuiError
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.store import History
 from wasptui.core.reports.records import Record, run_record
-from wasptui.core.run.runner import Job
+from wasptui.core.run.runner import Job, RunOptions
 from wasptui.core.run.session import Session
 from wasptui.server.links import Link
 from wasptui.server.sharing import narrowed
@@ -73,13 +73,13 @@ class Runs:
         self._threads = ThreadPoolExecutor(AT_ONCE, "run")
         self._stopping = threading.Event()
 
-    async def trigger(self, link: Link) -> Ticket:
+    async def trigger(self, link: Link, gate: str) -> Ticket:
         async with self._admission:
             if self._stopping.is_set():
                 raise WasptuiError("the server is stopping")
             if sum(each.path == link.path for each in self._pending) > QUEUED_A_COLLECTION:
                 raise QueueFull(f"{QUEUED_A_COLLECTION} runs of this collection are waiting already")
-            ticket = await asyncio.to_thread(self._prepare, link)
+            ticket = await asyncio.to_thread(self._prepare, link, gate)
             if ticket.run.result.collections:
                 self._pending.append(ticket)
                 self._start_what_can()
@@ -89,7 +89,7 @@ class Runs:
         )  # it sends nothing, so needs no turn
         return ticket
 
-    def _prepare(self, link: Link) -> Ticket:
+    def _prepare(self, link: Link, gate: str) -> Ticket:
         known = self._target.workspace
         file = known.root / link.path
         session = Session(known, Environment(self._target.environment))  # enough to record a failure to load
@@ -110,7 +110,11 @@ class Runs:
         except LoadError as error:
             jobs, broken = [], {file: error.problems}
         session.masker.add(link.token)
-        return Ticket(link.path, RecordedRun(session, jobs, broken=broken, source="serve"), session)
+        return Ticket(
+            link.path,
+            RecordedRun(session, jobs, options=RunOptions(gate=gate), broken=broken, source="serve"),
+            session,
+        )
 
     def _start_what_can(self) -> None:
         running = [each for each in self._pending if each.status == "running"]

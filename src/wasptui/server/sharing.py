@@ -61,7 +61,8 @@ def could_not_run(run: Record) -> bool:
 def clears(run: Record, gate: str) -> bool:
     if gate == "regression":
         was_answered = any(step["status"] for step in steps_of(run))
+        is_new = any(step["outcome"] == "failed" and not step.get("known_failure") for step in steps_of(run))
         return was_answered and not (
-            could_not_run(run) or run["regressions_found"] or run["baseline_unreadable"]
+            is_new or could_not_run(run) or run["regressions_found"] or run["baseline_unreadable"]
         )
     return bool(run["passed"])

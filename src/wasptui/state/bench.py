@@ -12,8 +12,8 @@ from wasptui.core.collection.workspace import Environment, Workspace, find_works
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.editing.drafts import Draft, Drafts
 from wasptui.core.errors import LoadError
-from wasptui.core.masking import Masker
 from wasptui.core.run.session import Scope, Session
+from wasptui.core.secrets.masker import Masker
 from wasptui.state.engine import Engine
 from wasptui.state.live_run import LiveRun
 from wasptui.state.sheet import Sheet

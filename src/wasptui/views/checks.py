@@ -9,8 +9,8 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.http.messages import Response
 from wasptui.core.language.checks import parse_check
 from wasptui.core.language.template import Lookup
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import StepResult
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.checking import CheckResult, describe, evaluate
 from wasptui.core.verdict.subjects import Extraction, extract
 from wasptui.views.common import paragraph
@@ -40,6 +40,8 @@ class ChecksView:
             nodes += self._say(regression, "plain", ("REGRESSED ", "badge"))
         for error in result.errors:
             nodes += self._say(error, "failed", _FAILED)
+        if result.withheld and result.outcome == "failed":
+            nodes += self._say(result.withheld, "skipped", _INDENT)
         for placed, outcome in zip(step.checks, result.checks, strict=False):
             place = (
                 "" if outcome.passed else f"{collection.path.name}:{collection.line_of(step, *placed.key)}"
@@ -126,7 +128,7 @@ class ChecksView:
         label = f"{extraction.name} ← {extraction.path}"
         if extraction.error:
             return self._say(label, "plain", _FAILED) + self._say(extraction.error, "failed", _INDENT)
-        value = describe(extraction.value, self._masker)
+        value = describe(extraction.value, self._masker, extraction.names)
         return [
             Node(
                 [
@@ -155,7 +157,8 @@ class ChecksView:
                     if placed.key[0] == "pin"
                 )
                 mark = _PASSED if all(outcome.passed for outcome in pinned) else _FAILED
-        nodes = self._say(f"“{(result and result.sentence) or step.sentence}”", "plain", mark)
+        sentence = self._masker.mask((result and result.sentence) or step.sentence, *step.judging_variables)
+        nodes = self._say(f"“{sentence}”", "plain", mark)
         nodes += self._say(reason, "dim" if mark[1] != "failed" else "plain", _INDENT) if reason else []
         if step.pin and not step.is_pinned:
             nodes += self._say(

@@ -8,7 +8,7 @@ from rich.cells import chop_cells
 from wasptui.core.collection.model import Pairs
 from wasptui.core.errors import Problem
 from wasptui.core.language.template import MARKER
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten, visible
 from wasptui.widgets.rows import Node, Piece, Row, line, width_of
 lazy from wasptui.core.editing.diffs import diff_lines
@@ -50,7 +50,9 @@ def header_rows(headers: Pairs, width: int, masker: Masker, indent: str = "") ->
     return [
         node
         for name, value in headers
-        for node in paragraph(masker.mask(value), width, lead=[(f"{indent}{masker.mask(name)}: ", "name")])
+        for node in paragraph(
+            masker.mask(value, name), width, lead=[(f"{indent}{masker.mask(name)}: ", "name")]
+        )
     ]
 
 
@@ -68,4 +70,4 @@ def problem_rows(problems: Iterable[Problem], width: int, masker: Masker) -> lis
 def diff_rows(before: str, after: str, masker: Masker, names: tuple[str, str]) -> list[Node]:
     legend = Node([(f"- {names[0]}", "failed"), ("   ", "plain"), (f"+ {names[1]}", "passed")])
     unseen = [line("They differ only in line endings or in a masked secret.", "dim")] * (before != after)
-    return [legend, *([line(*each) for each in diff_lines(before, after, masker)] or unseen)]
+    return [legend, *([line(*each) for each in diff_lines(before, after, masker.mask_source)] or unseen)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from wasptui.core import values
 from wasptui.core.language import paths
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count
 from wasptui.views.text_lines import continued
 from wasptui.widgets.rows import Lazy, Node, Piece, Position
@@ -29,6 +29,11 @@ class Located(NamedTuple):
     def path(self) -> str:
         return self.root + paths.spell(self.keys)[1:]
 
+    @property
+    def name(self) -> str:
+        """The one that the value stands under."""
+        return next((key for key in reversed(self.keys) if isinstance(key, str)), paths.last_name(self.root))
+
 
 class JsonTree:
     def __init__(self, value: Any, width: int, masker: Masker, root: str = "$") -> None:
@@ -46,7 +51,7 @@ class JsonTree:
             role = (
                 "plain" if isinstance(value, dict | list) else _ROLES.get(values.type_name(value), "keyword")
             )
-            text = values.dumps(self._masker.mask_value(value))
+            text = values.dumps(self._masker.mask_value(value, located.name))
             return continued(lead, text + comma if len(text) > 40 else text, role, self._width, located, tail)
         opener, closer, noun = ("{", "}", "key") if isinstance(value, dict) else ("[", "]", "item")
         entries: Any = list(values.members(value)) if isinstance(value, dict) else value

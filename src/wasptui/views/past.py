@@ -8,9 +8,10 @@ from wasptui.core import text
 from wasptui.core.history.differences import between_steps
 from wasptui.core.history.store import Point
 from wasptui.core.history.summaries import step_rows
-from wasptui.core.masking import Masker
+from wasptui.core.language.paths import last_name
 from wasptui.core.reports.records import Record, problem_text
 from wasptui.core.run.results import MARKS
+from wasptui.core.secrets.masker import Masker
 from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Lazy, Node, Piece, fit, line, width_of
 
@@ -88,7 +89,10 @@ def difference_rows(then: Record, now: Record, width: int, masker: Masker) -> li
         "value": ("~ ", "dim"),
     }
     for each in sorted(found, key=lambda each: list(marks).index(each.kind)):
-        before, after = (masker.preview(value, max(20, width // 3)) for value in (each.before, each.after))
+        before, after = (
+            masker.preview(value, max(20, width // 3), (last_name(each.path),))
+            for value in (each.before, each.after)
+        )
         shown = {"gone": f"was {before}", "new": after}.get(each.kind, f"{before} → {after}")
         nodes.append(
             Node(

@@ -7,8 +7,8 @@ from wasptui.core.collection.loading import listed
 from wasptui.core.editing.forms import Form, Texts
 from wasptui.core.editing.lines import filled_lines
 from wasptui.core.language.template import Lookup
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import MARKS, StepResult
+from wasptui.core.secrets.masker import Masker
 from wasptui.views.checks import ChecksView
 from wasptui.views.common import paragraph
 from wasptui.views.response import Page, body_of

@@ -5,8 +5,9 @@ from collections.abc import Collection as Names
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.editing.forms import STEP_FORM
 from wasptui.core.editing.literals import find_literals
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import StepResult
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.views.common import header_rows, marked, paragraph
 from wasptui.views.response import Page, body_of
 from wasptui.widgets.rows import Node, line
@@ -22,6 +23,8 @@ def sent_page(result: StepResult, width: int, masker: Masker) -> Page:
     )
     if not result.attempts or result.mocked:
         above.append(line("Not sent: a mock answers for it." if result.mocked else "Not sent yet.", "dim"))
+    if result.withheld:
+        above += paragraph(masker.mask(result.withheld), width, "skipped")
     above += header_rows(request.headers, width, masker)
     return Page([*above, line()] if request.content else above, body_of(request, width, masker))
 
@@ -48,7 +51,7 @@ def written_page(collection: Collection, step: Step, unknown: Names[str], width:
 
 def learn_literals(collection: Collection, step: Step, masker: Masker) -> None:
     """A credential typed into the file is hidden before it has ever been sent."""
-    masker.learn_url(step.url)
-    masker.add(
-        [literal.value for table in (collection.written, step.written) for literal in find_literals(table)]
-    )
+    masker.learn(scanning.in_url(step.url))
+    for table in (collection.written, step.written):
+        for literal in find_literals(table):
+            masker.add(literal.value, literal.place)

@@ -9,8 +9,8 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.http.messages import Message, Response, Timing, UnreadableBody, header
 from wasptui.core.language import paths
 from wasptui.core.language.template import Lookup
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import StepResult
+from wasptui.core.secrets.masker import Masker
 from wasptui.views.common import header_rows, paragraph
 from wasptui.views.json_tree import JsonTree
 from wasptui.views.text_lines import HexDump, Markup, TextLines
@@ -28,6 +28,10 @@ class Named(NamedTuple):
 
     path: str
     value: object
+
+    @property
+    def name(self) -> str:
+        return paths.last_name(self.path)
 
 
 class Page(NamedTuple):

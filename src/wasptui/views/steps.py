@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from wasptui.core import text
 from wasptui.core.collection.model import Step
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import MARKS
+from wasptui.core.secrets.masker import Masker
 from wasptui.state.sheet import Sheet, Slot
 from wasptui.views.common import with_variables
 from wasptui.views.request import learn_literals

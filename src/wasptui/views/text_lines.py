@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import chop_cells
 
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import visible
 from wasptui.widgets.rows import Lazy, Node, Piece, Position, Row, width_of
 

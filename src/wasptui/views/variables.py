@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from wasptui.core import values
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.variables import Variables
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 from wasptui.views.common import paragraph
 from wasptui.widgets.rows import Lazy, Node, fit, line
@@ -56,7 +56,7 @@ def variable_rows(
             )
         else:
             value, origin = variables.peek(name), binding.origin
-            shown, kind = (masker.preview(value), "plain"), values.type_name(value)
+            shown, kind = (masker.preview(value, under=(name,)), "plain"), values.type_name(value)
         used = ", ".join(str(step.index + 1) for step in users.get(name, [])[:30])
         origin, subject = masker.mask(origin), Inspected(name, value)
         if is_table:

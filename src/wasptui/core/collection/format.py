@@ -41,6 +41,13 @@ def _variable_name(name: str) -> None:
         raise ParseError(f"`{name}` is not a variable name; use letters, digits, `_`, `-` and `.`")
 
 
+def _origin(value: str) -> None:
+    if not (any(template.names(value)) or re.fullmatch(r"(?i)https?://[\w.:\[\]-]+/?", value)):
+        raise ParseError(
+            f'`{value}` is not an origin; write one like "https://files.example.com", with no path'
+        )
+
+
 def _check(value: str) -> None:
     template.parse(value)
     checks.parse_check(value)
@@ -55,6 +62,12 @@ def _sentence(value: str) -> None:
     if not value.strip():
         raise ParseError("`assert` is empty")
     template.parse(value)
+    try:
+        checks.parse_check(value)
+    except checks.Unfit:
+        raise
+    except ParseError:
+        pass  # it is English
 
 
 def _at_most_one(data: dict[str, Any], keys: tuple[str, ...]) -> None:
@@ -117,6 +130,12 @@ def _secret_name(name: str) -> None:
         )
 
 
+def _proxy(value: str | bool) -> None:
+    if value is True:
+        raise ParseError("`proxy` takes a URL, or false for none")
+    template.parse(value or "")
+
+
 def _environment(environment: dict[str, Any]) -> None:
     if len(ways := [key for key in ("ssh", "proxy", "unix_socket") if environment.get(key)]) > 1:
         raise ParseError(f"`{ways[0]}` and `{ways[1]}` are two ways to the server; keep one")
@@ -138,7 +157,9 @@ _PAIRS = mapping(one_or_list(SCALAR), template.parse)
 _HEADERS = mapping(one_or_list(SCALAR), _header_name)
 _VARS = mapping(JSON, _variable_name)
 _CHECKS = one_or_list(text(_check))
+_ORIGINS = one_or_list(text(_origin)).about("Further origins of this API, which get its credentials.")
 _SECONDS = number(0.001, 86400)
+_PROXY = Shape((str, bool), "a URL in quotes, or false", rule=_proxy)
 _PART = Shape(
     (dict, str, int, float, bool),
     "text or a table",
@@ -151,6 +172,7 @@ SETTINGS = {
     "retries": number(0, 100, whole=True).about(
         "Further attempts after a timeout, a failed connection or a 5xx."
     ),
+    "retry_writes": FLAG.about("Let a POST or PATCH that may have acted be sent again."),
     "timeout": _SECONDS.about("Seconds for one whole attempt."),
     "follow_redirects": FLAG.about("Follow 3xx responses."),
 }
@@ -210,6 +232,7 @@ COLLECTION = table(
     {
         "name": TEXT,
         "base_url": TEMPLATE,
+        "origins": _ORIGINS,
         "tags": one_or_list(TEXT),
         "needs": one_or_list(text(_not_empty)).about("Collections that run first, relative to this one."),
         "data": text(_not_empty).about("A CSV or JSON file; the collection runs once a row."),
@@ -226,6 +249,7 @@ COLLECTION = table(
 ENVIRONMENT = table(
     {
         "base_url": TEMPLATE,
+        "origins": _ORIGINS,
         "vars": _VARS,
         "secrets": mapping(text(_secret_name), _variable_name).about(
             "variable = its name in the process environment or .env"
@@ -233,7 +257,9 @@ ENVIRONMENT = table(
         **SETTINGS,
         "production": FLAG.about("Lock this environment's origin until a person allows it."),
         "ssh": TEMPLATE.about("user@host: send requests through the system's ssh."),
-        "proxy": TEMPLATE.about("An http://, https:// or socks5:// proxy."),
+        "proxy": _PROXY.about(
+            "An http://, https:// or socks5:// proxy; false or empty for none, whatever HTTP_PROXY says."
+        ),
         "unix_socket": TEXT.about("A socket that serves the base URL."),
         "ca": TEXT.about("A PEM file of further certificates to trust."),
         "cert": TEXT.about("A PEM client certificate."),

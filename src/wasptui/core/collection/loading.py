@@ -30,6 +30,7 @@ def build_collection(
         source=source,
         name=data.get("name") or source.path.stem,
         base_url=data.get("base_url"),
+        origins=listed(data.get("origins")),
         tags=listed(data.get("tags")),
         needs=listed(data.get("needs")),
         data=data.get("data"),

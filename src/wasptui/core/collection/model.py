@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wasptui.core.collection.source import KeyPath, Source
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.language import template
 from wasptui.core.language.checks import Check, as_check, parse_check
+from wasptui.core.secrets.names import is_credential_header
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     timeout: float | None = None
     follow_redirects: bool | None = None
     auth: dict[str, str] | None = None
+    retry_writes: bool | None = None
 
     def over(self, outer: Settings) -> Settings:
         merged: list[Any] = [far if near is None else near for near, far in zip(self, outer, strict=True)]
@@ -120,6 +121,7 @@ class Collection:
     source: Source = field(repr=False)
     name: str
     base_url: str | None
+    origins: tuple[str, ...]
     tags: tuple[str, ...]
     needs: tuple[str, ...]
     data: str | None
@@ -143,6 +145,13 @@ class Collection:
         return (*(pair for pair in self.headers if pair[0].lower() not in own), *step.headers)
 
     @cached_property
+    def used_names(self) -> frozenset[str]:
+        """The variables that its head and its steps use."""
+        return frozenset(
+            (*template.names(self.written), *(name for step in self.steps for name in step.variables))
+        )
+
+    @cached_property
     def secret_names(self) -> frozenset[str]:
         """Variables that are declared secret or are sent as a credential, known before any is printed."""
         declared = (name for step in self.steps for name in step.secret)
@@ -158,9 +167,7 @@ def _credential_variables(value: Any) -> Iterator[str]:
         for key, item in value.items():
             if isinstance(item, dict | list):
                 yield from () if key in ("check", "extract", "mock") else _credential_variables(item)
-            elif isinstance(item, str) and is_credential_name(
-                "api_key" if _is_key_value(value, key) else key
-            ):
+            elif isinstance(item, str) and (is_credential_header(key) or _is_key_value(value, key)):
                 yield from (name for name in template.names(item) if not name.startswith("$"))
 
 

@@ -64,7 +64,9 @@ def _csv_rows(text: str, path: Path) -> list[Row]:
                     f"this row has {len(cells)} cells and the first, which must name the columns, has {named}; "
                     f"remove any title above the names, and quote a cell that holds `{delimiter}`"
                 )
-            rows.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
+            rows.append(
+                {name: values.UntypedText(cell) for name, cell in zip(names, cells, strict=False) if name}
+            )
     except csv.Error as error:
         raise refusal(f"not valid CSV: {error}; check the quotes") from None
     return rows

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +121,7 @@ def _hint(line: str) -> str:
     return ""
 
 
+@lru_cache(maxsize=64)  # each failing check asks again
 def _key_lines(text: str) -> dict[KeyPath, int]:
     """Zero-based lines of every key and list item. The text is known to be valid TOML."""
     lines: dict[KeyPath, int] = {}

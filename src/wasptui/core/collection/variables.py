@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.errors import StepError, suggest
 from wasptui.core.language import template
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.secrets.names import is_credential_name
 
 BUILT_IN: dict[str, Callable[[], Any]] = {
     "$uuid": lambda: str(uuid.uuid4()),
@@ -68,9 +68,13 @@ class Variables:
     def is_secret(self, name: str) -> bool:
         return name in self._secret_names or is_credential_name(name)
 
-    def protect(self, name: str, value: Any) -> None:
-        if self.is_secret(name):
-            self._masker.add(value)
+    def protect(self, name: str, value: Any, source: str = "") -> None:
+        """`source` is the name that an extracted value stood under."""
+        if self.is_secret(name) or (source and self._masker.holds_secret_word(value, source)):
+            self._masker.add(value, name)
+
+    def holds_secret_word(self, name: str) -> bool:
+        return self.binding(name) is not None and self._masker.holds_secret_word(self.peek(name), name)
 
     def __call__(self, name: str) -> Any:
         binding = self.binding(name)
@@ -110,7 +114,8 @@ class Variables:
             value = template.render_value(definition, self)
         finally:
             self._evaluating.pop()
-        self.protect(name, value)
+        if self.is_secret(name) or any(map(self.holds_secret_word, template.names(definition))):
+            self._masker.add(value, name)
         return value
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 lazy from dotenv.parser import parse_stream
 
 from wasptui.core.collection import format, shapes
-from wasptui.core.collection.loading import settings
+from wasptui.core.collection.loading import listed, settings
 from wasptui.core.collection.model import Settings
 from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, suggest
@@ -33,7 +33,7 @@ class Network(NamedTuple):
     """How an environment's requests travel."""
 
     ssh: str | None = None
-    proxy: str | None = None
+    proxy: str | None = None  # empty for none; None leaves it to HTTP_PROXY and its kin
     unix_socket: Path | None = None
     ca: Path | None = None
     cert: Path | None = None
@@ -46,6 +46,7 @@ class Network(NamedTuple):
 class Environment:
     name: str = ""
     base_url: str | None = None
+    origins: tuple[str, ...] = ()
     vars: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
@@ -70,6 +71,7 @@ class Workspace:
     default_env: str | None = None
     judge: JudgeConfig = field(default_factory=JudgeConfig)
     openapi: Path | None = None
+    source: Source | None = field(default=None, compare=False)  # of wasptui.toml
 
     @property
     def file(self) -> Path:
@@ -190,16 +192,21 @@ def parse_workspace(source: Source) -> Workspace:
     if spec and not os.path.isfile(spec):
         message = f"`{data['openapi']}` is not a file; give the spec's path, starting from this folder"
         raise LoadError(source.problem(("openapi",), message))
-    return Workspace(source.path.parent, True, environments, default, JudgeConfig(**gentler | judge), spec)
+    return Workspace(
+        source.path.parent, True, environments, default, JudgeConfig(**gentler | judge), spec, source
+    )
 
 
 def _environment(name: str, data: dict[str, Any], root: Path) -> Environment:
     network = {key: data[key] for key in Network._fields if data.get(key)}
+    if "proxy" in data:
+        network["proxy"] = data["proxy"] or ""
     for key in network.keys() & {"unix_socket", "ca", "cert", "key"}:
         network[key] = root / os.path.expanduser(network[key])
     return Environment(
         name=name,
         base_url=data.get("base_url"),
+        origins=listed(data.get("origins")),
         vars=shapes.dates_as_text(data.get("vars", {})),
         secrets=data.get("secrets", {}),
         settings=settings(data),

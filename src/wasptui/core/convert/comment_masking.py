@@ -2,13 +2,10 @@
 
 import re
 
-from wasptui.core.credentials import is_credential_name, named_credentials
-from wasptui.core.masking import SHORTEST_GUESS, USERINFO, Masker
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.secrets.names import SHORTEST_GUESS, USERINFO, is_credential_name
+from wasptui.core.secrets.scanning import in_text
 
-KNOWN_SHAPES = re.compile(
-    r"\b(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|(?:[sr]k_(?:live|test)_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)"
-    r"(?=[\w-]*\d)[\w-]{16,}+|AKIA[A-Z0-9]{16}\b)"
-)
 _STRING = r"""["'`](?P<value>[^"'`\n]++)"""
 # How a script or a switched-off line spells a credential.
 _IN_COMMENTS = (
@@ -24,7 +21,7 @@ _IN_COMMENTS = (
 
 
 def masked_comment(comment: str, masker: Masker) -> str:
-    found = [*named_credentials(comment), *KNOWN_SHAPES.findall(comment)]
+    found = [each.value for each in in_text(comment)]
     for pattern in _IN_COMMENTS:
         matches = (match.groupdict() for match in pattern.finditer(comment))
         found += (each["value"] for each in matches if is_credential_name(each.get("name", "token")))

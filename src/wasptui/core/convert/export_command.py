@@ -16,9 +16,9 @@ from wasptui.core.http import bodies, urls
 from wasptui.core.http.auth import Auth
 from wasptui.core.http.messages import Request, header
 from wasptui.core.language import template
-from wasptui.core.masking import Masker
 from wasptui.core.run.preparing import prepare
 from wasptui.core.run.session import Session
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 
 _LONGEST_ARGUMENT = 30_000  # characters; Linux takes 128 kB
@@ -32,11 +32,12 @@ class CurlCommand:
         self.notes: list[str] = []
         self._lookup = lookup
         self._shell = shell
-        hide = lookup.hide
+        hide, first = lookup.hide, (*collection.steps, step)[0]
         self._collection = build_collection(
-            collection.source, {**hide(collection.written), "step": [hide(step.written)]}
+            collection.source,
+            {**hide(collection.written), "step": [{"url": hide(first.written)["url"]}, hide(step.written)]},
         )
-        self._step = self._collection.steps[0]
+        self._step = self._collection.steps[1]
         self._session = copy.copy(session)
         self._session.masker = Masker()  # it would learn the stand-ins
         environment = session.environment
@@ -52,11 +53,12 @@ class CurlCommand:
             settings=environment.settings._replace(auth=hidden.get("auth")),
             base_url=hidden.get("base_url"),
         )
-        # They decide who gets the environment's credentials, and a stand-in's origin is not known.
+        # They decide who gets inherited credentials, and a stand-in's origin is not known.
         is_at_home = not (
             collection.base_url or urls.is_absolute(step.url) or template.MARKER.match(step.url)
         )
-        self._session.own_origins = frozenset() if is_at_home else session.own_origins
+        self._session.home_origins = frozenset() if is_at_home else session.home_origins
+        self._session.further_origins = session.further_origins
         self._attachments = session.attachments(collection)
         self._bare: list[str] = []  # stand-ins for whole JSON values
 
@@ -107,7 +109,8 @@ class CurlCommand:
                 step,
                 body=Body("graphql", {**body.content, "variables": self._typed(body.content["variables"])}),
             )
-        request, auth = prepare(self._session, self._collection, step, lookup)
+        request, auth, withheld = prepare(self._session, self._collection, step, lookup)
+        self.notes += [withheld] if withheld else []
         if lookup.url_starts & {*template.names(step.url)} and self._shell.holds_stand_in(request.url[:40]):
             self.notes.append("The variable that starts its URL must hold the scheme and the host.")
         return request, auth

@@ -121,4 +121,4 @@ class ExportValues:
         text = values.as_text(value)
         if text and (self._variables.is_secret(name) or is_secret_variable(name, template.quote(text))):
             return True
-        return bool(self._session.masker.spans(text))
+        return self._session.masker.holds_secret(text, name)

@@ -51,9 +51,7 @@ class Export:
         return self._session.masker.mask(self._shell.named(text))
 
     def _comments(self, lines: Sequence[str]) -> str:
-        for line in lines:
-            self._session.masker.learn_text(line)
-        return commented(map(self._plain, lines))
+        return commented(self._session.masker.mask_source(self._shell.named(line)) for line in lines)
 
     def text(self) -> str:
         shell = self._shell

@@ -11,10 +11,10 @@ from wasptui.core import loose, values
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported, slug, unused
 from wasptui.core.convert.marks import mark, variable_name
 from wasptui.core.convert.requests import Sketch, part
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.errors import ParseError
 from wasptui.core.http.bodies import FORM_TYPE
 from wasptui.core.language import paths
+from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import count, shorten
 
 _ASSET_TYPES = re.compile(r"^(image|font|audio|video)/|css|html|(java|ecma)script|wasm|font-|manifest")

@@ -8,14 +8,15 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import values
-from wasptui.core.convert.comment_masking import KNOWN_SHAPES, masked_comment
+from wasptui.core.convert.comment_masking import masked_comment
 from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
 from wasptui.core.convert.marks import variable_name
-from wasptui.core.credentials import is_credential_name, named_credentials
 from wasptui.core.editing.literals import secret_name
 from wasptui.core.http.bodies import FORM_TYPE
 from wasptui.core.language import template
-from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO, Masker
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.secrets.names import KNOWN_SHAPES, SCHEME, SHORTEST_GUESS, USERINFO, is_credential_name
+from wasptui.core.secrets.scanning import named_in
 
 _AUTH_SECRETS = ("token", "password", "value", "client_secret", "access_key", "secret_key", "session_token")
 _DISTINCTIVE = 12  # a secret this long is not in other text by chance
@@ -140,7 +141,7 @@ class SecretKeeper:
 def is_secret(name: str, value: str, is_parameter: bool = False) -> bool:
     if len(value) < SHORTEST_GUESS or value.lower() in ("true", "false", "null", "none", "include"):
         return False
-    return is_credential_name(name) or (is_parameter and any(named_credentials(f"?{name}={value}")))
+    return is_credential_name(name) or (is_parameter and any(named_in(f"?{name}={value}")))
 
 
 def is_secret_variable(name: str, value: str) -> bool:
@@ -168,7 +169,7 @@ def hide_in_environments(imported: Imported) -> None:
     credentials = set(sent_as_credentials([draft.tables for draft in imported.collections]))
     for table in imported.environments.values():
         for name, value in list(table.get("vars", {}).items()):
-            if _is_literal(value) and (name in credentials or any(named_credentials(value))):
+            if _is_literal(value) and (name in credentials or any(named_in(value))):
                 table.setdefault("secrets", {})[name] = template.render(table["vars"].pop(name), str)
 
 

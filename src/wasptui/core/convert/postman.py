@@ -15,11 +15,11 @@ from wasptui.core.convert.postman_auth import convert_auth
 from wasptui.core.convert.requests import Pairs, Sketch, encoded
 from wasptui.core.convert.scripts.reading import Scripts
 from wasptui.core.convert.scripts.variables import Variables
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.errors import ParseError
 from wasptui.core.http import auth
 from wasptui.core.http.bodies import JSON_TYPE
-from wasptui.core.masking import MASK
+from wasptui.core.secrets.masker import MASK
+from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import shorten
 
 _LANGUAGES = {

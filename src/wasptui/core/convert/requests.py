@@ -11,13 +11,13 @@ from urllib.parse import unquote, unquote_plus
 from wasptui.core import loose, values
 from wasptui.core.convert.drafts import DraftStep, in_order, with_texts
 from wasptui.core.convert.marks import MARK, as_template, shown
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.errors import ParseError
 from wasptui.core.http import urls
 from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
 from wasptui.core.http.messages import header
 from wasptui.core.openapi.model import is_json
+from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import shorten
 
 Pairs = list[tuple[str, str]]

@@ -11,7 +11,6 @@ from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import Workspace, parse_workspace
 from wasptui.core.convert.drafts import DraftCollection, Imported, unused, with_texts
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
 from wasptui.core.editing.literals import append_to_dotenv, dotenv_key
@@ -19,6 +18,7 @@ from wasptui.core.editing.spelling import fits_toml, spell_key, spell_members, s
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_text, write_atomically
 from wasptui.core.language import template
+from wasptui.core.secrets.names import is_credential_name
 
 PLACEHOLDER = "set-me"
 _PLACEHOLDER_URL = "https://set-me.invalid"

@@ -8,13 +8,20 @@ from urllib.parse import quote, quote_plus
 from wasptui.core import values
 from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import Environment, Workspace
-from wasptui.core.credentials import is_credential_name, named_credentials
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
 from wasptui.core.language import template
-from wasptui.core.masking import SCHEME, SHORTEST_GUESS, USERINFO
+from wasptui.core.secrets.names import (
+    KNOWN_SHAPES,
+    SCHEME,
+    SHORTEST_GUESS,
+    USERINFO,
+    is_credential_header,
+    is_credential_name,
+)
+from wasptui.core.secrets.scanning import named_in
 
 _NOT_SENT = ("check", "extract", "assert", "pin", "mock", "secret", "name")
 _NO_VARIABLES = ("name", "method", "extract", "secret", "skip", "tags", "needs", "data")
@@ -25,6 +32,7 @@ _DOTENV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\
 class Literal(NamedTuple):
     name: str  # a fitting name for its variable
     value: str
+    place: str = "password"  # the name that it stands under
 
 
 def secret_name(key: str) -> str:
@@ -35,14 +43,18 @@ def secret_name(key: str) -> str:
 
 def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
     if key in _FREE_TEXT and not parent:
-        for value in named_credentials(text):
-            named = re.search(rf"""([\w-]{{1,40}})["']?\s*[:=]\s*["']?{re.escape(value)}""", text)
-            yield Literal(_variable_name(named[1]) if named else "api_secret", value)
+        found = {each.value: each.place for each in reversed([*named_in(text)])}
+        yield from (Literal(_variable_name(place), value, place) for value, place in reversed(found.items()))
         if userinfo := USERINFO.search(text):
             yield Literal("password", userinfo[1])
-    elif is_credential_name(key) or (parent, key) == ("auth", "value"):
+    elif (
+        is_credential_name(key)
+        or (parent, key) == ("auth", "value")
+        or (parent == "headers" and is_credential_header(key))
+        or KNOWN_SHAPES.fullmatch(text)
+    ):
         scheme = SCHEME.match(text)
-        yield Literal(_variable_name(key), text[scheme.end() if scheme else 0 :].strip())
+        yield Literal(_variable_name(key), text[scheme.end() if scheme else 0 :].strip(), key)
 
 
 def _variable_name(key: str) -> str:

@@ -12,7 +12,8 @@ from wasptui.core.editing.forms import read_request_line
 from wasptui.core.errors import ParseError
 from wasptui.core.http import urls
 from wasptui.core.language.checks import spell_value
-from wasptui.core.masking import Masker
+from wasptui.core.language.paths import last_name
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.checking import is_of_type
 from wasptui.core.verdict.volatility import name_changes_each_run, value_changes_each_run
 
@@ -56,7 +57,7 @@ def check_for(subject: str, value: Any, is_among: bool, known: Mapping[str, Any]
     if kind in ("array", "object"):
         return f"{subject} length == {len(value)}" if kind == "array" else f"{subject} is object"
     changes_each_run = name_changes_each_run(subject) or value_changes_each_run(value)
-    is_secret = masker.mask_value(value) != value
+    is_secret = masker.holds_secret(value, last_name(subject))
     same = (name for name, other in known.items() if values.equal(other, value))
     if (changes_each_run or is_secret or len(str(value)) > 8) and (name := next(same, None)):
         return f"{subject} {'contains' if is_among else '=='} <<{name}>>"

@@ -3,13 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
+from typing import Any
 
+from wasptui.core.collection.variables import Binding
 from wasptui.core.database import DatabaseError
 from wasptui.core.errors import Problem
-from wasptui.core.history.regressions import Baseline, regressions, snapshot_of, step_keys, succeeding
+from wasptui.core.history.keys import Baseline, Identity, identify
+from wasptui.core.history.regressions import further_failures, regressions, snapshot_of, succeeding
 from wasptui.core.history.store import History
+from wasptui.core.history.structure import without_secrets
 from wasptui.core.reports.records import run_record
 from wasptui.core.run.events import Event, Listener, RunFinished, RunStarted, StepFinished
 from wasptui.core.run.results import CollectionResult, StepResult
@@ -17,6 +21,10 @@ from wasptui.core.run.runner import Job, Run, RunOptions
 from wasptui.core.run.session import Session
 
 _MOST_EDITED_STEPS_CARRIED = 200
+
+
+def _cells(row: Mapping[str, Binding]) -> dict[str, Any]:
+    return {name: binding.value for name, binding in row.items()}
 
 
 class RecordedRun(Run):
@@ -47,7 +55,7 @@ class RecordedRun(Run):
         self._has_own_baselines = baselines is not None
         self._baselines = baselines or {}
         self._history = History(session.workspace)
-        self._keys: dict[CollectionResult, list[str]] = {}
+        self._identities: dict[CollectionResult, list[Identity]] = {}
 
     def abandon(self) -> None:
         """In place of `execute`: record it as interrupted, with nothing sent."""
@@ -74,20 +82,39 @@ class RecordedRun(Run):
             self.result.is_baseline_unreadable = True
             self.result.warnings.append(str(error))
 
-    def _key(self, outcome: CollectionResult, result: StepResult) -> str:
-        if outcome not in self._keys:
-            self._keys[outcome] = step_keys(outcome)
-        return self._keys[outcome][result.step.index]
+    def _identity(self, outcome: CollectionResult, result: StepResult) -> Identity:
+        if outcome not in self._identities:
+            collection, session = outcome.collection, self._session
+            passes = self._plan.passes[collection.path]
+            rows = [
+                (_cells(each.scope.row), _cells(session.columns(collection, each.scope.row)))
+                for each in passes
+            ]
+            overridden = {*session.environment.vars, *session.environment.secrets}
+            found = identify(collection, rows, overridden, self._baselines.get(outcome.path, {}))
+            self._identities |= zip(
+                passes, map(list, batched(found, len(collection.steps), strict=True)), strict=True
+            )
+        return self._identities[outcome][result.step.index]
 
     def _compare(self, outcome: CollectionResult, result: StepResult) -> None:
         if result.step.mock or result.skipped is not None or result.is_kept_from_running:
             return
-        key = self._key(outcome, result)
-        result.snapshot = snapshot_of(result, key, self._session.masker)
-        baseline = self._baselines.get(outcome.path, {}).get(key)
-        if baseline and not self.result.accepts:
-            result.regressions = regressions(baseline, result.snapshot)
+        identity = self._identity(outcome, result)
+        result.snapshot, old = snapshot_of(result, identity), identity.stored
+        has_failed_before = self.result.accepts
+        if old and not self.result.accepts:
+            has_failed_before = old["outcome"] == "failed"
+            result.regressions = regressions(old, result.snapshot)
+            if has_failed_before and not result.regressions and old["status"] is not None:
+                result.regressions = further_failures(old, result)
+            elif has_failed_before and further_failures(old, result):
+                has_failed_before = False
             self.result.compared += 1
+        is_unjudged = result.verdict is not None and result.verdict.outcome == "unjudged"
+        result.is_known_failure = (
+            result.outcome == "failed" and has_failed_before and not (result.regressions or is_unjudged)
+        )
 
     def _whole_steps(self) -> Iterator[tuple[CollectionResult, StepResult]]:
         return ((each, step) for each in self.result.collections if each.is_whole for step in each.steps)
@@ -99,17 +126,23 @@ class RecordedRun(Run):
         unused = {path: dict(baseline) for path, baseline in self._baselines.items()}
         moved: dict[str, Baseline] = {}
         for outcome, step in self._whole_steps():
-            key = self._key(outcome, step)
-            step.baseline = self._baselines.get(outcome.path, {}).get(key)
-            unused.get(outcome.path, {}).pop(key, None)
-            if step.snapshot and len(masker) and masker.spans(json.dumps(step.snapshot["structure"])):
-                step.snapshot = snapshot_of(step, key, masker)  # a field's name has turned out to be a secret
+            key, hints, old = self._identity(outcome, step)
+            if old:
+                unused[outcome.path].pop(old["key"], None)
+                step.baseline = {**old, "key": key, "hints": hints}
+            new = step.snapshot
+            if new and len(masker) and masker.spans(json.dumps(new["structure"])):
+                new = step.snapshot = {**new, "structure": without_secrets(new["structure"], masker.spans)}
+            # Or running it again would open the gate.
+            is_stopped = run.gate == "regression" and step.outcome == "failed" and not step.is_known_failure
             if (
-                step.snapshot
+                new
                 and run.status == "completed"
-                and not (outcome.path in regressed and step.baseline)
+                and not is_stopped
+                and not (outcome.path in regressed and old)
             ):
-                step.baseline = step.snapshot if run.accepts else succeeding(step.baseline, step.snapshot)
+                step.baseline = new if run.accepts else succeeding(old, new)
+            if step.baseline:
                 moved.setdefault(outcome.path, {})[key] = step.baseline
         if self._has_own_baselines:  # or a chain of reports would forget what one run left out
             ran = {outcome.path for outcome in run.collections}

@@ -1,57 +1,59 @@
 """Comparing a step with its baseline."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Iterable
-from hashlib import sha256
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_bytes
+from wasptui.core.history.keys import Baseline, Identity, Snapshot, digest
 from wasptui.core.history.structure import losses, remembering, structure_of
 from wasptui.core.http.messages import UnreadableBody
-from wasptui.core.masking import Masker
 from wasptui.core.reports.records import REPORT_VERSION
-from wasptui.core.run.results import CollectionResult, StepResult
-
-Snapshot = dict[str, Any]  # key, outcome, status, structure
-Baseline = dict[str, Snapshot]  # by key
+from wasptui.core.run.results import StepResult
 
 _MOST_A_STEP = 20
 _LARGEST_REPORT = 500 * 1024 * 1024
 
 
-def step_keys(outcome: CollectionResult) -> list[str]:
-    """By step index. A key follows a step that is moved, and changes when the step or its inputs are edited."""
-    collection = outcome.collection
-    head = {
-        key: value for key, value in collection.written.items() if key not in ("name", "tags", "exclusive")
-    }
-    shared = repr((head, [(name, binding.value) for name, binding in outcome.scope.row.items()]))
-    seen: Counter[str] = Counter()
-    keys = []
-    for step in collection.steps:
-        digest = sha256((shared + step.fingerprint).encode(errors="replace")).hexdigest()[:12]
-        seen[digest] += 1
-        keys.append(f"{digest}-{seen[digest]}")
-    return keys
+def failures_of(result: StepResult) -> dict[str, str]:
+    """Each way in which the step failed: by a digest that is the same on the next run, in words."""
+    found = [(each.check.text, f"`{each.check.text}`") for each in result.checks if not each.passed]
+    found += ((each.name, f"the extraction of `{each.name}`") for each in result.extractions if each.error)
+    if result.verdict and result.verdict.outcome != "pass":
+        found.append((f"{result.verdict.outcome} {result.step.sentence}", "the assertion"))
+    for error in result.errors:
+        # Its start names the kind. Values and numbers follow, and they change from run to run.
+        kind = re.split(r'[:;"`]|\. ', re.sub(r"\d+", "", error))[0] if result.response else "no response"
+        found.append((kind, f"“{error}”"))
+    return {digest(kind): words for kind, words in found}
 
 
-def snapshot_of(result: StepResult, key: str, masker: Masker) -> Snapshot:
+def snapshot_of(result: StepResult, identity: Identity) -> Snapshot:
+    """Not masked, so that masking changes no comparison."""
     response, structure = result.response, None
     if response and response.content and not response.is_binary:
-        try:
-            structure = structure_of([response.json], masker.mask)
-        except UnreadableBody:
-            structure = None
+        with suppress(UnreadableBody):
+            structure = structure_of([response.json])
     return {
-        "key": key,
+        "key": identity.key,
+        "hints": identity.hints,
         "outcome": result.outcome,
+        "failures": sorted(failures_of(result)),
         "status": response and response.status,
         "structure": structure,
     }
+
+
+def further_failures(old: Snapshot, result: StepResult) -> list[str]:
+    """The ways in which a step fails that its failing baseline does not. 0.1.0 did not record them."""
+    failures = failures_of(result)
+    known = old.get("failures", failures)
+    return [f"it now also fails by {words}" for kind, words in failures.items() if kind not in known]
 
 
 def regressions(old: Snapshot, new: Snapshot) -> list[str]:
@@ -118,7 +120,8 @@ def _read(path: Path, environment: str) -> _Report:
             regressions(each, each)
             if structure := each["structure"]:
                 list(losses(structure, remembering(structure, structure)))
-            if not (isinstance(name, str) and isinstance(each["key"], str)):
+            hints, failures = each.get("hints", [0] * 4), each.get("failures", [])
+            if [*map(type, (name, each["key"], failures, *hints))] != [str, str, list, int, int, int, int]:
                 raise TypeError
         ran_on = data["environment"] or ""
     except ValueError, LookupError, TypeError, AttributeError, RecursionError:

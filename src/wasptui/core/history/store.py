@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from wasptui.core import limits
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import Database, storable
-from wasptui.core.history.regressions import Baseline
+from wasptui.core.history.keys import Baseline
 from wasptui.core.reports.records import Record
 
 _FIRST_SCHEMA = (

@@ -24,7 +24,7 @@ _KEY_IS_DATA = re.compile(
 )
 
 
-def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0) -> Structure:
+def structure_of(samples: list[Any], depth: int = 0) -> Structure:
     """What all these values, which stand at one path, have in common."""
     if len(samples) == 1 and not isinstance(samples[0], dict | list):
         return {"types": [values.type_name(samples[0])]}
@@ -36,9 +36,9 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
         columns = _columns(objects)
         fields: dict[str, list[Any]] = {}
         for key, column in columns.items():
-            is_data = len(columns) > _MOST_FIELDS or _is_data(key[:200]) or mask(key) != key
+            is_data = len(columns) > _MOST_FIELDS or _is_data(key[:200])
             fields.setdefault(_ANY_KEY if is_data else key, []).extend(column)
-        structure["fields"] = {key: structure_of(column, mask, depth + 1) for key, column in fields.items()}
+        structure["fields"] = {key: structure_of(column, depth + 1) for key, column in fields.items()}
         if optional := [
             key for key, column in fields.items() if key == _ANY_KEY or len(column) < len(objects)
         ]:
@@ -46,8 +46,24 @@ def structure_of(samples: list[Any], mask: Callable[[str], str], depth: int = 0)
     if "array" in types and depth < _DEEPEST:
         items = list(chain.from_iterable(sample for sample in samples if isinstance(sample, list)))
         if items:
-            structure["items"] = structure_of(items, mask, depth + 1)
+            structure["items"] = structure_of(items, depth + 1)
     return structure
+
+
+def without_secrets(structure: Structure, is_secret: Callable[[str], object]) -> Structure:
+    """A key that is a secret, as in a table of tokens, is data too."""
+    cleaned = dict(structure)
+    if "items" in structure:
+        cleaned["items"] = without_secrets(structure["items"], is_secret)
+    if "fields" in structure:
+        cleaned["fields"] = {
+            key: without_secrets(field, is_secret)
+            for key, field in structure["fields"].items()
+            if not is_secret(key)
+        }
+    if "optional" in structure:
+        cleaned["optional"] = [key for key in structure["optional"] if not is_secret(key)]
+    return cleaned
 
 
 @lru_cache(maxsize=4096)

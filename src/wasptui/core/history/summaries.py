@@ -58,6 +58,8 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
             add((f"assert: {record['assert']}", "plain"))
         for error in errors_apart_from_checks(record):
             add((error, "failed"))
+        if withheld := record.get("credentials_withheld"):
+            add((withheld, "skipped"))
         for check in (each for each in record["checks"] if not each["passed"]):
             add((check["check"], "failed"), (f"  {file}:{check['line']}", "dim"))
             for violation in check["violations"]:

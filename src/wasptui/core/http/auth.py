@@ -9,7 +9,7 @@ from wasptui.core.http.building import checked_header
 from wasptui.core.http.messages import Request
 from wasptui.core.language import template
 from wasptui.core.language.template import Lookup
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 
 Auth = Mapping[str, str]
 
@@ -29,9 +29,10 @@ def fill(auth: Auth, lookup: Lookup, masker: Masker) -> Auth:
         key: urls.render(text, lookup) if key.endswith("_url") else template.render(text, lookup)
         for key, text in auth.items()
     }
-    masker.add([filled.get(key) for key in _SECRET_KEYS])
+    for key in filled.keys() & _SECRET_KEYS:
+        masker.add(filled[key], filled.get("name", DEFAULT_KEY_NAME) if key == "value" else key)
     if filled["type"] == "basic" and not filled.get("password"):  # then the name is the key
-        masker.add(filled["username"])
+        masker.add(filled["username"], "username")
     return filled
 
 

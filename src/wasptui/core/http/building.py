@@ -5,9 +5,9 @@ from http import HTTPStatus
 
 from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.format import HTTP_TOKEN
-from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Step
+from wasptui.core.collection.model import Body, Mock, Pairs, Step
 from wasptui.core.errors import StepError
-from wasptui.core.http import bodies, urls
+from wasptui.core.http import bodies
 from wasptui.core.http.messages import Request, Response, header
 from wasptui.core.language import template
 from wasptui.core.language.template import Lookup
@@ -15,11 +15,8 @@ from wasptui.core.language.template import Lookup
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-def build_request(
-    collection: Collection, step: Step, base_url: str | None, lookup: Lookup, attachments: Attachments
-) -> Request:
-    url = urls.build(step.url, base_url, step.query, lookup)
-    headers, content = _headers_and_content(collection.headers_for(step), step.body, lookup, attachments)
+def build_request(step: Step, url: str, headers: Pairs, lookup: Lookup, attachments: Attachments) -> Request:
+    headers, content = _headers_and_content(headers, step.body, lookup, attachments)
     return Request(method=step.method, url=url, headers=headers, content=content)
 
 

@@ -2,12 +2,14 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from wasptui.core import values
 from wasptui.core.collection.model import Pairs
+from wasptui.core.secrets import scanning
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
@@ -53,6 +55,14 @@ class Message:
             return "\0" in codecs.getincrementaldecoder("utf-8")().decode(start)
         except UnicodeDecodeError:
             return not self.media_type.startswith("text/")
+
+    def credentials(self) -> Iterator[scanning.Found]:
+        """Those in its body."""
+        if not self.content:
+            return iter(())
+        if self.is_binary and not self.media_type.startswith("multipart/"):
+            return iter(())
+        return scanning.in_body(self.text)
 
     @cached_property
     def _parsed(self) -> Any:

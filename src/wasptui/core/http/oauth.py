@@ -14,7 +14,7 @@ from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
 from wasptui.core.http.failures import SendError
 from wasptui.core.http.messages import Request, Response, UnreadableBody
 from wasptui.core.http.signers import Signer
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
 
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 _RENEW_EARLY_SECONDS = 30

@@ -25,7 +25,8 @@ from wasptui.core.http.library import httpx
 from wasptui.core.http.messages import Hop, Request, Response, Timing, header
 from wasptui.core.http.signers import Signer
 from wasptui.core.http.transports import Transports
-from wasptui.core.masking import Masker
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 
 _DEFAULT_HEADERS = (
     ("Accept", "*/*"),
@@ -55,6 +56,7 @@ class Exchange:
         listening: events.Listening | None = None,
     ) -> None:
         self.sent = request
+        self.hops: list[Hop] = []
         self._transports, self._cookies, self._masker, self._admit = wire
         self._signer = signer
         self._listening = listening
@@ -92,7 +94,7 @@ class Exchange:
             raise SendError(f"{hop} broke the protocol: {error}", may_have_arrived=self._was_sent) from None
 
     async def _follow(self, request: Request, follows: bool) -> Response:
-        hops: list[Hop] = []
+        hops = self.hops
         earlier_cookies: Pairs = ()
         spent, signer = 0.0, self._signer
         while True:
@@ -129,7 +131,7 @@ class Exchange:
         self._place = url.netloc.decode()
         self._admit(str(url))  # as the library reads it, which is where the request would go
         headers = self._complete_headers(request, url)
-        self._masker.learn_headers(headers)
+        self._masker.learn(scanning.in_headers(headers))
         if is_first:
             self.sent = replace(request, headers=headers)
         transport = await self._transports.for_origin(origin)
@@ -146,7 +148,7 @@ class Exchange:
             received = tuple(
                 (name.decode("latin-1"), _header_text(value)) for name, value in incoming.headers.raw
             )
-            self._masker.learn_headers(received)
+            self._masker.learn(scanning.in_headers(received))
             self._cookies.store(request.url, received)
             is_stream = events.MEDIA_TYPE in (header(received, "content-type") or "").lower()
             async with aclosing(_chunks(incoming)) as chunks:
@@ -179,7 +181,7 @@ class Exchange:
         ]
         added = list(_STREAM_HEADERS if self._listening else _DEFAULT_HEADERS)
         if url.userinfo:
-            self._masker.add(url.password)
+            self._masker.add(url.password, "password")
             added.append(("Authorization", basic(url.username, url.password)))
         if request.content or request.method in ("POST", "PUT", "PATCH"):
             added.append(("Content-Length", str(len(request.content))))
@@ -238,8 +240,7 @@ def _merge_cookies(typed: str, stored: str) -> str:
 
 
 def _keeps_credentials(url: str, next_url: str) -> bool:
-    before, after = urls.origin(url), urls.origin(next_url)
-    return before == after or (before == ("http", after[1], 80) and after == ("https", before[1], 443))
+    return urls.is_among(urls.origin(next_url), {urls.origin(url)})
 
 
 def _redirected(request: Request, status: int, location: str) -> Request:

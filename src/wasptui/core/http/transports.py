@@ -67,8 +67,10 @@ class Transports:
     def _proxy(self, origin: Origin) -> str | None:
         if self._network.ssh or self._socket(origin):
             return None
-        proxy = self._network.proxy or _proxy_from_process(*origin)
-        return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        proxy = _proxy_from_process(*origin) if self._network.proxy is None else self._network.proxy
+        if not proxy:
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
 
     def first_hop(self, origin: Origin) -> str | None:
         """What we connect to, in words, where that is not the origin itself."""

@@ -1,6 +1,7 @@
 """Putting a step's URL together, with each value escaped for the part it lands in."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
@@ -50,9 +51,31 @@ def _origin(url: str) -> Origin:
         raise StepError(f"`{url}` is not a URL: {error}") from None
 
 
+def is_among(origin: Origin, trusted: Container[Origin]) -> bool:
+    """What is trusted over http is trusted over https."""
+    return origin in trusted or (origin[::2] == ("https", 443) and ("http", origin[1], 80) in trusted)
+
+
+def origin_text(origin: Origin) -> str:
+    scheme, host, port = origin
+    host = f"[{host}]" if ":" in host else host
+    return (
+        f"{scheme}://{host}"
+        if (scheme, port) in (("http", 80), ("https", 443))
+        else f"{scheme}://{host}:{port}"
+    )
+
+
 def render(text: str, lookup: Lookup) -> str:
+    return _render_parts(template.parse(text), lookup)
+
+
+def _render_parts(
+    parts: tuple[str | template.Variable, ...],
+    lookup: Lookup,
+    later: tuple[str | template.Variable, ...] = (),
+) -> str:
     url = ""
-    parts = template.parse(text)
     for position, part in enumerate(parts):
         if isinstance(part, str):
             url += part
@@ -60,7 +83,7 @@ def render(text: str, lookup: Lookup) -> str:
         value = values.as_text(lookup(part.name))
         if position == 0 or part.raw:
             url += value.strip() if position == 0 else value
-        elif _IN_AUTHORITY.fullmatch(url) and "@" not in _typed_authority(parts[position + 1 :]):
+        elif _IN_AUTHORITY.fullmatch(url) and "@" not in _typed_authority((*parts[position + 1 :], *later)):
             if position > 0 and value.startswith("/") and isinstance(parts[position - 1], template.Variable):
                 raise StepError(
                     f"`{part.name}` holds a path; write <<{part.name} | raw>> to keep its slashes"
@@ -71,6 +94,16 @@ def render(text: str, lookup: Lookup) -> str:
         else:
             url += value.replace(".", "%2E") if value in (".", "..") else encode(value)
     return url
+
+
+def render_start(text: str, lookup: Lookup) -> str:
+    """As far as its origin, so that a variable in its path need have no value."""
+    parts = template.parse(text)
+    for count in range(1, len(parts)):
+        start = _render_parts(parts[:count], lookup, parts[count:])
+        if (authority := _IN_AUTHORITY.match(start)) and authority.end() < len(start):
+            return start
+    return render(text, lookup)
 
 
 def _typed_authority(parts: tuple[str | template.Variable, ...]) -> str:

@@ -1,7 +1,9 @@
 """Reading the check language: `SUBJECT [length] [not] OPERATOR [VALUE]`."""
 
+import math
 import re
 from functools import lru_cache
+from operator import eq, ne
 from typing import Any, NamedTuple
 
 lazy import regex  # unlike `re`, it can be given a time limit
@@ -9,6 +11,7 @@ lazy import regex  # unlike `re`, it can be given a time limit
 from wasptui.core import limits, values
 from wasptui.core.errors import ParseError, suggest
 from wasptui.core.language import paths, template
+from wasptui.core.language.comparing import ORDERINGS
 from wasptui.core.language.template import Lookup, Variable
 
 SUBJECTS = ("status", "duration", "body", "header.", "cookie.")
@@ -23,6 +26,10 @@ _SUBJECT = re.compile(r"(header|cookie)\.([^\s=<>!]+)|(status|duration|body)(?![
 _REST = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*(.*)", re.DOTALL)
 _PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:[^\]\\]|\\.)*+\]?|\{([0-9]++),?[0-9]*\}|\S", re.DOTALL)
 _BARE = "\0"  # marks a variable outside quotes while the value is read as JSON
+
+
+class Unfit(ParseError):
+    """It reads as a check, but could not fail or would not mean what it seems to."""
 
 
 class Subject(NamedTuple):
@@ -50,12 +57,7 @@ class Check(NamedTuple):
     operand: Any
 
     def expected(self, lookup: Lookup) -> Any:
-        value = _fill(self.operand, lookup)
-        # These are always numbers, so the text of a CSV cell or a --var can only mean one.
-        is_numeric = self.of_length or self.subject.kind in ("status", "duration")
-        if is_numeric and isinstance(self.operand, Variable) and re.fullmatch(r"[0-9]{1,18}", str(value)):
-            return int(value)
-        return value
+        return _fill(self.operand, lookup)
 
 
 def scan_subject(text: str) -> tuple[Subject, int]:
@@ -86,7 +88,46 @@ def parse_check(text: str) -> Check:
         raise ParseError(f"`{operator}` is not an operator{hint}")
     if operator == "is" and operand.startswith("not "):
         negated, operand = not negated, operand[4:].strip()
-    return Check(text, subject, of_length, negated, operator, _operand(subject, operator, operand))
+    check = Check(text, subject, of_length, negated, operator, _operand(subject, operator, operand))
+    if not any(template.names(operand)) and (why := why_unfit(check, check.expected(str))):
+        raise Unfit(why)
+    return check
+
+
+def why_unfit(check: Check, expected: Any) -> str | None:
+    """Why the check would pass on any response, or does not say what it seems to."""
+    kind, operator = check.subject.kind, check.operator
+    if check.subject.yields_list and not check.of_length and (why := _why_not_for_a_list(check, expected)):
+        return why
+    if (check.of_length or kind in ("status", "duration")) and operator in ("exists", "is"):
+        return f"`{check.text}` says nothing, since that is always a number; compare it with one"
+    if (
+        operator in ("contains", "starts_with", "ends_with", "matches")
+        and expected == ""
+        and not check.subject.yields_list
+    ):
+        return f"any text {operator.replace('_', ' ')} the empty text; write `is empty` or `is not empty`"
+    if operator == "in" and expected == []:
+        return "nothing is in an empty list"
+    if kind in ("status", "duration") and not check.of_length and values.is_number(expected):
+        samples = (
+            (100, 599, min(599, max(100, expected))) if kind == "status" else (0, math.inf, max(0, expected))
+        )
+        compare = {"!=": ne, "==": eq, **ORDERINGS}.get(operator)
+        if compare and all(compare(sample, expected) != check.negated for sample in samples):
+            return f"`{check.text}` holds for any {kind}, so it checks nothing"
+    return None
+
+
+def _why_not_for_a_list(check: Check, expected: Any) -> str | None:
+    path, operator = check.subject.name, check.operator
+    candidates = expected if operator == "in" and isinstance(expected, list) else [expected]
+    if operator in ("exists", "contains", "conforms") or (operator == "is" and expected == "empty"):
+        return None
+    if operator in ("==", "!=", "in") and all(isinstance(each, list) for each in candidates):
+        return None
+    advice = f"write `{path} not contains VALUE`, or a filter such as `[?@.id == 1] not exists`"
+    return f"`{path}` is a list of values, and `{operator}` would look at the list and not at its items; {advice}"
 
 
 def as_check(sentence: str) -> Check | None:

@@ -15,10 +15,11 @@ from jsonpath_ng.ext.parser import parse
 
 from wasptui.core import limits, values
 from wasptui.core.errors import ParseError
-from wasptui.core.language import template
+from wasptui.core.language import comparing, template
 from wasptui.core.language.paths import QUOTED, VARIABLE, Selector, unquote
 from wasptui.core.language.template import Lookup
 
+_SYMBOLS = ("==", "!=", *comparing.ORDERINGS)
 _TOKEN = re.compile(
     rf"(?P<string>{QUOTED})|(?P<variable>{VARIABLE})|\.(?P<name>[^\W\d][\w-]*|\d+[^\W\d][\w-]*)"
     rf"|\[-?\d{{1,18}}\]|(?P<number>{values.NUMBER.pattern})|true\b|false\b|null\b"
@@ -59,7 +60,11 @@ def compile_filter(text: str) -> Selector:
         if isinstance(node, nodes.Expression):
             if not re.match(r"[(`]*[@$t]", str(node.target)):
                 raise ParseError(f"in the filter [{text}], start each comparison with @ or $")
-            return nodes.Expression(bind(node.target, lookup), node.op, bind(node.value, lookup))
+            kind = _Comparison if node.op in _SYMBOLS else nodes.Expression
+            bound = kind(bind(node.target, lookup), node.op, bind(node.value, lookup))
+            if isinstance(bound, _Comparison):
+                bound.is_wary = isinstance(lookup, comparing.Wary)
+            return bound
         if isinstance(node, jsonpath.Child | jsonpath.Descendants):
             return type(node)(bind(node.left, lookup), bind(node.right, lookup))
         if isinstance(node, jsonpath.Fields):
@@ -85,6 +90,25 @@ def compile_filter(text: str) -> Selector:
         return [match.value for match in bind(tree.right, lookup).find(datum)]
 
     return select
+
+
+class _Comparison(nodes.Expression):
+    is_wary = False
+
+    def find(self, datum: Any) -> Any:
+        left = self.target.find(datum)
+        right = (
+            [each.value for each in self.value.find(datum)]
+            if isinstance(self.value, jsonpath.JSONPath)
+            else [self.value]
+        )
+        if not (left and right):
+            return (
+                [datum] if (not left and not right) == (self.op != "!=") and self.op not in ("<", ">") else []
+            )
+        return [
+            each for each in left if comparing.in_filter(str(self.op), each.value, right[0], self.is_wary)
+        ]
 
 
 class _Member(jsonpath.JSONPath):

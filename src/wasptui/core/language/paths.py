@@ -23,29 +23,42 @@ VARIABLE = r"<<[^<>]*>>|\{\{[^{}]*\}\}"
 _DOT_NAME = re.compile(rf"(?:{VARIABLE}|[\w@$:#-])++")
 _BRACKET_TOKEN = re.compile(rf"{QUOTED}|[\[\]]|[\"'].*", re.DOTALL)  # an open quote takes the rest
 _UNION_MEMBER = re.compile(rf"\s*({QUOTED}|{VARIABLE}|-?\d{{1,18}}(?![\d:])|[-\d ]*+:[-\d: ]*+|\*)\s*(?:,|$)")
+_FILTER = re.compile(r"\[\s*\?[^\]]*\]")
 _INDEX = re.compile(r"-?[0-9]{1,18}")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 
 
 class JsonPath(NamedTuple):
     selectors: tuple[Selector, ...]
-    yields_list: bool
+    plural: tuple[int, ...] = ()  # the places of the selectors that may pick several values
+
+    @property
+    def yields_list(self) -> bool:
+        return bool(self.plural)
 
     def find(self, document: Any, lookup: Lookup) -> list[Any]:
+        return self.walk(document, lookup)[0]
+
+    def walk(self, document: Any, lookup: Lookup) -> tuple[list[Any], int | None]:
+        """The values and, where a name led nowhere or a wildcard met no list or object, that selector's place."""
         found = [document]
-        for select in self.selectors:
-            found = [child for value in found for child in select(value, document, lookup)]
-        return found
+        for at, select in enumerate(self.selectors):
+            parents, found = found, [child for value in found for child in select(value, document, lookup)]
+            if not found:
+                is_empty = at in self.plural and any(isinstance(each, dict | list) for each in parents)
+                return [], None if is_empty else at
+        return found, None
 
 
 def scan(text: str) -> tuple[JsonPath, int]:
     """Read the `$` path at the start of the text; also gives where it ends."""
     selectors: list[Selector] = []
-    yields_list, at = False, 1
+    plural, at = [], 1
     while text[at : at + 1] in (".", "["):
         if text.startswith("..", at):
+            plural.append(len(selectors))
             selectors.append(_descendants)
-            yields_list, at = True, at + 1
+            at += 1
         if text[at] == "." and text[at + 1 : at + 2] == "[":
             at += 1
         if text[at] == "[":
@@ -58,9 +71,10 @@ def scan(text: str) -> tuple[JsonPath, int]:
             selector, is_plural, at = partial(_member, name[0], True), False, name.end()
         else:
             raise ParseError(f'a name must follow `{text[: at + 1]}`; write an unusual one as ["a name"]')
+        if is_plural:
+            plural.append(len(selectors))
         selectors.append(selector)
-        yields_list |= is_plural
-    return JsonPath(tuple(selectors), yields_list), at
+    return JsonPath(tuple(selectors), tuple(plural)), at
 
 
 @lru_cache(maxsize=4096)
@@ -71,7 +85,7 @@ def parse(text: str) -> JsonPath:
         if "[" not in text and "*" not in text:
             if "" in (keys := text.split(".")):
                 raise ParseError(f"`{text}` is not a path; write one like data.items.0.id or $.data.id")
-            return JsonPath(tuple(partial(_member, key, True) for key in keys), False)
+            return JsonPath(tuple(partial(_member, key, True) for key in keys))
         text = "$." + text
     path, end = scan(text)
     if end < len(text):
@@ -87,6 +101,11 @@ def spell(keys: Iterable[str | int]) -> str:
         else f"[{template.quote(json.dumps(key, ensure_ascii=False))}]"
         for key in keys
     )
+
+
+def last_name(text: str) -> str:
+    """The name that the values of a path, or of a subject such as header.ETag, stand under."""
+    return str(next(reversed(_PLAIN_NAME.findall(_FILTER.sub("", text))), ""))
 
 
 def as_jsonpath(text: str) -> str:

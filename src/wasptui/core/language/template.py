@@ -13,7 +13,9 @@ Lookup = Callable[[str], Any]
 NAME = r"\d*[^\W\d][\w.-]*"
 _INSIDE = rf"[ \t]*(\$?{NAME})[ \t]*(?:\|[ \t]*(\w+)[ \t]*)?"
 MARKER = re.compile(rf"<<{_INSIDE}>>|\{{\{{{_INSIDE}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
-_MARKER_START = re.compile(rf"(?=[<{{])(?={MARKER.pattern})..")  # also of one that begins inside another
+_EXPRESSION = re.compile(rf"<<[ \t]*(?:\$[^\W\d]|{NAME}[ \t]*[|(\[]|{NAME} [-+*/%] )[^\n]{{0,2000}}?>>")
+# Also of one that begins inside another.
+_MARKER_START = re.compile(rf"(?=[<{{])(?={MARKER.pattern}|{_EXPRESSION.pattern})..")
 _JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 
 
@@ -33,6 +35,11 @@ def read_marker(match: re.Match[str]) -> str | Variable:
     return Variable(match[1] or match[3], modifier == "raw")
 
 
+def _refuse_expression(literal: str) -> None:
+    if found := _EXPRESSION.search(literal):
+        raise ParseError(f"`{found[0]}` is not a variable; to send this text, write <<'<<'>>{found[0][2:]}")
+
+
 def parse(text: str) -> tuple[str | Variable, ...]:
     return _split(text) if "<<" in text or "{{" in text else (text,)
 
@@ -42,6 +49,7 @@ def _split(text: str) -> tuple[str | Variable, ...]:
     parts: list[str | Variable] = []
     literal, done = "", 0
     for match in MARKER.finditer(text):
+        _refuse_expression(text[done : match.start()])
         literal += text[done : match.start()]
         done = match.end()
         if isinstance(marker := read_marker(match), str):
@@ -49,6 +57,7 @@ def _split(text: str) -> tuple[str | Variable, ...]:
         else:
             parts += (literal, marker)
             literal = ""
+    _refuse_expression(text[done:])
     return tuple(part for part in (*parts, literal + text[done:]) if part != "")
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.files import read_text
 from wasptui.core.http.messages import Request, Response, UnreadableBody
-from wasptui.core.masking import Masker
 from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import Reply, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import load_spec
 from wasptui.core.openapi.validating import validator_for
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 from wasptui.core.verdict.schemas import violations
 

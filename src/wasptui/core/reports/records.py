@@ -8,8 +8,9 @@ from wasptui.core import limits
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import Problem
 from wasptui.core.http.messages import Message
-from wasptui.core.masking import Masker
 from wasptui.core.run.results import CollectionResult, RunResult, StepResult
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 
 Record = dict[str, Any]
@@ -82,7 +83,7 @@ def problem_text(problem: Record) -> str:
 def message_record(message: Message, masker: Masker, room: int = limits.RECORDED_BODY_CHARACTERS) -> Record:
     is_binary, limit = message.is_binary, max(0, min(room, limits.RECORDED_BODY_CHARACTERS))
     return {
-        "headers": [[masker.mask(name), masker.mask(value)] for name, value in message.headers],
+        "headers": [[masker.mask(name), masker.mask(value, name)] for name, value in message.headers],
         "bytes": len(message.content),
         "is_binary": is_binary,
         "is_cut": not is_binary and len(message.text) > limit,
@@ -138,7 +139,7 @@ def step_record(
 ) -> Record:
     step, response, verdict = result.step, result.response, result.verdict
     if result.request is None:  # a request that was never built has not shown the masker its URL
-        masker.learn_url(step.url)
+        masker.learn(scanning.in_url(step.url))
 
     def masked(text: str | None) -> str | None:
         return text and masker.mask(text)
@@ -186,7 +187,7 @@ def step_record(
         "note": masked(result.note),
         "badges": result.badges,
         "checks": checks,
-        "assert": masked(result.sentence or step.assertion),
+        "assert": step.assertion and masker.mask(result.sentence or step.assertion, *step.judging_variables),
         "verdict": verdict and verdict.outcome,
         "reasoning": masked(verdict and verdict.reason),
         "model": verdict and verdict.model,
@@ -195,8 +196,12 @@ def step_record(
         else None,
         "pin_disagrees": result.disagreement is not None,
         "extracted": {
-            each.name: masker.mask_value(each.value) for each in result.extractions if not each.error
+            each.name: masker.mask_value(each.value, *each.names)
+            for each in result.extractions
+            if not each.error
         },
+        "credentials_withheld": masked(result.withheld),
+        "known_failure": result.is_known_failure,
         "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
     }

@@ -3,21 +3,26 @@
 import re
 from collections.abc import Collection as Set
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.collection.attachments import Attachments
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
-from wasptui.core.http.messages import Request, Response, UnreadableBody, header
+from wasptui.core.http.messages import Request, Response, header
 from wasptui.core.language import template
+from wasptui.core.language.checks import Check
+from wasptui.core.language.comparing import HIDDEN
 from wasptui.core.language.template import Lookup
-from wasptui.core.masking import MASK, Masker
-from wasptui.core.verdict.subjects import Extraction, extract
+from wasptui.core.secrets.masker import MASK, Masker
+from wasptui.core.secrets.names import is_credential_name
+from wasptui.core.verdict.checking import CheckResult, evaluate
+from wasptui.core.verdict.subjects import MISSING, Extraction, extract, read
 
 _SENT = ("url", "base_url", "query", "headers", "json", "form", "multipart")
 _AUTH_CREDENTIALS = ("username", "client_id")  # besides those whose names say so
@@ -81,7 +86,7 @@ def admit_step(collection: Collection, step: Step, lookup: Lookup, masker: Maske
             value = lookup(name)
         except StepError:
             continue  # building the request reports it, if it matters
-        if masker.spans(values.as_text(value)):
+        if masker.holds_secret(value, name):
             raise Confined(f"sends a secret only as a credential, and `{name}` holds one")
 
 
@@ -138,32 +143,68 @@ def _outside_credentials(value: Any, name: str, has_names_inside: bool = False) 
                 yield from template.names(marker[0])
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _HiddenResponse(Response):
+    """A response with its secrets masked, in which a confined check first looks."""
+
+    real: Response
+    masker: Masker
+
+    @cached_property
+    def text(self) -> str:
+        return self.masker.mask(self.real.text)
+
+    @cached_property
+    def json(self) -> Any:
+        return _marked(self.masker.mask_value(self.real.json))
+
+
+def _marked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item) for item in value]
+    return values.HiddenText(value) if isinstance(value, str) and MASK in value else value
+
+
 def without_secrets(response: Response, masker: Masker) -> Response:
-    """What a confined check looks at. With the secrets gone, no comparison can spell one out."""
     headers, earlier = (
-        tuple((name, masker.mask(value)) for name, value in pairs)
+        tuple((name, masker.mask(value, name)) for name, value in pairs)
         for pairs in (response.headers, response.earlier_cookies)
     )
-    content = response.content
-    if masker.spans(response.text):
-        try:
-            text = values.dumps(masker.mask_value(response.json))
-        except UnreadableBody:
-            text = masker.mask(response.text)
-        content = text.encode(errors="backslashreplace")
+    if masker.spans(response.text):  # its length would tell the secret's
         headers = tuple(
-            (name, value.partition(";")[0] if name.lower() == "content-type" else value)
-            for name, value in headers
-            if name.lower() != "content-length"
+            (name, MASK if name.lower() == "content-length" else value) for name, value in headers
         )
-    return replace(response, headers=headers, earlier_cookies=earlier, content=content)
+    given = {each.name: getattr(response, each.name) for each in fields(response)}
+    given |= {"headers": headers, "earlier_cookies": earlier}
+    return _HiddenResponse(**given, real=response, masker=masker)
 
 
-def extract_blindly(name: str, path: str, real: Response, masked: Response, lookup: Lookup) -> Extraction:
+def evaluate_blindly(
+    check: Check, real: Response, hidden: Response, lookup: Lookup, attachments: Attachments
+) -> CheckResult:
+    """The verdict is the real response's, and is given only where it tells nothing of a secret's value."""
+    seen = evaluate(check, hidden, lookup, attachments)
+    if seen.remark == HIDDEN:
+        return seen
+    looked_at = read(check.subject, hidden, lookup) if seen.actual is not MISSING else None
+    is_about_shape = (
+        check.operator in ("exists", "is")
+        or (check.of_length and isinstance(looked_at, dict | list))
+        or (check.operator == "contains" and isinstance(looked_at, dict))
+    )
+    if MASK in values.as_text(looked_at) and not is_about_shape:
+        # What stands beside the mask stands in the real response too.
+        is_found = check.operator == "contains" and not check.negated and seen.passed
+        if not is_found or MASK[0] in values.as_text(seen.expected):
+            return seen._replace(passed=False, remark=HIDDEN, violations=())
+    return seen._replace(passed=evaluate(check, real, lookup, attachments).passed)
+
+
+def extract_blindly(name: str, path: str, real: Response, hidden: Response, lookup: Lookup) -> Extraction:
     """It may fetch a secret by its name, to send it on, but may not choose by comparing with one."""
-    seen = extract(name, path, masked, lookup)
+    seen = extract(name, path, hidden, lookup)
     if seen.error or MASK not in values.as_text(seen.value):
         return seen
-    if "?" in path:
-        return Extraction(name, path, error=str(Confined("cannot pick a secret with a filter")))
     return extract(name, path, real, lookup)

@@ -20,11 +20,12 @@ from wasptui.core.run.events import Phase
 from wasptui.core.run.preparing import Prepared
 from wasptui.core.run.production import Locked
 from wasptui.core.run.results import Attempt, StepResult
+from wasptui.core.run.retrying import back_off, is_repeatable, retry_after
 from wasptui.core.run.session import Session
+from wasptui.core.secrets import scanning
 lazy from wasptui.core.http.oauth import Login, OAuth2
 
-FIRST_BACK_OFF = 0.15
-LONGEST_BACK_OFF = 2.0
+_HOW_TO_REPEAT = "to allow that, set `retries` on the step, or retry_writes = true"
 
 
 class Delivery:
@@ -46,6 +47,8 @@ class Delivery:
         self._wire = Wire(session.transports, cookies, session.masker, self._admit)
         self._signer = self._signer_for(prepared.auth)
         self._touches_production = False
+        self._may_have_acted = False
+        self._why_not_retried = ""
 
     def _admit(self, url: str, is_login: bool = False) -> None:
         has_own_auth = self._result.step.settings.auth or self._collection.settings.auth
@@ -71,24 +74,31 @@ class Delivery:
 
     async def send(self, expects: Callable[[Response], bool]) -> StepError | None:
         """Make attempts until one stands. Gives what fails the step whatever its checks say."""
-        result, retries = self._result, 0
+        result, retries, waited = self._result, 0, 0.0
         while True:
             failure = await self._attempt(expects)
-            if not (failure and self.may_retry(failure)) or retries == self._settings.retries:
+            if not failure or retries == self._settings.retries or not self.may_retry(failure):
+                return failure
+            asked = retry_after(result.response)
+            waited += asked
+            if waited > (self._settings.timeout or 0):
+                self._why_not_retried = f"it asks for a wait of {asked:.0f} s, which `timeout` does not leave"
                 return failure
             retries += 1
             result.retries += 1
             self._report("retrying")
-            await asyncio.sleep(min(FIRST_BACK_OFF * 2 ** (retries - 1), LONGEST_BACK_OFF))
+            await asyncio.sleep(max(asked, back_off(retries)))
 
     def may_retry(self, failure: StepError) -> bool:
-        if not isinstance(failure, SendError):
+        if not (isinstance(failure, SendError) and failure.retryable) or self._why_not_retried:
             return False
-        step = self._result.step
-        could_act_twice = (
-            self._touches_production and step.method in ("POST", "PATCH") and failure.may_have_arrived
-        )
-        return failure.retryable and not (could_act_twice and step.settings.retries is None)
+        if self._may_have_acted and not is_repeatable(self._result.step, self._settings, self._request):
+            self._why_not_retried = f"a {self._request.method} could act twice; {_HOW_TO_REPEAT}"
+        return not self._why_not_retried
+
+    def explain(self, failure: StepError) -> str:
+        said = self._result.attempts[-1].error or str(failure)
+        return f"{said}. Not sent again: {self._why_not_retried}" if self._why_not_retried else said
 
     async def _attempt(self, expects: Callable[[Response], bool]) -> StepError | None:
         result, wanted = self._result, self._result.step.stream
@@ -108,6 +118,9 @@ class Delivery:
             response = await exchange.send(self._settings)
         except StepError as error:
             heard = f" ({len(result.events)} of {wanted} events had come)" if result.events else ""
+            self._may_have_acted = bool(exchange.hops) or (
+                isinstance(error, SendError) and error.may_have_arrived
+            )
             result.request, result.notice = exchange.sent, None
             result.locked = error.environment if isinstance(error, Locked) else None
             result.is_kept_from_running = isinstance(error, Locked)
@@ -115,9 +128,10 @@ class Delivery:
                 Attempt(exchange.sent, None, f"{error}{heard}", (perf_counter() - started) * 1000)
             )
             return error
-        self._session.masker.learn_text("" if response.is_binary else response.text)
+        self._session.masker.learn(response.credentials())
         result.request, result.notice = exchange.sent, None
         result.attempts.append(Attempt(exchange.sent, response, None, response.duration_ms))
+        self._may_have_acted = response.status != 503 or bool(response.hops) or self._touches_production
         if response.status >= 500 and not expects(response):
             return SendError(f"the server answered {result.attempts[-1].summary}", may_have_arrived=True)
         if wanted and response.status < 300 and len(result.events) < wanted:
@@ -125,6 +139,6 @@ class Delivery:
         return None
 
     def _hear(self, event: dict[str, Any]) -> None:
-        self._session.masker.learn_text(values.dumps(event))
+        self._session.masker.learn(scanning.in_text(values.dumps(event)))
         self._result.events.append(event)
         self._report("streaming")

@@ -1,14 +1,18 @@
 """The variables and URLs that each environment has by itself, with no collection."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from wasptui.core import values
 from wasptui.core.collection.variables import Binding, Variables
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.errors import StepError
 from wasptui.core.http import urls
-from wasptui.core.masking import Masker
+from wasptui.core.secrets.masker import Masker
+
+_BARE_HOST = re.compile(r"(?:[\w.-]+:\d{1,5}|(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?:/\S*)?")
 
 
 class Environments:
@@ -48,6 +52,18 @@ class Environments:
 
     def urls_in_vars(self, environment: Environment) -> list[str]:
         return self.whole_urls(environment, *(f"<<{name}>>" for name in environment.vars))
+
+    def named_urls(self, environment: Environment) -> list[str]:
+        """The servers that it names in its own variables and secrets, as URLs or bare hosts. --var names none."""
+        variables = Variables([self.bindings(environment)], {}, self._masker, frozenset(environment.secrets))
+        found = []
+        for name in (*environment.vars, *environment.secrets):
+            with suppress(StepError):
+                for value in map(str, values.leaves(variables(name))):
+                    url = f"https://{value}" if _BARE_HOST.fullmatch(value) else value.strip()
+                    if urls.is_absolute(url) and urls.origin(url)[1]:
+                        found.append(url)
+        return found
 
     def home_urls(self, environment: Environment, forced: str | None = None) -> list[str]:
         """Its base URL or, if it has none, the URLs in its variables."""

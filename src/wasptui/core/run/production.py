@@ -2,12 +2,13 @@
 
 import ipaddress
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
-from wasptui.core.collection.workspace import Environment, Network
-from wasptui.core.errors import StepError
+from wasptui.core.collection.workspace import Environment, Network, Workspace
+from wasptui.core.errors import Problem, StepError
 from wasptui.core.http import urls
+from wasptui.core.run.environments import Environments
 
 
 class Locked(StepError):
@@ -17,23 +18,37 @@ class Locked(StepError):
 
 
 class ProductionLock:
-    def __init__(
-        self,
-        selected: Environment,
-        environments: Iterable[Environment],
-        urls_of: Callable[[Environment], list[str]],
-    ) -> None:
+    def __init__(self, workspace: Workspace, selected: Environment, environments: Environments) -> None:
         self.opened: set[str] = set()  # the names of the environments that the user has allowed
         self.how_to_open = "pass --allow-production"
+        self.problems: list[Problem] = []  # why some production cannot be recognised
         self._selected = selected
-        own = urls_of(selected) if selected.network.unix_socket and selected.base_url else []
+        own = environments.home_urls(selected) if selected.network.unix_socket and selected.base_url else []
         self._socket_origin = urls.origin(own[0]) if own else None
-        self._by_place = {
-            _place(base_url, environment.network): environment.name
-            for environment in environments
-            if environment.production
-            for base_url in urls_of(environment)
-        }
+        self._by_place: dict[object, str] = {}
+        for environment in workspace.environments.values():
+            if environment.production:
+                self._add(environment, environments, workspace)
+
+    def _add(self, environment: Environment, environments: Environments, workspace: Workspace) -> None:
+        def places(owner: Environment, found: Iterable[str]) -> set[object]:
+            return {_place(url, owner.network) for url in found}
+
+        selected, home = self._selected, environments.home_urls(environment)
+        further = environments.whole_urls(environment, *environment.origins)
+        named = places(environment, environments.named_urls(environment))
+        if not selected.production:  # a vendor that both use is not production's own
+            named -= places(selected, environments.named_urls(selected))
+            named -= places(selected, environments.whole_urls(selected, selected.base_url, *selected.origins))
+        self._by_place |= dict.fromkeys(named | places(environment, (*home, *further)), environment.name)
+        if len(further) < len(environment.origins) or (environment.base_url and not (home or further)):
+            assert workspace.source
+            key = "origins" if environment.origins else "base_url"
+            message = (
+                f"`{environment.name}` is a production environment, and its `{key}` has no value here, so it cannot "
+                'be locked; write its address out: origins = ["https://api.example.com"]'
+            )
+            self.problems.append(workspace.source.problem(("env", environment.name, key), message))
 
     def environment_of(self, url: str) -> str | None:
         """The production environment that a request to this URL would touch."""
@@ -50,6 +65,8 @@ class ProductionLock:
     @property
     def refusal_of_everything(self) -> str | None:
         selected = self._selected
+        if self.problems:
+            return str(self.problems[0])
         if selected.production and selected.name not in self.opened:
             return f"`{selected.name}` is a production environment, so nothing was sent; {self.how_to_open}"
         return None

@@ -49,6 +49,8 @@ class StepResult:
     )  # failures that are not a check's, extraction's or verdict's
     skipped: str | None = None  # the reason
     note: str | None = None
+    withheld: str | None = None  # why inherited credentials were not sent
+    is_known_failure: bool = False  # the baseline fails in every way that this result does
     notice: str | None = None  # what the user must do for the step to go on
     locked: str | None = None  # the production environment that kept it from being sent
     is_kept_from_running: bool = False  # by a lock, or by a file that cannot be read
@@ -166,6 +168,10 @@ class RunResult:
         return sum(bool(step.regressions) for step in self.steps())
 
     @property
+    def new_failures(self) -> int:
+        return sum(step.outcome == "failed" and not step.is_known_failure for step in self.steps())
+
+    @property
     def got_no_response(self) -> bool:
         """Then it cannot have seen that nothing regressed."""
         return not any(step.response for step in self.steps())
@@ -185,5 +191,9 @@ class RunResult:
         ):
             return 2
         if gate == "regression":
-            return 1 if self.regressed else 2 * (self.is_baseline_unreadable or self.got_no_response)
+            if self.regressed:
+                return 1
+            if self.is_baseline_unreadable or self.got_no_response:
+                return 2
+            return 1 if self.new_failures else 0
         return 1 if totals["failed"] else 0

@@ -1,6 +1,6 @@
 """What lasts across steps: a Session for one environment, and a Scope for one collection."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,10 +17,12 @@ from wasptui.core.errors import LoadError, StepError
 from wasptui.core.http import urls
 from wasptui.core.http.cookies import CookieJar
 from wasptui.core.language import template
-from wasptui.core.masking import Masker
 from wasptui.core.run import confinement
 from wasptui.core.run.environments import Environments
 from wasptui.core.run.production import ProductionLock
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.values import UntypedText
 from wasptui.core.verdict.model import KEY_NAME, Model
 lazy from wasptui.core.collection.rows import load_rows
 lazy from wasptui.core.http.oauth import Login
@@ -34,6 +36,10 @@ class Scope:
     inherited: dict[str, Binding] | None = None  # the [vars] of needed collections; None until they have run
     evaluated: dict[str, Any] = field(default_factory=dict)
     cookies: CookieJar = field(default_factory=CookieJar)
+
+
+def _plain_spelling(name: str) -> str:
+    return name.casefold().replace("_", "").replace("-", "")
 
 
 class Session:
@@ -55,15 +61,17 @@ class Session:
         self.overrides: dict[str, Binding] = {}  # set by hand in the workbench; they beat everything
         self.logins: dict[object, Login] = {}
         self.forced_base_url = base_url
+        self.secret_paths: Iterable[str] = ()  # where the workspace's other collections find secrets
         self._transports: Transports | None = None
-        self._given = {name: Binding(value, "--var") for name, value in (given or {}).items()}
+        self._given = {name: Binding(UntypedText(value), "--var") for name, value in (given or {}).items()}
         self.environments = Environments(workspace, environment, self._given, self.masker)
         self._from_environment = self.environments.bindings(environment)
         # Other environments' secrets too: a server may echo one, and a file may quote one.
         for other in (environment, *workspace.environments.values()):
-            self.masker.add([workspace.secret(key) for key in other.secrets.values()])
+            for name, key in other.secrets.items():
+                self.masker.add(workspace.secret(key), name)
         self.masker.add([workspace.secret(key) for key in (KEY_NAME, workspace.judge.api_key_env) if key])
-        self.lock = ProductionLock(environment, workspace.environments.values(), self.environments.home_urls)
+        self.lock = ProductionLock(workspace, environment, self.environments)
 
     @property
     def home_base_url(self) -> str | None:
@@ -77,9 +85,10 @@ class Session:
         )
 
     @cached_property
-    def own_origins(self) -> frozenset[urls.Origin]:
-        """Those that the environment names, as its base URL or in a variable."""
-        return self.home_origins.union(map(urls.origin, self.environments.urls_in_vars(self.environment)))
+    def further_origins(self) -> frozenset[urls.Origin]:
+        return frozenset(
+            map(urls.origin, self.environments.whole_urls(self.environment, *self.environment.origins))
+        )
 
     def admit_url(self, collection: Collection, url: str, is_environments_login: bool = False) -> None:
         """Every request passes here. Raises StepError."""
@@ -89,7 +98,9 @@ class Session:
             logins = self.environments.whole_urls(
                 self.environment, auth.get("token_url"), auth.get("device_url")
             )
-            confinement.admit_url(url, self.home_origins.union(map(urls.origin, logins)))
+            confinement.admit_url(
+                url, self.home_origins.union(self.further_origins, map(urls.origin, logins))
+            )
 
     def admit_file(self, collection: Collection, path: Path) -> None:
         """Every file that a collection names passes here. Raises StepError."""
@@ -107,7 +118,7 @@ class Session:
                 network = network._replace(
                     proxy=urls.render(network.proxy, self.environments.variables(self.environment))
                 )
-                self.masker.learn_url("://" + str(network.proxy).rpartition("://")[2])
+                self.masker.learn(scanning.in_url("://" + str(network.proxy).rpartition("://")[2]))
             if network.ssh:
                 network = network._replace(
                     ssh=template.render(network.ssh, self.environments.variables(self.environment))
@@ -122,7 +133,7 @@ class Session:
             self.overrides,
             scope.captured,
             self._given,
-            scope.row,
+            self.columns(collection, scope.row),
             self._from_environment,
             own,
             scope.inherited or {},
@@ -150,6 +161,19 @@ class Session:
             {name: Binding(value, f"{path.name} row {number}") for name, value in row.items()}
             for number, row in enumerate(load_rows(path), 1)
         ]
+
+    def columns(self, collection: Collection, row: Mapping[str, Binding]) -> Mapping[str, Binding]:
+        """The row, in which a column such as `City` also gives the `city` that the collection uses."""
+        if not row:
+            return row
+        by_spelling = {_plain_spelling(name): binding for name, binding in row.items()}
+        used = {
+            *collection.used_names,
+            *template.names((self.environment.vars, self.environment.base_url, self.environment.settings)),
+        }
+        return {
+            name: by_spelling[key] for name in used if (key := _plain_spelling(name)) in by_spelling
+        } | dict(row)
 
     def expected_scope(self, collection: Collection, needs: Needs | None = None) -> Scope:
         """The names that `needs` and `data` will have given by the first step. Raises LoadError."""

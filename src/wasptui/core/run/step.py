@@ -12,13 +12,15 @@ from wasptui.core.collection.variables import Binding, MissingVariable, Variable
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.http import urls
 from wasptui.core.http.building import build_mock_response
-from wasptui.core.http.messages import Message, Request, Response, UnreadableBody
+from wasptui.core.http.messages import Message, Request, Response, UnreadableBody, header
 from wasptui.core.language import template
-from wasptui.core.run.confinement import extract_blindly, without_secrets
+from wasptui.core.language.paths import last_name
+from wasptui.core.run.confinement import evaluate_blindly, extract_blindly, without_secrets
 from wasptui.core.run.events import Phase
 from wasptui.core.run.preparing import Prepared, prepare
 from wasptui.core.run.results import Attempt, StepResult
 from wasptui.core.run.session import Scope, Session
+from wasptui.core.secrets import scanning
 from wasptui.core.verdict.checking import evaluate
 from wasptui.core.verdict.judge import Verdict, judge
 from wasptui.core.verdict.subjects import extract
@@ -33,6 +35,19 @@ def _contract(spec: Path) -> Contract:
 
 
 _GRAPHQL_ERRORS = re.compile(r"\$\W+errors\b")  # the top-level list, not a field of the data
+
+
+def _looks_at_status(step: Step, response: Response) -> bool:
+    """Whether something in the step judges a status that is not a success."""
+    if step.sentence and not step.is_pinned:
+        return True
+    for check, key in step.checks:
+        kind, name = check.subject.kind, check.subject.name.lower()
+        if kind == "status" or (response.status < 400 and (kind, name) == ("header", "location")):
+            return True
+        if key[0] == "pin" and kind in ("path", "body") and not check.negated and check.operator != "!=":
+            return True
+    return False
 
 
 class StepRun:
@@ -108,7 +123,12 @@ class StepRun:
         assert result.sentence and result.request and result.response
         self._report("judging")
         result.verdict = await judge(
-            session.model, result.sentence, result.request, result.response, session.masker
+            session.model,
+            result.sentence,
+            result.request,
+            result.response,
+            session.masker,
+            [*template.names(self._step.sentence)],
         )
 
     def _prepare(self) -> Prepared:
@@ -117,8 +137,9 @@ class StepRun:
             self._variables(name)
         prepared = prepare(session, self._collection, step, self._variables)
         result.request = request = prepared.request
+        result.withheld = prepared.withheld
         self._learn(request)
-        session.masker.learn_url(request.url)
+        session.masker.learn(scanning.in_url(request.url))
         if step.sentence:
             result.sentence = template.render(step.sentence, self._variables)
             result.known = self._variables.snapshot(step.variables)
@@ -131,9 +152,8 @@ class StepRun:
         return prepared
 
     def _learn(self, message: Message) -> None:
-        self._session.masker.learn_headers(message.headers)
-        if message.content and not message.is_binary:
-            self._session.masker.learn_text(message.text)
+        self._session.masker.learn(scanning.in_headers(message.headers))
+        self._session.masker.learn(message.credentials())
 
     async def _use_mock(self, request: Request) -> None:
         mock = self._step.mock
@@ -155,7 +175,7 @@ class StepRun:
         while True:
             failure = await delivery.send(self._expects)
             result.checks, result.extractions = [], []
-            result.errors = [result.attempts[-1].error or str(failure)] if failure else []
+            result.errors = [delivery.explain(failure)] if failure else []
             if result.response:
                 self._examine(result.response)
             is_settled = not failure and all(check.passed for check in result.checks)
@@ -178,20 +198,28 @@ class StepRun:
     def _examine(self, response: Response) -> None:
         step, result = self._step, self.result
         attachments, lookup = self._session.attachments(self._collection), self._variables
-        seen = without_secrets(response, self._session.masker) if self._collection.confined else response
-        result.checks = [evaluate(placed.check, seen, lookup, attachments) for placed in step.checks]
-        result.extractions = [
-            extract_blindly(name, path, response, seen, lookup)
-            if self._collection.confined
-            else extract(name, path, response, lookup)
-            for name, path in step.extract.items()
-        ]
-        is_judged = step.assertion or any(placed.check.subject.kind == "status" for placed in step.checks)
-        if response.status >= 400 and not is_judged and not result.errors:
-            summary = result.attempts[-1].summary
-            result.errors.append(
-                f"the status is {summary}; if that is right, check `status == {response.status}`"
-            )
+        masker = self._session.masker
+        if self._collection.confined:
+            for path in self._session.secret_paths:
+                found = extract("", path, response, lambda _: "")
+                masker.add(None if found.error else found.value, last_name(path))
+            hidden = without_secrets(response, masker)
+            result.checks = [
+                evaluate_blindly(each.check, response, hidden, lookup, attachments) for each in step.checks
+            ]
+            result.extractions = [
+                extract_blindly(*each, response, hidden, lookup) for each in step.extract.items()
+            ]
+        else:
+            result.checks = [evaluate(each.check, response, lookup, attachments) for each in step.checks]
+            result.extractions = [extract(*each, response, lookup) for each in step.extract.items()]
+        if response.status >= 300 and not result.errors and not _looks_at_status(step, response):
+            advice = f"if that is right, check `status == {response.status}`"
+            if location := header(response.headers, "location"):
+                advice = f"it leads to {location}; {advice}, or set follow_redirects = true"
+            result.errors.append(f"the status is {result.attempts[-1].summary}; {advice}")
+        if response.content_error:
+            result.errors.append(response.content_error)
         if step.body and step.body.kind == "graphql":
             self._notice_graphql_errors(response)
 
@@ -216,9 +244,9 @@ class StepRun:
         step, result = self._step, self.result
         found = {each.name: each.value for each in result.extractions if not each.error}
         for name, value in found.items():
-            self._variables.protect(name, value)
+            self._variables.protect(name, value, last_name(step.extract[name]))
         # The id in an unexpected 409 is somebody else's, and a later step might delete it.
-        if result.response and result.response.status >= 400 and result.outcome == "failed":
+        if result.response and result.response.status >= 300 and result.outcome == "failed":
             found, result.extractions = {}, [each for each in result.extractions if each.error]
         for name in step.extract:
             if name in found:

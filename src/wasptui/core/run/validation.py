@@ -33,6 +33,7 @@ def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterat
 
 
 def _in_workspace(session: Session) -> Iterator[Problem]:
+    yield from session.lock.problems
     network = session.environment.network
     try:
         if network.ca or network.cert:
@@ -69,7 +70,7 @@ def _in_collection(session: Session, collection: Collection, needs: Needs) -> It
                 confinement.admit_step(collection, step, variables, session.masker)
             if collection.confined and not step.mock and session.home_origins:
                 url = urls.build(step.url, session.base_url(collection), (), variables)
-                confinement.admit_url(url, session.home_origins)
+                confinement.admit_url(url, session.home_origins | session.further_origins)
         except Confined as error:
             yield collection.source.problem(("step", step.index), str(error))
         except StepError:

@@ -6,7 +6,7 @@ from wasptui.core.errors import ParseError
 from wasptui.core.http.messages import Request, Response
 from wasptui.core.language import template
 from wasptui.core.language.checks import as_check
-from wasptui.core.masking import MASK, Masker
+from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.verdict.judge import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.verdict.model import Model, ModelError
 from wasptui.core.verdict.pinning import CHECK_LANGUAGE, Sample, fault_of, variables_element
@@ -56,7 +56,7 @@ async def explain(
 ) -> str:
     sent = request and {
         "line": f"{request.method} {request.url}",
-        "headers": [*map(": ".join, request.headers)],
+        "headers": [f"{name}: {masker.mask(value, name)}" for name, value in request.headers],
     }
     parts = [element("request", masker.mask_value(sent)), element("failures", masker.mask_value([*failures]))]
     if request and request.content and not request.is_binary:

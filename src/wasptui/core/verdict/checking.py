@@ -3,16 +3,18 @@
 import operator
 import re
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from wasptui.core import limits, values
 from wasptui.core.collection.attachments import Attachments
-from wasptui.core.errors import ParseError, StepError
+from wasptui.core.errors import Incomparable, ParseError, StepError
 from wasptui.core.http.messages import Response, UnreadableBody
-from wasptui.core.language.checks import Check, StatusClass, compile_pattern
-from wasptui.core.language.template import Lookup, Variable
-from wasptui.core.masking import Masker
+from wasptui.core.language import comparing, template
+from wasptui.core.language.checks import Check, StatusClass, compile_pattern, why_unfit
+from wasptui.core.language.comparing import ORDERINGS
+from wasptui.core.language.paths import last_name
+from wasptui.core.language.template import Lookup
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 from wasptui.core.verdict.subjects import MISSING, read, why_missing
 lazy from wasptui.core.verdict import schemas
@@ -26,13 +28,22 @@ class CheckResult(NamedTuple):
     remark: str = ""
     violations: tuple[str, ...] = ()  # of a schema
 
+    @property
+    def _names(self) -> tuple[str, ...]:
+        """Those that its two sides stand under, for the masker."""
+        return last_name(self.check.subject.name), *template.names(self.check.text)
+
     def describe_actual(self, masker: Masker) -> str:
+        remark = masker.mask(self.remark)
         if self.actual is MISSING:
-            return masker.mask(self.remark) or "missing"
-        return describe(self.actual, masker) + (f" ({masker.mask(self.remark)})" if self.remark else "")
+            return remark or "missing"
+        return describe(self.actual, masker, self._names) + (f" ({remark})" if remark else "")
 
     def describe_violations(self, masker: Masker) -> list[str]:
-        return [shorten(masker.mask(violation), 300) for violation in self.violations]
+        return [
+            shorten(masker.mask(violation, last_name(violation.partition(": ")[0])), 300)
+            for violation in self.violations
+        ]
 
     def describe_expected(self, masker: Masker) -> str:
         check = self.check
@@ -43,34 +54,34 @@ class CheckResult(NamedTuple):
         elif isinstance(self.expected, StatusClass):
             words = ["" if check.operator == "==" else "not", f"{self.expected.digit}xx"]
         else:
-            words = ["" if check.operator == "==" else check.operator, describe(self.expected, masker)]
+            words = [
+                "" if check.operator == "==" else check.operator,
+                describe(self.expected, masker, self._names),
+            ]
         return " ".join(filter(None, ["length" * check.of_length, "not" * check.negated, *words]))
 
 
-class Incomparable(Exception):
-    """The check makes no sense for these values, so it fails with or without `not`."""
-
-
-def describe(value: Any, masker: Masker) -> str:
-    return "null" if value is None else f"{values.type_name(value)} {masker.preview(value)}"
+def describe(value: Any, masker: Masker, under: tuple[str, ...] = ()) -> str:
+    return "null" if value is None else f"{values.type_name(value)} {masker.preview(value, under=under)}"
 
 
 def evaluate(
     check: Check, response: Response, lookup: Lookup, attachments: Attachments | None = None
 ) -> CheckResult:
     expected = check.expected(lookup)
-    actual = MISSING
+    actual: Any = MISSING
     try:
-        actual = read(check.subject, response, lookup)
+        is_about_absence = check.negated or check.of_length or check.operator in ("is", "!=")
+        actual = read(check.subject, response, comparing.Wary(lookup) if is_about_absence else lookup)
+        if actual is MISSING and not (
+            check.operator == "exists" and check.negated and not check.subject.yields_list
+        ):
+            remark = "missing" + why_missing(check.subject, response, lookup)
+            return CheckResult(check, False, actual, expected, remark)
         if check.operator == "exists":
-            exists = actual is not MISSING and not (check.subject.yields_list and not actual)
-            if exists or check.negated:
-                return CheckResult(check, exists != check.negated, actual)
-            actual = MISSING
-        if actual is MISSING:
-            return CheckResult(
-                check, False, actual, expected, "missing" + why_missing(check.subject, response, lookup)
-            )
+            is_whole = check.subject.yields_list or check.subject.kind == "body"
+            exists = actual is not MISSING and (bool(actual) or not is_whole)
+            return CheckResult(check, exists != check.negated, actual if exists or check.negated else MISSING)
         if check.operator == "conforms":
             return _conforms(
                 check, response.json if check.subject.kind == "body" else actual, lookup, attachments
@@ -79,16 +90,25 @@ def evaluate(
             if not isinstance(actual, str | list | dict):
                 raise Incomparable("it has no length")
             actual = len(actual)
-        passed = _holds(check, actual, expected) != check.negated
-        is_only_text = (
-            isinstance(check.operand, Variable) and values.is_number(actual) and expected == repr(actual)
-        )
-        remark = (
-            "a CSV cell or a --var is text; JSON data keeps numbers" if is_only_text and not passed else ""
-        )
-        return CheckResult(check, passed, actual, expected, remark)
+        elif (
+            actual == [] and check.operator != "is" and (why := _why_no_item_has_it(check, response, lookup))
+        ):
+            raise Incomparable(why)
+        if "<<" in check.text or "{{" in check.text:
+            aligned = comparing.typed([] if check.operator == "in" else actual, expected)[1]
+            if why := why_unfit(check, aligned):
+                raise Incomparable(why)
+        return CheckResult(check, _holds(check, actual, expected), actual, expected)
     except (UnreadableBody, Incomparable, ParseError) as error:
         return CheckResult(check, False, actual, expected, str(error))
+
+
+def _why_no_item_has_it(check: Check, response: Response, lookup: Lookup) -> str | None:
+    """A misspelt field after a wildcard must not read as a list that holds nothing bad."""
+    path = check.subject.path
+    if path and path.yields_list and ".." not in check.subject.name and path.walk(response.json, lookup)[1]:
+        return "no item has that field" + why_missing(check.subject, response, lookup)
+    return None
 
 
 def _conforms(check: Check, actual: Any, lookup: Lookup, attachments: Attachments | None) -> CheckResult:
@@ -106,18 +126,31 @@ def _conforms(check: Check, actual: Any, lookup: Lookup, attachments: Attachment
 
 
 def _holds(check: Check, actual: Any, expected: Any) -> bool:
+    operator, negated = check.operator, check.negated
+    if operator == "!=":
+        operator, negated = "==", not negated
     if isinstance(expected, StatusClass):
-        return bool(actual // 100 == expected.digit) == (check.operator == "==")
-    if check.operator in _ORDERINGS:
-        is_counter = check.subject.kind in ("header", "cookie") and values.is_number(expected)
-        if is_counter and isinstance(actual, str) and values.NUMBER.fullmatch(actual):
-            actual = values.parse_float(actual)
-        if values.is_number(actual) and values.is_number(expected):
-            actual, expected = values.exact(actual), values.exact(expected)
-        elif not (isinstance(actual, str) and isinstance(expected, str)):
-            raise Incomparable("only two numbers or two strings have an order")
-        return bool(_ORDERINGS[check.operator](actual, expected))
-    return _OPERATORS[check.operator](actual, expected)
+        return bool(actual // 100 == expected.digit) != negated
+    if operator in ORDERINGS:
+        return bool(ORDERINGS[operator](*comparing.sort_keys(actual, expected))) != negated
+    if operator == "==":
+        return comparing.differ(actual, expected) if negated else comparing.equal(actual, expected)
+    if operator == "in":
+        items = comparing.typed([], expected)[1]
+        if not isinstance(items, list):
+            raise Incomparable("`in` takes a list")
+        return _membership(actual, items, negated)
+    if operator == "contains" and isinstance(actual, list):
+        return _membership(expected, actual, negated)
+    return _OPERATORS[operator](actual, expected) != negated
+
+
+def _membership(wanted: Any, items: list[Any], negated: bool) -> bool:
+    return (
+        comparing.is_absent(wanted, items)
+        if negated
+        else any(comparing.equal(item, wanted) for item in items)
+    )
 
 
 def _texts(actual: Any, expected: Any) -> tuple[str, str]:
@@ -129,19 +162,11 @@ def _texts(actual: Any, expected: Any) -> tuple[str, str]:
 
 
 def _contains(actual: Any, expected: Any) -> bool:
-    if isinstance(actual, list):
-        return any(values.equal(item, expected) for item in actual)
     if isinstance(actual, dict):
         if not isinstance(expected, str):
             raise Incomparable("an object contains names, which are strings")
         return expected in actual
     return operator.contains(*_texts(actual, expected))
-
-
-def _is_in(actual: Any, expected: Any) -> bool:
-    if not isinstance(expected, list):
-        raise Incomparable("`in` takes a list")
-    return _contains(expected, actual)
 
 
 def _matches(actual: Any, expected: Any) -> bool:
@@ -156,37 +181,31 @@ def _matches(actual: Any, expected: Any) -> bool:
         raise Incomparable("the pattern ran out of memory") from None
 
 
-def _is_datetime(text: str) -> bool:
-    try:
-        datetime.fromisoformat(text.upper())
-    except ValueError:
-        return False
-    return re.match(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d", text) is not None
-
-
 _TEXT_FORMS: dict[str, Callable[[str], object]] = {
     "uuid": re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch,
     "email": re.compile(r"[^@\s]++@[^@\s.]++(\.[^@\s.]++)+").fullmatch,
     "url": re.compile(r"(?i)[a-z][a-z0-9+.-]*+://[^\s/?#]++\S*").fullmatch,
-    "datetime": _is_datetime,
+    "datetime": comparing.as_datetime,
 }
 
 
 def is_of_type(actual: Any, name: str) -> bool:
     if name in _TEXT_FORMS:
         return isinstance(actual, str) and bool(_TEXT_FORMS[name](actual))
+    if name == "empty":
+        if not isinstance(actual, str | list | dict):
+            raise Incomparable(
+                "only text, a list or an object can be empty; to rule out null, write `is not null`"
+            )
+        return not actual
+    if isinstance(actual, values.UntypedText):
+        actual = comparing.read_as(actual, "number" if name == "integer" else name)
     if name == "integer":
         return values.is_number(actual) and values.exact(actual) == values.exact(actual).to_integral_value()
-    if name == "empty":
-        return isinstance(actual, str | list | dict) and not actual
     return values.type_name(actual) == name
 
 
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "==": values.equal,
-    "!=": lambda actual, expected: not values.equal(actual, expected),
-    "in": _is_in,
     "contains": _contains,
     "starts_with": lambda actual, expected: str.startswith(*_texts(actual, expected)),
     "ends_with": lambda actual, expected: str.endswith(*_texts(actual, expected)),

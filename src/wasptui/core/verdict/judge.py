@@ -1,12 +1,12 @@
 """Having a model judge an English sentence about a response."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from wasptui.core import limits
 from wasptui.core.http.messages import Request, Response
-from wasptui.core.masking import MASK, Masker
+from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.verdict.model import Model, ModelError
 
 ABOUT_THE_EXCHANGE = f"""\
@@ -39,26 +39,36 @@ def element(tag: str, value: Any) -> str:
     return f"<{tag}>{encoded.decode()}</{tag}>"
 
 
-def _hiding(masker: Masker, sentence: str) -> Callable[[str], str]:
-    """Masks that all look alike would make any secret equal to the one in the sentence, so that one is numbered."""
-    named = {sentence[start:end]: Masker() for start, end in masker.spans(sentence)}
+def _hiding(masker: Masker, sentence: str, variables: Sequence[str]) -> Callable[..., str]:
+    """Masks that all look alike would make any secret equal to the one in the sentence, so that one is numbered.
+
+    It is hidden everywhere, even if it is a plain word, or the model would not find it in the response.
+    """
+    named = {sentence[start:end]: Masker() for start, end in masker.spans(sentence, *variables)}
     for secret, finder in named.items():
         finder.add(secret)
 
-    def hide(text: str) -> str:
+    def hide(text: str, *under: str) -> str:
         parts: list[str] = []
         done = 0
-        for start, end in masker.spans(text):
+        for start, end in masker.spans(text, *under):
             found = text[start:end]
             numbers = (f"#{at}" for at, finder in enumerate(named.values(), 1) if finder.spans(found))
-            parts += (text[done:start], MASK, *numbers)
+            parts += (hide_named(text[done:start]), MASK, *numbers)
             done = end
-        return "".join(parts) + text[done:]
+        return "".join(parts) + hide_named(text[done:])
+
+    def hide_named(text: str) -> str:
+        for at, finder in enumerate(named.values(), 1):
+            text = f"{MASK}#{at}".join(finder.between_secrets(text))
+        return text
 
     return hide
 
 
-def exchange_element(request: Request, response: Response, masker: Masker, sentence: str = "") -> str:
+def exchange_element(
+    request: Request, response: Response, masker: Masker, sentence: str = "", variables: Sequence[str] = ()
+) -> str:
     if response.content_error:
         raise ModelError(response.content_error)
     if not response.is_binary and len(response.text) > limits.JUDGE_CHARACTERS:
@@ -66,12 +76,12 @@ def exchange_element(request: Request, response: Response, masker: Masker, sente
             f"the body has {len(response.text):,} characters, and a model is sent at most "
             f"{limits.JUDGE_CHARACTERS:,}; use exact checks, or ask the API for less"
         )
-    hide = _hiding(masker, sentence)
+    hide = _hiding(masker, sentence, variables)
     exchange = {
         "request": hide(f"{request.method} {request.url}"),
         "status": response.status,
         "milliseconds": round(response.duration_ms),
-        "headers": [hide(f"{name}: {value}") for name, value in response.headers],
+        "headers": [f"{hide(name)}: {hide(value, name)}" for name, value in response.headers],
         "body": f"({len(response.content)} bytes of binary data)"
         if response.is_binary
         else hide(response.text),
@@ -79,11 +89,19 @@ def exchange_element(request: Request, response: Response, masker: Masker, sente
     return element("exchange", exchange)
 
 
-async def judge(model: Model, sentence: str, request: Request, response: Response, masker: Masker) -> Verdict:
+async def judge(
+    model: Model,
+    sentence: str,
+    request: Request,
+    response: Response,
+    masker: Masker,
+    variables: Sequence[str] = (),
+) -> Verdict:
+    """`variables` names those that were filled into the sentence."""
     prompt = ""
     try:
-        exchange = exchange_element(request, response, masker, sentence)
-        prompt = f"{exchange}\n{element('assertion', _hiding(masker, sentence)(sentence))}"
+        exchange = exchange_element(request, response, masker, sentence, variables)
+        prompt = f"{exchange}\n{element('assertion', _hiding(masker, sentence, variables)(sentence))}"
         answer = await model.ask(SYSTEM, prompt, _VERDICT)
     except ModelError as error:
         return Verdict("unjudged", str(error), prompt)

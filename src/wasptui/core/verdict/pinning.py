@@ -9,7 +9,7 @@ from wasptui.core.errors import StepError, WasptuiError
 from wasptui.core.http.messages import Request, Response, UnreadableBody
 from wasptui.core.language import template
 from wasptui.core.language.checks import TYPES, Check, parse_check
-from wasptui.core.masking import MASK, Masker
+from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.verdict.checking import evaluate
 from wasptui.core.verdict.judge import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.verdict.model import Model
@@ -55,7 +55,9 @@ class NotPinned(WasptuiError):
 
 
 def variables_element(sample: Sample, masker: Masker) -> str:
-    return element("variables", {name: masker.preview(value, 100) for name, value in sample.known.items()})
+    return element(
+        "variables", {name: masker.preview(value, 100, (name,)) for name, value in sample.known.items()}
+    )
 
 
 async def propose_pin(model: Model, sentence: str, samples: Sequence[Sample], masker: Masker) -> list[str]:

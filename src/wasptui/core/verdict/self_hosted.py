@@ -13,7 +13,8 @@ from wasptui.core.http.cookies import CookieJar
 from wasptui.core.http.messages import Request, UnreadableBody
 from wasptui.core.http.sending import Exchange, Wire
 from wasptui.core.http.transports import Transports
-from wasptui.core.masking import Masker
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.model import ModelError, ModelUnavailable, Reply, read_key, requires_local_ai
 
 _MAX_TOKENS = 1024
@@ -30,7 +31,7 @@ class SelfHosted:
         self._url = f"{base}{'' if urlsplit(base).path else '/v1'}/chat/completions"
         self._headers = [("Content-Type", "application/json")]
         self._masker = Masker()
-        self._masker.learn_url(base)
+        self._masker.learn(scanning.in_url(base))
         if config.api_key_env:
             key = read_key(workspace, config.api_key_env, ", and [judge] names it")
             self._headers.append(("Authorization", f"Bearer {key}"))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import tomli
 
 from wasptui.core.http.messages import Request, Response
-from wasptui.core.masking import Masker
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.verdict.judge import Verdict, judge
 from wasptui.core.verdict.model import Model
 
@@ -51,5 +52,5 @@ def _case(pair: dict[str, Any], side: str) -> Case:
 
 async def try_case(model: Model, case: Case) -> Tried:
     masker = Masker()
-    masker.learn_text(case.response.text)  # as a run does, so that a token is hidden here too
+    masker.learn(scanning.in_text(case.response.text))  # as a run does, so that a token is hidden here too
     return Tried(case, await judge(model, case.sentence, case.request, case.response, masker))

@@ -114,7 +114,7 @@ def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
         # Wrapped and never clipped, since the change may be at the end of a long line.
         diff = [
             line((text[:1] if at == 0 else " ") + part, role)
-            for text, role in diff_lines(proposal.before, proposal.after, masker)
+            for text, role in diff_lines(proposal.before, proposal.after, masker.mask)
             for at, part in enumerate(chop_cells(visible(text[1:]), width - 1) or [""])
         ]
         return [*reason, line(), *(diff or [line("Only line endings or a masked secret differ.", "dim")])]

@@ -6,7 +6,7 @@ from wasptui import clipboard
 from wasptui.core import text, values
 from wasptui.core.collection.model import Step
 from wasptui.core.errors import LoadError, WasptuiError
-from wasptui.core.masking import MASK
+from wasptui.core.secrets.masker import MASK
 from wasptui.screens.actions.responses import selected_response, under_cursor
 from wasptui.screens.dialog import Flow, Work
 from wasptui.views.json_tree import Located
@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 def copy(ui: Workbench) -> Flow[None]:
     subject, masker = ui.panes.outline.node.subject, ui.bench.masker
     if isinstance(subject, Located | Named | Inspected):
-        value = subject.value
-        content = yield Work(
-            lambda: value if isinstance(value, str) else values.dumps(masker.mask_value(value), indent=2)
-        )
+        hidden = yield Work(lambda: masker.mask_value(subject.value, subject.name))
+        content = hidden if isinstance(hidden, str) else (yield Work(lambda: values.dumps(hidden, indent=2)))
         yield from _copy_text(ui, "the value", content)
     elif ui.panes.context == "response":
         if selected_response(ui).is_binary:

@@ -6,7 +6,7 @@ from wasptui.core import values
 from wasptui.core.collection.format import MOCK
 from wasptui.core.editing import changes, lines
 from wasptui.core.errors import WasptuiError
-from wasptui.core.masking import MASK
+from wasptui.core.secrets.masker import MASK
 from wasptui.screens.actions.files import delete_collection, new_collection
 from wasptui.screens.dialog import Flow
 from wasptui.screens.editor import Editor

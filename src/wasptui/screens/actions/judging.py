@@ -52,7 +52,7 @@ def pin(ui: Workbench) -> Flow[None]:
         raise WasptuiError(f"It stays judged: {refusal}") from None
     before, after = sheet.without_scratch, changes.change_step(sheet.without_scratch, slot.step.index, table)
 
-    lines = diff_lines(before.source.text, after.source.text, ui.bench.masker)
+    lines = diff_lines(before.source.text, after.source.text, ui.bench.masker.mask_source)
 
     def diff(width: int) -> list[Node]:  # wrapped, because no check may be accepted unseen
         return [node for text, role in lines for node in paragraph(text[1:], width, role, [(text[:1], role)])]

@@ -18,10 +18,10 @@ def override(ui: Workbench) -> Flow[None]:
     if not isinstance(subject, Inspected):
         raise WasptuiError("Move to a variable first")
     shown = "" if subject.value is None else lines.show_value(subject.value)
-    was_hidden = bool(session.masker.spans(shown))
+    was_hidden = session.masker.holds_secret(shown, subject.name)
     typed = yield Prompt(
         f"{subject.name} =",
-        shown if ui.bench.masker.mask(shown) == shown else "",
+        shown if ui.bench.masker.mask(shown, subject.name) == shown else "",
         "empty ends the override",
         verb="override",
     )
@@ -31,7 +31,7 @@ def override(ui: Workbench) -> Flow[None]:
         )
         session.overrides[subject.name] = Binding(value, "your override")
         if was_hidden:
-            session.masker.add(value)
+            session.masker.add(value, subject.name)
         ui.say(f"<<{subject.name}>> is overridden until you quit or switch environment")
     elif session.overrides.pop(subject.name, None):
         ui.say(f"<<{subject.name}>> is no longer overridden")

@@ -15,6 +15,7 @@ from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.files import write_atomically
 from wasptui.core.http.messages import Response
+from wasptui.core.language.paths import last_name
 from wasptui.core.verdict.subjects import extract
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt
@@ -81,9 +82,9 @@ def extract_value(ui: Workbench) -> Flow[None]:
     )
     variables = ui.bench.variables(ui.sheet)
     value = extract(name, path, response, variables).value
-    variables.protect(name, value)
+    variables.protect(name, value, last_name(path))
     ui.sheet.scope.captured[name] = Binding(value, f"step {step.index + 1} {step.name}", was_extraction=True)
-    ui.say(f"<<{name}>> = {ui.bench.masker.preview(value, 50)}", "passed")
+    ui.say(f"<<{name}>> = {ui.bench.masker.preview(value, 50, (name,))}", "passed")
 
 
 def search(ui: Workbench) -> Flow[None]:

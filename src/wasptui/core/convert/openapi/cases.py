@@ -13,9 +13,9 @@ from wasptui.core.convert.openapi.naming import (
 from wasptui.core.convert.openapi.resources import is_password, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
 from wasptui.core.convert.openapi.step_maker import StepMaker
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Parameter
 from wasptui.core.openapi.references import SpecError
+from wasptui.core.secrets.names import is_credential_name
 
 Statuses = tuple[int, ...]
 

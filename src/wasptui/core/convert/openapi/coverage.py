@@ -20,6 +20,7 @@ from wasptui.core.language.template import Lookup
 from wasptui.core.openapi.matching import Matcher, api_urls, path_of
 from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.run.session import Scope, Session
+from wasptui.core.secrets import scanning
 from wasptui.core.verdict.checking import evaluate
 
 NO_STEP, ONLY_MOCKED, SKIPPED, NEVER_CHECKED = "no step", "only mocked", "skipped", "status never checked"
@@ -181,7 +182,7 @@ def measure(spec: Spec, collections: Iterable[Collection], session: Session | No
 
 
 def _masked_name(step: Step, session: Session) -> str:
-    session.masker.learn_url(step.url)  # a step with no name is called by its URL
+    session.masker.learn(scanning.in_url(step.url))  # a step with no name is called by its URL
     return session.masker.mask(step.name)
 
 

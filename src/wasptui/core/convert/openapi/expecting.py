@@ -10,9 +10,9 @@ from wasptui.core.convert.openapi.schemas import (
     Schema,
 )
 from wasptui.core.convert.openapi.step_maker import StepMaker
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.language import paths
 from wasptui.core.openapi.model import Operation
+from wasptui.core.secrets.names import is_credential_name
 
 _MOST = 8
 _VARIABLE = re.compile(r"<<\w+>>")

@@ -6,7 +6,6 @@ from typing import Any
 lazy import mimetypes
 
 from wasptui.core import values
-from wasptui.core.convert.comment_masking import KNOWN_SHAPES
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.convert.hiding import SecretKeeper
 from wasptui.core.convert.openapi import requests
@@ -22,15 +21,14 @@ from wasptui.core.convert.openapi.naming import (
 )
 from wasptui.core.convert.openapi.requests import Table
 from wasptui.core.convert.openapi.security import Credentials, share_auth
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.http import urls
 from wasptui.core.language import template
 from wasptui.core.language.template import Variable
-from wasptui.core.masking import USERINFO
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Server, Spec
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import parse_spec, require_operations
+from wasptui.core.secrets.names import KNOWN_SHAPES, USERINFO, is_credential_name
 
 NO_SERVER = "http://localhost:8000"
 

@@ -8,10 +8,10 @@ from wasptui.core.convert.openapi.naming import (
     snake,
 )
 from wasptui.core.convert.openapi.requests import Table, add_parameter
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.loose import scalar_text
 from wasptui.core.openapi.model import Content, Operation, Parameter, Spec
 from wasptui.core.openapi.references import SpecError
+from wasptui.core.secrets.names import is_credential_name
 
 
 class Credentials:

@@ -16,11 +16,11 @@ from wasptui.core.convert.openapi.requests import Table
 from wasptui.core.convert.openapi.resources import Resources, id_names, is_password, named, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample, plain_sample
 from wasptui.core.convert.openapi.security import Credentials
-from wasptui.core.credentials import is_credential_name
 from wasptui.core.language import template
 from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
 from wasptui.core.openapi.references import SpecError
+from wasptui.core.secrets.names import is_credential_name
 
 _FIRST_OWN_NUMBER = probes.HUGE_INT32 - 10_000_000
 

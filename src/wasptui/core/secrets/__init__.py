@@ -1,0 +1,1 @@
+"""Recognising credentials, and hiding them in whatever is shown, stored or forwarded."""

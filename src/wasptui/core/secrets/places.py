@@ -1,0 +1,40 @@
+"""Where a word stands in a text: under which name, or in what kind of spot."""
+
+import re
+
+from wasptui.core.secrets.names import SCHEME
+
+EVERYWHERE = "*"
+CELL = ","  # a cell of a table, or an item of a list
+PATH_SEGMENT = "/"
+
+_NAME_BEFORE = re.compile(
+    rf"""(?<![\w.-])([\w.-]++)(?:\]|%5[Dd])?\\*+["']?\s*+(?:[=!]=|[:=]|%3[Dd])\s*+\\*+["']?"""
+    rf"""(?i:{SCHEME.pattern.removeprefix("(?i)")})?\Z"""
+)
+_ELEMENT_BEFORE = re.compile(r"<(?:[\w.-]++:)?([\w.-]++)(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?\Z")
+_PART_BEFORE = re.compile(r'\bname="([^"]*+)"(?:\r\n[^\r\n]++)*+\r\n\r\n\Z')
+_USER_BEFORE = re.compile(r"://[^/?#:@\s]*+:\Z")
+_CELL_START = re.compile(r"""[,;\t\n\[]\s*+\\*+["']?\Z""")
+_CELL_END = re.compile(r"""\\*+["']? *+(?:[,;\t\r\n\]]|\\[rn]|\Z)""")
+
+
+def of_word(text: str, word: str) -> set[str]:
+    """Each place in which the word stands. In running text, that could be anywhere."""
+    found = re.finditer(re.escape(word), text)
+    return {place_at(text, *match.span()) or EVERYWHERE for match in found}
+
+
+def place_at(text: str, start: int, end: int) -> str | None:
+    """In lower case. None in running text."""
+    before = text[max(0, start - 500) : start]
+    near = before[-80:]
+    if text.startswith("@", end) and _USER_BEFORE.search(before):
+        return "password"
+    if named := _NAME_BEFORE.search(near) or _ELEMENT_BEFORE.search(before) or _PART_BEFORE.search(before):
+        return named[1].lower()
+    if near.lower().endswith("bearer "):
+        return "token"
+    if near.endswith("/"):
+        return PATH_SEGMENT
+    return CELL if _CELL_START.search(near) and _CELL_END.match(text, end) else None
