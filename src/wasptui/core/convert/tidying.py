@@ -3,19 +3,24 @@
 import re
 from collections import Counter
 
-from wasptui.core.convert.drafts import DraftCollection
+from wasptui.core.convert.drafts import DraftCollection, DraftStep
 
 _BASE = re.compile(r"(?:https?://[^/?#]+|<<[\w.-]+>>(?:://[^/?#]+)?)(?=/(?!/)|$)")
 
 
 def tidy(draft: DraftCollection) -> None:
     _share_base_url(draft)
-    if len(draft.steps) > 1:
+    if sum(map(_is_at_base, draft.steps)) > 1:
         _share_headers(draft)
         _share_auth(draft)
     for step in draft.steps:
         if isinstance(checks := step.table.get("check"), list) and len(checks) == 1:
             step.table["check"] = checks[0]
+
+
+def _is_at_base(step: DraftStep) -> bool:
+    """A collection's credentials go only to its base URL's origin, so any other step keeps its own."""
+    return bool(step.table["url"].startswith("/"))
 
 
 def _share_base_url(draft: DraftCollection) -> None:
@@ -45,19 +50,20 @@ def _share_headers(draft: DraftCollection) -> None:
     }
     if shared:
         draft.head["headers"] = shared
-        for step in draft.steps:
+        for step in filter(_is_at_base, draft.steps):
             own = {name: value for name, value in step.table.pop("headers").items() if name not in shared}
             step.table |= {"headers": own} if own else {}
 
 
 def _share_auth(draft: DraftCollection) -> None:
     auths = [step.table.get("auth", {"type": "none"}) for step in draft.steps]
-    commonest, times = Counter(tuple(auth.items()) for auth in auths).most_common(1)[0]
+    at_base = [auth for auth, step in zip(auths, draft.steps, strict=True) if _is_at_base(step)]
+    commonest, times = Counter(tuple(auth.items()) for auth in at_base).most_common(1)[0]
     shared = dict(commonest)
-    if shared["type"] == "none" or times <= len(auths) / 2:
+    if shared["type"] == "none" or times <= len(at_base) / 2:
         return
     draft.head["auth"] = shared
     for auth, step in zip(auths, draft.steps, strict=True):
         step.table["auth"] = auth
-        if auth == shared:
+        if auth == shared and _is_at_base(step):
             del step.table["auth"]

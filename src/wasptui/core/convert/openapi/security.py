@@ -64,7 +64,9 @@ def _add_auth(step: Table, auth: Table) -> None:
 
 
 def share_auth(head: Table, steps: list[Table]) -> None:
-    """What every step says is said once."""
+    """What every step says is said once. A collection's `auth` goes only to its base URL's origin."""
+    if not all(step["url"].startswith("/") for step in steps):
+        return
     if len(steps) > 1 and all("auth" in step and step["auth"] == steps[0]["auth"] for step in steps):
         head["auth"] = steps[0]["auth"]
         for step in steps:
