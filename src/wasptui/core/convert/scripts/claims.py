@@ -128,7 +128,7 @@ def of_type(part: Any, name: Any) -> Claims:
 def truthy(value: Any) -> Claims:
     if isinstance(value, Claims):
         return value
-    if isinstance(value, Part) and value.view == "length":
+    if isinstance(value, Part) and (value.view == "length" or value.kind in ("status", "duration")):
         return claim(value, ">", 0)
     if isinstance(value, Part) and value.kind == "json":
         return Claims([Claim(value.subject, "in", _FALSY, True)])
