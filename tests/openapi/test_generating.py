@@ -55,9 +55,9 @@ def notes(gives=WITH_ID, takes=NOTE, key="id", **item):
 )
 def test_nothing_is_changed_that_the_test_did_not_make(paths):
     result = generated(paths, **BEARER)
-    sent = (step.table for collection in result.collections for step in collection.steps)
-    assert {(step.get("method"), step["url"]) for step in sent} <= {("POST", "/notes"), (None, "/notes")}
-    assert result.left_out
+    tables = [step.table for collection in result.collections for step in collection.steps]
+    assert {(step.get("method"), step["url"]) for step in tables if "skip" not in step} <= {(None, "/notes")}
+    assert result.left_out or any("skip" in step for step in tables)
 
 
 def test_an_examples_id_is_never_sent():
@@ -149,12 +149,12 @@ def test_the_specs_own_host_is_never_the_default_target():
 
 
 def test_new_steps_go_below_the_base_path_as_old_ones_do(project, server):
-    paths = {"/a": {"get": operation()}, "/b": {"get": operation()}}
+    paths = {"/pets": {"get": operation()}, "/toys": {"get": operation()}}
     project.write("spec.json", json.dumps(document(paths, servers=[{"url": "/v1"}])))
-    project.collection({"url": "/v1/a", "check": "status == 200"})
+    project.collection({"url": "/v1/pets", "check": "status == 200"})
     cli("generate", "spec.json")
     assert cli("run", "collections/generated").code == 0
-    assert server.targets == ["/v1/b"]
+    assert server.targets == ["/v1/toys"]
 
 
 def test_a_listed_thing_is_not_expected_to_be_the_one_that_was_made():

@@ -21,6 +21,13 @@ def body_for(schema, **schemas):
     return steps(imported({"/a": {"post": operation(takes=schema)}}, components={"schemas": schemas}))[0]
 
 
+def pets(**creation):
+    return {
+        "/pets": {"post": operation(gives=record(id=INTEGER), **creation)},
+        "/pets/{id}": {"delete": operation(parameters=[in_path()])},
+    }
+
+
 def sent(project, server, spec):
     project.write("spec.json", json.dumps(spec))
     assert cli("import", "spec.json", "--out", "collections").code == 0
@@ -64,8 +71,8 @@ def test_null_and_boolean_examples_and_variable_marks_arrive_as_written(project,
         {"name": "on", "in": "query", "example": False},
         {"name": "no", "in": "query", "example": None},
     ]
-    (seen,) = sent(project, server, document({"/a": {"post": operation(takes=takes, parameters=parameters)}}))
-    assert seen.target == "/a?on=false&no="
+    (seen,) = sent(project, server, document(pets(takes=takes, parameters=parameters)))
+    assert seen.target == "/pets?on=false&no="
     assert json.loads(seen.body) == {"a": None, "b": False, "c": "example", "d": "{{home}} <<x>>"}
 
 
@@ -99,8 +106,8 @@ def test_parameter_styles(project, server):
         {"name": "X-List", "in": "header", "example": [1, 2]},
         {"name": "lang", "in": "cookie", "example": "en"},
     ]
-    (seen,) = sent(project, server, document({"/a/{m}": {"get": operation(parameters=parameters)}}))
-    assert seen.target == "/a/;m=a;m=b?all=1&all=2&csv=1%2C2&pipe=1%7C2&deep%5Bk%5D=v"
+    (seen,) = sent(project, server, document({"/pets/{m}": {"get": operation(parameters=parameters)}}))
+    assert seen.target == "/pets/;m=a;m=b?all=1&all=2&csv=1%2C2&pipe=1%7C2&deep%5Bk%5D=v"
     assert {("X-List", "1,2"), ("Cookie", "lang=en")} <= set(seen.headers)
 
 

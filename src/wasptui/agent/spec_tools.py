@@ -148,6 +148,7 @@ class Added(Result):
     paged = "created"
     created: list[str] = Field(description="The new collections' ids.")
     steps: int
+    skipped: int = Field(description="Steps with `skip`, which only a person should enable.")
     variables_to_define: list[str] = Field(description="A person must add these to the environment.")
     left_out: list[str]
 
@@ -168,6 +169,7 @@ def _add(desk: Desk, imported: Imported, out: Path, env: str | None) -> Added:
     return Added(
         created=[desk.name_of(each.path) for each in added],
         steps=sum(len(each.steps) for each in added),
+        skipped=sum(bool(step.skip) for each in added for step in each.steps),
         variables_to_define=[
             name for name in imported.secrets if name not in (*environment.secrets, *environment.vars)
         ],
@@ -186,7 +188,8 @@ class ToGenerate(AboutSpec):
 @tool("write")
 def generate_tests(desk: Desk, given: ToGenerate) -> Added:
     """Write exactly the tests that are missing, as new collections: success cases, create-read-update-delete
-    flows, missing fields, boundary values, unknown ids and missing credentials."""
+    flows, missing fields, boundary values, unknown ids and missing credentials.
+    What is not known to be safe has `skip`."""
     out = _folder(desk, given.folder)
     coverage, problems = _coverage(desk, given)
     if problems:

@@ -14,6 +14,7 @@ from wasptui.core.convert.openapi.generating import TAG, generate
 from wasptui.core.convert.writing import write_imported
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.openapi.spec import Operation, Spec
+from wasptui.core.text import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +52,10 @@ def execute(options: argparse.Namespace) -> int:
         left_out = written.left_out
         for line in written.lines():
             output.line(line)
+        if skipped := sum("skip" in step.table for each in generated.collections for step in each.steps):
+            output.line(
+                f"Not known to be safe, and written with a `skip` that says why: {count(skipped, 'step')}"
+            )
     else:
         output.line("Nothing to write." if left_out else "Nothing is missing.")
     if left_out:

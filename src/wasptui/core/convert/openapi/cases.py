@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import probes, requests, samples
-from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.flows import Flow
 from wasptui.core.convert.openapi.naming import (
     snake,
 )
+from wasptui.core.convert.openapi.requests import READS
 from wasptui.core.convert.openapi.resources import is_password, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
 from wasptui.core.convert.openapi.step_maker import StepMaker
@@ -56,11 +56,6 @@ def _invalid_statuses(operation: Operation) -> Statuses:
     return found[:1] or (400, 422)
 
 
-def _harmless_sample(flow: Flow, operation: Operation) -> Sample:
-    flow.maker.require_harmless(operation)
-    return flow.sample(operation)
-
-
 def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
     maker, login = flow.maker, flow.maker.resources.login
     if login and operation is login.log_in:
@@ -70,11 +65,11 @@ def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
     elif operation.method in ("PUT", "PATCH"):
         _update(flow, operation)
     elif operation.method in READS:
-        flow.read(sample := _harmless_sample(flow, operation))
+        flow.read(sample := flow.sample(operation))
         for side, changes in samples.extremes(maker.examples, sample, set()).items():
             flow.succeed(sample.changed(changes), _remark_on(side, changes), {})
     else:
-        sample = _harmless_sample(flow, operation)
+        sample = flow.sample(operation)
         if operation.method == "DELETE" and (creator := flow.creator_of(operation)):
             flow.unmake(creator, is_verified=True)
         else:
@@ -100,7 +95,7 @@ def _extremes(flow: Flow, sample: Sample) -> dict[str, dict[tuple[str, ...], Any
 
 def _create(flow: Flow, operation: Operation) -> None:
     """The plain one comes last, and stays for the operations that follow."""
-    sample = _harmless_sample(flow, operation)
+    sample = flow.sample(operation)
     if not flow.maker.resources.on_item("DELETE", operation) and "{" in operation.path:
         flow.make(operation)  # an action, such as /orders/{id}/cancel, may work only once
         return
@@ -112,7 +107,6 @@ def _create(flow: Flow, operation: Operation) -> None:
 
 
 def _update(flow: Flow, operation: Operation) -> None:
-    flow.maker.require_harmless(operation)
     sample, examples = flow.sample(operation, is_kept=True), flow.maker.examples
     creator = flow.creator_of(operation)
     before = flow.made[creator].state if creator else {}
@@ -134,8 +128,11 @@ def _update(flow: Flow, operation: Operation) -> None:
 
 
 def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    sample = _harmless_sample(flow, operation)
+    sample = flow.sample(operation)
     faults = samples.faults(flow.maker.examples, sample, with_query=len(statuses) == 1)
+    if key := flow.maker.resources.key_in_body(operation):  # without its id, it could fall on anything
+        id_keys = (BODY, *key[1].keys)
+        faults = [each for each in faults if not any(id_keys[: len(keys)] == keys for keys in each[1])]
     if not faults:
         raise SpecError("it has no required field to leave out, and no bound to pass")
     for remark, changes in faults:
@@ -157,14 +154,13 @@ def _in_path(operation: Operation) -> list[Parameter]:
 def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
     """A request in which every id that is not given names nothing."""
     maker = flow.maker
-    maker.require_harmless(operation)
     unknown = {each.name: _unknown_for(flow, each) for each in _in_path(operation) if each.name not in ids}
     for name, value in unknown.items() if operation.method not in READS else ():
         if isinstance(value, int) and not maker.resources.names_one_thing(operation, name):
             raise SpecError(f"its `{name}` may be a limit and no id, and then a high one covers real data")
     sample = flow.unconnected(operation, ids | unknown)
     named = [each for each, _ in maker.references(sample)]
-    if key := maker.key_in_body(operation):
+    if key := maker.resources.key_in_body(operation):
         named.append(key[1]._replace(keys=(BODY, *key[1].keys)))
     for each in named:
         sample.put(each.keys, probes.unknown_id(maker.examples, each.name, each.schema))
@@ -181,15 +177,13 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
             ids = {}
         flow.send(_on_nothing(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
         return
-    if maker.key_in_body(operation):
+    if maker.resources.key_in_body(operation):
         flow.send(_on_nothing(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
         return
     for each in operation.parameters if operation.method in READS else ():
         is_id = snake(each.name).split("_")[-1] == "id" or maker.resources.collection_named_by(each.name)
         if each.place == "query" and is_id:
-            sample = _harmless_sample(flow, operation).changed(
-                {("query", each.name): _unknown_for(flow, each)}
-            )
+            sample = flow.sample(operation).changed({("query", each.name): _unknown_for(flow, each)})
             flow.send(sample, statuses, f"unknown {each.name}")
             return
     raise SpecError("it takes no id that could be unknown")
@@ -207,7 +201,7 @@ def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) ->
     for each in operation.parameters:
         if is_credential_name(each.name):
             sample.put((each.place, each.name), ABSENT)
-    flow.steps.append(flow.maker.write(sample, statuses, "without credentials", None))
+    flow.send(sample, statuses, "without credentials", is_anonymous=True)
 
 
 def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:

@@ -76,6 +76,11 @@ class OperationCoverage(NamedTuple):
             call.accepts and call.accepts <= wanted for call in self.calls if not call.lack
         )
 
+    def has_skipped(self, statuses: Iterable[int]) -> bool:
+        """Whether a step with `skip` asks for one of these."""
+        wanted = frozenset(statuses)
+        return any(call.accepts and call.accepts <= wanted for call in self.calls if call.lack == SKIPPED)
+
     def as_record(self) -> dict[str, Any]:
         operation = self.operation
         return {

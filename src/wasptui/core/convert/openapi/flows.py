@@ -7,13 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import requests
-from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.expecting import field_checks
 from wasptui.core.convert.openapi.naming import (
     snake,
     variable_of,
 )
-from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.requests import READS, Table
 from wasptui.core.convert.openapi.resources import id_names, is_own_id, named, noun_of, shape_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample
 from wasptui.core.convert.openapi.step_maker import GeneratedStep, StepMaker
@@ -36,6 +35,7 @@ class Flow:
     maker: StepMaker
     variables: dict[str, Any]  # its collection's; None for one that is extracted
     token: str = SHARED_TOKEN
+    is_skipped: bool = False  # only such a flow may hold a step that is not known to be safe
     steps: list[GeneratedStep] = field(default_factory=list)
     made: dict[Operation, Made] = field(default_factory=dict)  # by what made them, oldest first
     _making: list[Operation] = field(default_factory=list)
@@ -60,8 +60,18 @@ class Flow:
             self.variables.update(variables)
             raise
 
-    def send(self, sample: Sample, statuses: tuple[int, ...], remark: str = "") -> Table:
-        self.steps.append(self.maker.write(sample, statuses, remark, self.token))
+    def may_send(self, operation: Operation) -> bool:
+        return self.is_skipped or self.maker.effects.doubt(operation) is None
+
+    def _require_safe(self, operation: Operation) -> None:
+        if not self.may_send(operation):
+            raise SpecError(f"it needs {operation.label}, which is not known to be safe")
+
+    def send(
+        self, sample: Sample, statuses: tuple[int, ...], remark: str = "", *, is_anonymous: bool = False
+    ) -> Table:
+        self._require_safe(sample.operation)
+        self.steps.append(self.maker.write(sample, statuses, remark, None if is_anonymous else self.token))
         return self.steps[-1].table
 
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
@@ -85,7 +95,7 @@ class Flow:
                 if each.is_required:
                     raise
                 sample.put(each.keys, ABSENT)
-        if key := self.maker.key_in_body(operation):
+        if key := self.maker.resources.key_in_body(operation):
             sample.put((BODY, *key[1].keys), self.id_of(key[0], "id"))
         return sample
 
@@ -131,7 +141,7 @@ class Flow:
     def _existing(self, operation: Operation, name: str, collection: str | None) -> Any:
         resources = self.maker.resources
         lister = None if collection is None else resources.at("GET", collection)
-        if lister and (keys := resources.first_listed(lister, name)):
+        if lister and self.may_send(lister) and (keys := resources.first_listed(lister, name)):
             wanted = lister, requests.successes(lister)
             earlier = (each.table for each in self.steps if (each.operation, each.statuses) == wanted)
             step = next(earlier, None) or self.succeed(self.sample(lister))
@@ -149,7 +159,7 @@ class Flow:
         self, creator: Operation, changes: dict[tuple[str, ...], Any] | None = None, remark: str = ""
     ) -> Made:
         if creator not in self.made:
-            self.maker.require_harmless(creator)
+            self._require_safe(creator)
             if len(self._making) >= _LONGEST_CHAIN:
                 raise SpecError(f"it needs a chain of more than {_LONGEST_CHAIN} things to be made first")
             self._making.append(creator)
@@ -158,6 +168,13 @@ class Flow:
             finally:
                 self._making.pop()
             self.made[creator] = Made(sample, self.succeed(sample, remark), self._state_of(sample))
+            must_delete = not self.is_skipped and self.maker.effects.makes(creator)
+            if (
+                must_delete
+                and not self.maker.effects.signs_up_or_in(creator)
+                and not self.on_made("DELETE", creator)
+            ):
+                raise SpecError(f"the test could not delete the {noun_of(creator.path)} that it would make")
         return self.made[creator]
 
     def id_of(self, creator: Operation, parameter: str) -> Any:
@@ -205,7 +222,7 @@ class Flow:
     def on_made(self, method: str, creator: Operation) -> Sample | None:
         operation = self.maker.resources.on_item(method, creator)
         with suppress(SpecError), self.all_or_nothing():
-            if operation:
+            if operation and self.may_send(operation):
                 sample = self.sample(operation)
                 self.maker.write(sample, (200,), "", self.token)
                 is_own = self.id_of(creator, PLACEHOLDER.findall(operation.path)[-1]) in sample.ids.values()

@@ -7,8 +7,13 @@ from pathlib import Path
 
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.convert.openapi import cases
-from wasptui.core.convert.openapi.coverage import Coverage, OperationCoverage, status_tested
-from wasptui.core.convert.openapi.effects import READS
+from wasptui.core.convert.openapi.coverage import (
+    SKIPPED,
+    Coverage,
+    OperationCoverage,
+    StatusCoverage,
+    status_tested,
+)
 from wasptui.core.convert.openapi.flows import SHARED_TOKEN, Flow
 from wasptui.core.convert.openapi.importing import NO_SERVER, unset_secrets
 from wasptui.core.convert.openapi.naming import (
@@ -17,6 +22,7 @@ from wasptui.core.convert.openapi.naming import (
     plain_name,
     title_of,
 )
+from wasptui.core.convert.openapi.requests import READS
 from wasptui.core.convert.openapi.resources import shape_of
 from wasptui.core.convert.openapi.security import share_auth
 from wasptui.core.convert.openapi.step_maker import GeneratedStep, StepMaker
@@ -60,7 +66,8 @@ class _File:
 
     @property
     def steps(self) -> list[GeneratedStep]:
-        return [step for flow in self.flows.values() for step in flow.steps]
+        flows = sorted(self.flows.values(), key=lambda flow: flow.is_skipped)
+        return [step for flow in flows for step in flow.steps]
 
 
 class _Generator:
@@ -76,6 +83,7 @@ class _Generator:
             self._maker.resources.login = None
         self._files: dict[str, _File] = {}
         self._causes: dict[tuple[Operation, str | None], str] = {}
+        self._skipped_flows: list[tuple[Operation, Flow]] = []
         self._taken: set[str] = set()
         self._login_file = self._earlier_login()
         self._lacks_login = False
@@ -86,6 +94,8 @@ class _Generator:
         for file in self._files.values():
             for flow in file.flows.values():
                 flow.clean_up()
+        for operation, flow in self._skipped_flows:
+            self._skip(flow, operation)
         files = {key: file for key, file in self._files.items() if file.steps}
         result = Imported()
         wants_login = self._lacks_login or any(map(_needs_login, files.values()))
@@ -106,7 +116,7 @@ class _Generator:
         return result
 
     def _flow(self, operation: Operation, case: cases.Case) -> Flow:
-        """Operations on the same things share one. What could spoil an account has its own."""
+        """Operations on the same things share one. What could spoil an account, or is skipped, has its own."""
         if case.write is cases.without_credentials:  # apart, so that no login's cookie is sent
             key, name, root = f"/{_ANONYMOUS}", "Requests without credentials", ""
         else:
@@ -118,12 +128,25 @@ class _Generator:
             elif resources.is_on_own_account(operation):
                 root = operation.label
         file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
-        return file.flows.setdefault(root, Flow(self._maker, file.variables))
+        if self._maker.effects.doubt(operation) is None:
+            return file.flows.setdefault(root, Flow(self._maker, file.variables))
+        if operation.label not in file.flows:
+            file.flows[operation.label] = Flow(self._maker, file.variables, is_skipped=True)
+            self._skipped_flows.append((operation, file.flows[operation.label]))
+        return file.flows[operation.label]
+
+    def _skip(self, flow: Flow, operation: Operation) -> None:
+        """Its other steps too: they prepare for it, or expect that it was sent."""
+        own = f"{self._maker.effects.doubt(operation)}; remove this line if it is safe on your server"
+        other = f"it serves the skipped test of {operation.label}; remove this line when you enable that"
+        for step in flow.steps:
+            step.table["skip"] = plain_name(own if step.operation is operation else other)
 
     def _cover(self, covered: OperationCoverage) -> None:
         operation, login = covered.operation, self._maker.resources.login
+        is_skipped = self._maker.effects.doubt(operation) is not None
         for case in cases.cases_of(self._maker, operation):
-            if covered.expects(case.statuses):
+            if covered.expects(case.statuses) or (is_skipped and covered.has_skipped(case.statuses)):
                 continue
             if login and operation is login.log_in and case.write is cases.success and not self._login_file:
                 self._lacks_login = True  # the shared login is this test
@@ -197,19 +220,24 @@ class _Generator:
             (step.operation, status_tested(step.operation, frozenset(step.statuses)))
             for file in self._files.values()
             for step in file.steps
+            if "skip" not in step.table or self._maker.effects.doubt(step.operation)
         }
         for each in wanted:
             operation, by_cause = each.operation, dict[str, list[str]]()
-            for status in (status.status for status in each.statuses if not status.tested):
-                if (operation, status) not in written:
-                    cause = self._causes.get((operation, status)) or operation.problem
-                    by_cause.setdefault(cause or "the spec does not say how to bring it about", []).append(
-                        status
-                    )
+            for gap in each.statuses:
+                if not gap.tested and (operation, gap.status) not in written:
+                    by_cause.setdefault(self._cause(operation, gap), []).append(gap.status)
             if cause := self._causes.get((operation, None)):
                 by_cause.setdefault(cause, [])
             for cause, statuses in by_cause.items():
                 yield f"{' '.join((operation.label, ', '.join(statuses))).rstrip()}: {cause}"
+
+    def _cause(self, operation: Operation, gap: StatusCoverage) -> str:
+        if cause := self._causes.get((operation, gap.status)) or operation.problem:
+            return cause
+        if gap.calls and gap.reason == SKIPPED:
+            return "its test has `skip`"
+        return "the spec does not say how to bring it about"
 
     def _local_url(self) -> str:
         """Never a host that only the spec names: that is usually production."""

@@ -9,7 +9,7 @@ from wasptui.core import values
 from wasptui.core.convert.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.convert.hiding import SecretKeeper
 from wasptui.core.convert.openapi import requests
-from wasptui.core.convert.openapi.effects import changes_what_is_there
+from wasptui.core.convert.openapi.effects import Effects
 from wasptui.core.convert.openapi.examples import Examples, literal
 from wasptui.core.convert.openapi.naming import (
     file_of,
@@ -19,7 +19,8 @@ from wasptui.core.convert.openapi.naming import (
     title_of,
     variable_of,
 )
-from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.requests import READS, Table
+from wasptui.core.convert.openapi.resources import Resources, id_names, named, noun_of
 from wasptui.core.convert.openapi.security import Credentials, share_auth
 from wasptui.core.editing.spelling import fits_toml
 from wasptui.core.http import urls
@@ -71,6 +72,8 @@ class _Importer:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._examples = Examples(spec)
+        self._resources = Resources(spec, self._examples)
+        self._effects = Effects(self._resources)
         self._credentials = Credentials(spec)
         self._result = Imported(left_out=list(spec.unread))
         self._result.left_out += (f"webhook {name}: the API sends it; no step can" for name in spec.webhooks)
@@ -102,8 +105,8 @@ class _Importer:
         for number, server in enumerate(self._spec.servers or [Server("", {})], 1):
             url, defaults = _with_variables(server)
             secrets = {name: "" for name in template.names(url) if name not in defaults}
-            named = re.findall(r"prod|live|stag|sandbox|test|dev|local|mock", server.description.lower())
-            name = {"live": "prod", "stag": "staging"}.get(named[0], named[0]) if named else None
+            words = re.findall(r"prod|live|stag|sandbox|test|dev|local|mock", server.description.lower())
+            name = {"live": "prod", "stag": "staging"}.get(words[0], words[0]) if words else None
             name = name or ("default" if number == 1 else f"server{number}")
             environments[name if name not in environments else f"{name}{number}"] = {
                 "base_url": url,
@@ -145,9 +148,28 @@ class _Importer:
         except SpecError as error:
             self._result.left_out.append(f"{operation.label} has no credentials: {error}")
         step["check"] = requests.status_check(requests.successes(operation))
-        if changes_what_is_there(operation) or (path_values and operation.method == "POST"):
-            step.setdefault("skip", "it changes existing data; choose what it acts on, then remove this line")
+        if doubt := self._doubt(operation):
+            if "skip" in step:  # removing that line enables it, so the line must warn too
+                step["skip"] = f"{doubt}; if it is safe on your server, {step['skip']}"
+            else:
+                step["skip"] = f"{doubt}; check what it acts on, then remove this line"
         return DraftStep(step, comments)
+
+    def _doubt(self, operation: Operation) -> str | None:
+        """An imported step has the spec's examples for ids, and never an id of its own making."""
+        if operation.method in READS:
+            return self._effects.doubt_of_read(operation)
+        if self._effects.signs_up_or_in(operation):
+            return None
+        if operation.method != "POST" or "{" in operation.path:
+            return "it changes existing data"
+        if self._effects.doubt(operation) or self._resources.is_on_own_account(operation):
+            return "the spec does not show that it only makes a thing that can be deleted"
+        names = id_names(self._resources.key_of(operation), noun_of(operation.path))
+        sent = [each for each in self._resources.sent(operation) if each.is_required or each.keys != ("id",)]
+        if key := named(sent, names):
+            return plain_name(f"its `{key.name}` is an example, and may be that of something real")
+        return None
 
     def _own_server(self, server: Server, variables: dict[str, Any]) -> str:
         if not urls.is_absolute(server.default_url) or server in self._spec.servers[:1]:

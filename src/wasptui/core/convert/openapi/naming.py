@@ -7,11 +7,14 @@ from wasptui.core.openapi.model import Operation
 from wasptui.core.text import shorten, visible
 
 
+def split_words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", text).lower())
+
+
 @lru_cache(maxsize=4096)
 def snake(name: str) -> str:
     """As a variable is named."""
-    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
-    joined = "_".join(parts)[:60]
+    joined = "_".join(split_words(name))[:60]
     return joined if joined[:1].isalpha() else f"value_{joined}".rstrip("_")
 
 

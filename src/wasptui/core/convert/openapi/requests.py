@@ -21,6 +21,7 @@ from wasptui.core.openapi.references import SpecError
 
 Table = dict[str, Any]
 
+READS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 _IMPLIED_HEADERS = ("accept", "content-type", "content-length", "host")
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import requests
-from wasptui.core.convert.openapi.effects import READS
 from wasptui.core.convert.openapi.examples import Examples, Field, literal
 from wasptui.core.convert.openapi.naming import (
     singular,
     snake,
 )
-from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.requests import READS, Table
+from wasptui.core.convert.openapi.wording import Wording, words_of
 from wasptui.core.loose import scalar_text
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
 from wasptui.core.openapi.references import SpecError
@@ -21,8 +21,12 @@ Keys = tuple[str | int, ...]
 
 _ENVELOPES = ("data", "result", "results", "item", "items", "payload", "content", "value", "records")
 _TOKENS = ("access_token", "token", "jwt", "auth_token", "session_token", "id_token")
-_LOGS_IN = re.compile(r"log_?[io]n|sign_?in|session|token|authenticate|auth$")
-_SIGNS_UP = re.compile(r"sign_?up|regist|(user|account|member|customer)s?$")
+_LOGS_IN = re.compile(
+    r"((api|user|auth|access|jwt|obtain|get|create)_)*(log_?[io]n|sign_?in|sessions?|tokens?|authenticate|auth)"
+    r"(_(user|auth|token))*"
+)
+_SIGNS_UP = re.compile(r"(user_)?(sign_?up|register|registrations?)(_user)?")
+_ACCOUNTS = re.compile(r"(create_)?(user|account|member|customer)s?(_create)?")
 _IS_OWN_ACCOUNT = re.compile(
     r"/(me|self)(/|$)|/(log|sign)-?out$|^(/api)?(/v[\d.]+)?/(user|account|profile|session)(/|$)"
 )
@@ -80,6 +84,7 @@ class Resources:
             if shape_of(each.path).endswith("/{}")
         }
         self._collections = {noun_of(shape): shape for shape in self._items if "{" not in shape}
+        self.wording = Wording(shape for shape in self._items if self.at("POST", shape))
         self.login: Login | None = None
         with suppress(SpecError):
             self.login = self._find_login()
@@ -95,6 +100,13 @@ class Resources:
         """The parameter by which its things are known."""
         item = self._items.get(shape_of(creator.path))
         return PLACEHOLDER.findall(item.path)[-1] if item else "id"
+
+    def key_in_body(self, operation: Operation) -> tuple[Operation, Field] | None:
+        """For PUT /pets, whose body says which pet: what makes one, and the field for its id."""
+        is_update = operation.method in ("PUT", "PATCH") and "{" not in operation.path
+        creator = self.at("POST", operation.path) if is_update else None
+        key = creator and named(self.sent(operation), ("id",))
+        return (creator, key) if creator and key else None
 
     def collection_of(self, operation: Operation, parameter: str) -> str | None:
         """/orders, for the `id` of /orders/{id}/lines."""
@@ -178,17 +190,14 @@ class Resources:
         return None
 
     def _find_login(self) -> Login | None:
-        def is_called(pattern: re.Pattern[str], operation: Operation) -> bool:
-            return any(pattern.search(snake(each)) for each in (operation.path, operation.operation_id))
-
         with_password = [
             each
             for each in self._spec.operations
             if each.method == "POST" and "{" not in each.path and not (each.needs_credentials or each.servers)
-            if is_called(_LOGS_IN, each) or is_called(_SIGNS_UP, each)
+            if _is_called(_LOGS_IN, each) or self._signs_up(each)
             if any(is_password(field.name) for field in self.sent(each))
         ]
-        log_ins = [each for each in with_password if is_called(_LOGS_IN, each)]
+        log_ins = [each for each in with_password if _is_called(_LOGS_IN, each)]
         sign_up = next((each for each in with_password if each not in log_ins), None)
         used = Counter(name for each in self._spec.operations for way in each.security for name in way)
         served = ((name, auth) for name, _ in used.most_common() if (auth := self._token_auth(name)))
@@ -201,6 +210,15 @@ class Resources:
             if token and all(each.schema.keys() & {"const", "enum", "default"} for each in needed):
                 return Login(sign_up, log_in, token.keys, *scheme)
         return None
+
+    def _signs_up(self, operation: Operation) -> bool:
+        """By a whole name: `POST /close-account` takes a password too."""
+        if not self.wording.allows_making(operation):
+            return False
+        is_to_accounts = _is_called(_ACCOUNTS, operation) and (
+            self.wording.names_things(operation.path) or self.wording.says_it_makes(operation)
+        )
+        return is_to_accounts or _is_called(_SIGNS_UP, operation)
 
     def _token_auth(self, name: str) -> Table | None:
         scheme = self._spec.schemes.get(name, {})
@@ -215,6 +233,11 @@ class Resources:
         return (
             {"type": "api_key", "name": literal(header), "value": "{}"} if "token" in header.lower() else None
         )
+
+
+def _is_called(pattern: re.Pattern[str], operation: Operation) -> bool:
+    last = operation.path.rstrip("/").rpartition("/")[2]
+    return any(pattern.fullmatch("_".join(words_of(name))) for name in (last, operation.operation_id))
 
 
 def named(fields: list[Field], names: tuple[str, ...]) -> Field | None:

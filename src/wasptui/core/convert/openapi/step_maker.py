@@ -5,14 +5,14 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from wasptui.core.convert.openapi import probes, requests
-from wasptui.core.convert.openapi.effects import READS, changes_what_is_there
+from wasptui.core.convert.openapi.effects import Effects
 from wasptui.core.convert.openapi.examples import Examples, Field
 from wasptui.core.convert.openapi.naming import (
     plain_name,
     snake,
     title_of,
 )
-from wasptui.core.convert.openapi.requests import Table
+from wasptui.core.convert.openapi.requests import READS, Table
 from wasptui.core.convert.openapi.resources import Resources, id_names, is_password, named, noun_of
 from wasptui.core.convert.openapi.samples import ABSENT, BODY, Sample, plain_sample
 from wasptui.core.convert.openapi.security import Credentials
@@ -38,26 +38,11 @@ class StepMaker:
     def __init__(self, spec: Spec, prefix: str, earlier_steps: int) -> None:
         self.examples = Examples(spec)
         self.resources = Resources(spec, self.examples)
+        self.effects = Effects(self.resources)
         self._credentials = Credentials(spec)
         self._matcher = Matcher(spec)
         self._prefix = prefix
         self._own_numbers = count(_FIRST_OWN_NUMBER + 10 * earlier_steps)  # past those of earlier tests
-
-    def require_harmless(self, operation: Operation) -> None:
-        """With no id in its path, a change would fall on whatever is there."""
-        if "{" in operation.path and operation.method not in READS:
-            return
-        if self.resources.is_on_own_account(operation) or self.key_in_body(operation):
-            return
-        if changes_what_is_there(operation):
-            raise SpecError("it would change data that the test has not made")
-
-    def key_in_body(self, operation: Operation) -> tuple[Operation, Field] | None:
-        """For PUT /pets, whose body says which pet: what makes one, and the field for its id."""
-        is_update = operation.method in ("PUT", "PATCH") and "{" not in operation.path
-        creator = self.resources.at("POST", operation.path) if is_update else None
-        key = creator and named(self.resources.sent(operation), ("id",))
-        return (creator, key) if creator and key else None
 
     def is_fresh(self, value: Any) -> bool:
         return any(template.names(value)) or (type(value) is int and value >= _FIRST_OWN_NUMBER)
