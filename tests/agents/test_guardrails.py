@@ -250,3 +250,19 @@ async def test_call_api_gives_the_response_masked_or_the_error(agent, project, s
     assert (await agent.call("call_api", collection="test", step=1, url="/admin")).outcome == "failed"
     project.collection({"url": "/<<typo>>"})
     assert "typo" in (await agent.ok("call_api", collection="test", step=1))["error"]
+
+
+async def test_it_follows_links_only_within_the_workspace(agent, project, server, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "private.toml").write_text('name = "Private"\n' + STEP)
+    project.collection({"url": "/inside"}, file="../common/a.toml")
+    folder = project.root / "collections"
+    (folder / "common").symlink_to("../common")
+    (folder / "out").symlink_to(outside)
+    listed = await agent.call("list_collections")
+    assert [each["id"] for each in listed.data["collections"]] == ["common/a", "out"]
+    assert "private" not in listed.text.lower()
+    for name in ("out", "out/private"):
+        assert (await agent.call("get_collection", collection=name)).outcome != "ok"
+    await agent.call("run_tests")
+    assert server.targets == ["/inside"]

@@ -48,15 +48,24 @@ class Desk:
     @cached_property
     def found(self) -> Found:
         collections, broken = self._catalogue.look()
+        folder = self.folder.resolve()
+        linked = [each.path for each in collections if not each.path.resolve().is_relative_to(folder)]
+        closed = dict.fromkeys(path for path in (*broken, *linked) if not self._may_read(path))
+        refusals = {
+            link: (Problem("an agent may not read this file", link),) for link in map(self._way_out, closed)
+        }
         return Found(
-            collections,
-            {
-                path: problems
-                if self._may_read(path)
-                else (Problem("an agent may not read this file", path),)
-                for path, problems in broken.items()
-            },
+            [each for each in collections if each.path not in closed],
+            {path: problems for path, problems in broken.items() if path not in closed} | refusals,
         )
+
+    def _way_out(self, path: Path) -> Path:
+        """The linked folder by which the path leaves the workspace, so that no name outside is shown; else the path."""
+        inside = self.workspace.root.resolve(), self.folder.resolve()
+        for folder in reversed(path.parents):
+            if folder.is_relative_to(self.folder) and not any(map(folder.resolve().is_relative_to, inside)):
+                return folder
+        return path
 
     def _may_read(self, path: Path) -> bool:
         try:

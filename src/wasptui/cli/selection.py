@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wasptui.cli import COMMANDS
 from wasptui.cli.output import Output
-from wasptui.core.collection.discovery import Found, find_collections
+from wasptui.core.collection.discovery import Found, find_collections, toml_files
 from wasptui.core.collection.workspace import (
     Workspace,
     default_collections_folder,
@@ -93,15 +93,20 @@ def select(paths: list[Path]) -> Selection:
             Problem(f"the paths are in different workspaces ({roots}); give each its own command")
         )
     found = find_collections(given)
+    files = [*found.broken, *(each.path for each in found.collections)]
     for path in given:
-        if not any(
-            file.is_relative_to(path) for file in (*found.broken, *(each.path for each in found.collections))
-        ):
+        if not (any(file.is_relative_to(path) for file in files) or _leads_to_any(path, files)):
             is_one_of_many = path.is_file() and len(given) > 1  # wasptui.toml, swept up by *.toml
             if not is_one_of_many:
                 found.broken[path] = (Problem("no collections here", path),)
     existing = next(filter(Path.exists, given), Path.cwd())
     return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(existing), found)
+
+
+def _leads_to_any(path: Path, files: list[Path]) -> bool:
+    """For a path whose files were all found under other names, because of links."""
+    own = toml_files(path) if path.is_dir() else [path]
+    return not set(map(os.path.realpath, own)).isdisjoint(map(os.path.realpath, files))
 
 
 def locate(given: str | None) -> tuple[Workspace, Path]:

@@ -19,6 +19,8 @@ def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
             raise LoadError(Problem(f"larger than the limit of {limit // limits.MB} MB", path))
         return path.read_bytes()
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and os.path.islink(path):
+            raise LoadError(Problem(f"is a link to {path.readlink()}, which does not exist", path)) from None
         raise LoadError(Problem(f"cannot be read: {error.strerror}", path)) from None
 
 

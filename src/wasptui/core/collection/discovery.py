@@ -28,14 +28,51 @@ class Found(NamedTuple):
 
 
 def toml_files(folder: Path, unreadable: Callable[[OSError], object] | None = None) -> Iterator[Path]:
-    """Candidates below a folder, in the order a person would number them."""
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(
-            (name for name in folders if name[0] != "." and name not in _NEVER_OURS), key=natural_order
-        )
-        for name in sorted(names, key=natural_order):
-            if name.lower().endswith(".toml") and name != WORKSPACE_FILE and name[0] != ".":
-                yield Path(parent, name)
+    """Candidates below a folder, in the order a person would number them, and links that lead nowhere.
+
+    Links are followed. Each file comes once, under its own path if that is below the folder too.
+    """
+    root = Path(os.path.realpath(folder))
+    seen: set[Path] = set()
+
+    def is_new(linked: Path) -> bool:
+        real = linked.resolve()
+        if real in seen or _is_found_directly(real, root):
+            return False
+        seen.add(real)
+        return True
+
+    linked_folders: set[str] = set()  # links, and the folders below them
+    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
+        for name in sorted(filter(_is_searched, names), key=natural_order):
+            path = os.path.join(parent, name)
+            if parent not in linked_folders and not os.path.islink(path):
+                if _is_candidate(name):
+                    yield Path(path)
+            elif not os.path.exists(path) or (_is_candidate(name) and is_new(Path(path))):
+                yield Path(path)
+        folders[:] = sorted(filter(_is_searched, folders), key=natural_order)
+        for name in folders.copy():
+            path = os.path.join(parent, name)
+            if parent in linked_folders or os.path.islink(path):
+                linked_folders.add(path)
+                if not is_new(Path(path)):
+                    folders.remove(name)
+
+
+def _is_searched(name: str) -> bool:
+    return name[0] != "." and name not in _NEVER_OURS
+
+
+def _is_candidate(name: str) -> bool:
+    return name.lower().endswith(".toml") and name != WORKSPACE_FILE
+
+
+def _is_found_directly(real: Path, root: Path) -> bool:
+    """Whether a walk from the root comes to it without following a link."""
+    if not (real.is_relative_to(root) and all(map(_is_searched, real.relative_to(root).parts))):
+        return False
+    return _is_candidate(real.name) or os.path.isdir(real)
 
 
 def natural_order(name: str) -> list[str]:
@@ -69,24 +106,41 @@ def _looks_like_steps(value: Any) -> bool:
 
 def find_collections(paths: Iterable[Path]) -> Found:
     found = Found([], {})
-    seen: set[Path] = set()
 
     def unreadable(error: OSError) -> None:
         found.broken[Path(error.filename)] = (
             Problem(f"cannot be read: {error.strerror}", Path(error.filename)),
         )
 
-    for given in paths:
-        is_folder = given.is_dir()
-        for path in toml_files(given, unreadable) if is_folder else [given]:
-            if path in seen or (path.name == WORKSPACE_FILE and path.exists()):
-                continue
-            seen.add(path)
-            try:
-                source = Source(path, read_text(path))
-                data = source.parse()
-                if not (is_folder and is_something_else(path, data)):
-                    found.collections.append(parse_collection(source, data))
-            except LoadError as error:
-                found.broken[path] = error.problems
+    are_folders = {given: given.is_dir() for given in paths}
+    candidates = [
+        (path, is_folder)
+        for given, is_folder in are_folders.items()
+        for path in (toml_files(given, unreadable) if is_folder else [given])
+        if not (path.name == WORKSPACE_FILE and path.exists())
+    ]
+    if len(are_folders) > 1:
+        candidates = _each_once(candidates)
+    for path, is_in_folder in candidates:
+        try:
+            source = Source(path, read_text(path))
+            data = source.parse()
+            if not (is_in_folder and is_something_else(path, data)):
+                found.collections.append(parse_collection(source, data))
+        except LoadError as error:
+            found.broken[path] = error.problems
     return found
+
+
+def _each_once(candidates: list[tuple[Path, bool]]) -> list[tuple[Path, bool]]:
+    """Of several paths to a file, the one with the fewest links, since its baseline is kept by path."""
+    chosen: dict[str, tuple[Path, bool]] = {}
+    for path, is_in_folder in candidates:
+        real = os.path.realpath(path)
+        if real not in chosen or _count_links(path) < _count_links(chosen[real][0]):
+            chosen[real] = path, is_in_folder
+    return list(chosen.values())
+
+
+def _count_links(path: Path) -> int:
+    return sum(map(os.path.islink, (path, *path.parents)))

@@ -17,7 +17,7 @@ _UNDO_CHARACTERS = 50_000_000
 
 def stamp(path: Path) -> Stamp:
     try:
-        status = path.stat()
+        status = path.stat(follow_symlinks=path.exists())  # a link that leads nowhere is shown too
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
@@ -45,7 +45,7 @@ class Version(NamedTuple):
     def on_disk(cls, path: Path, skips_foreign: bool = False, likely: Version | None = None) -> Version:
         """`likely` saves parsing again what we have just saved."""
         try:
-            if not path.exists():
+            if not (path.exists() or path.is_symlink()):
                 return cls()
             text = read_text(path)
             return likely if likely and likely.text == text else cls.of(path, text, skips_foreign)

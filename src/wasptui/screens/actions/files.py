@@ -72,7 +72,7 @@ def delete_collection(ui: Workbench) -> Flow[None]:
         trash.mkdir(parents=True)
         if sheet.document.is_unsaved:
             (trash / f"unsaved-{sheet.path.name}").write_bytes((sheet.document.version.text or "").encode())
-        if sheet.path.exists():
+        if sheet.path.exists(follow_symlinks=False):
             shutil.move(sheet.path, trash)
     except OSError as error:
         raise WasptuiError(f"Not deleted: {error.strerror}") from None
