@@ -8,7 +8,7 @@ from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import toml_files
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, STARTER, WORKSPACE_FILE
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.files import ignore_in_git
+from wasptui.core.files import ignore_in_git, write_atomically
 from wasptui.core.text import display_path
 
 FIRST_COLLECTION = """\
@@ -36,7 +36,7 @@ def execute(options: argparse.Namespace) -> int:
         for path, content in files.items():
             is_new = not path.exists()
             if is_new:
-                path.write_text(content)
+                write_atomically(path, content.encode())
             output.line("created " if is_new else "kept    ", display_path(path))
         if ignore_in_git(options.folder / ".env"):
             output.line("added   .env to .gitignore")

@@ -15,6 +15,7 @@ from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.files import write_output
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
@@ -182,7 +183,7 @@ def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     path = Path(target)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_output(path, content)
     except OSError as error:
         return Problem(f"the report cannot be written: {error.strerror}", path)
     return None

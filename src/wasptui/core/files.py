@@ -1,5 +1,6 @@
 """The one place that reads and writes users' text files."""
 
+import errno
 import os
 import stat
 from pathlib import Path
@@ -49,6 +50,47 @@ def write_atomically(path: Path, content: bytes, *, mode: int = 0o666, durable: 
         os.replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe or an open descriptor such as /dev/stdout, which must not be replaced by a file."""
+    if not os.path.isfile(path):
+        return os.path.exists(path)
+    while path.parent.resolve() != Path("/dev/fd").resolve():
+        if not path.is_symlink():
+            return False
+        path = path.parent / path.readlink()
+    return True
+
+
+def write_output(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+    """To wherever the user has said. If that is a file, a full disk leaves it as it was."""
+    if is_stream(path):
+        path.write_bytes(content)
+        return
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    try:
+        write_atomically(path, content, mode=mode)
+    except OSError as error:
+        # A file that is mounted by itself, or is in a read-only folder, can be written but not replaced.
+        if error.errno not in (errno.EBUSY, errno.EACCES, errno.EPERM, errno.EROFS) or not path.exists():
+            raise
+        _overwrite(path, content)
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """The part that needs more room goes first, while it can still be taken back."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(content[size:])
+    except OSError:
+        os.truncate(path, size)
+        raise
+    with path.open("r+b") as file:
+        file.write(content)
+        file.truncate()
 
 
 def append_line(path: Path, line: str, *, mode: int = 0o666) -> None:

@@ -14,7 +14,7 @@ from wasptui.core.collection.loading import listed, settings
 from wasptui.core.collection.model import Settings
 from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, suggest
-from wasptui.core.files import BOM, read_text
+from wasptui.core.files import BOM, read_text, write_atomically
 from wasptui.core.text import display_path
 
 WORKSPACE_FILE = "wasptui.toml"
@@ -107,7 +107,7 @@ class Workspace:
     def make_state_folder(self) -> Path:
         self.state_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (ignore := self.state_folder / ".gitignore").exists():
-            ignore.write_text("*\n")
+            write_atomically(ignore, b"*\n", durable=False)
         return self.state_folder
 
     def environment(self, name: str | None = None) -> Environment:

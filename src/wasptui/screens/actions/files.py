@@ -13,6 +13,7 @@ from wasptui.core.collection.workspace import STARTER
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.spelling import spell_members
 from wasptui.core.errors import WasptuiError
+from wasptui.core.files import write_atomically
 from wasptui.screens.actions.saving import save_sheet
 from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Choice, Prompt
@@ -71,7 +72,8 @@ def delete_collection(ui: Workbench) -> Flow[None]:
         trash = bench.workspace.make_state_folder() / "trash" / os.urandom(3).hex()
         trash.mkdir(parents=True)
         if sheet.document.is_unsaved:
-            (trash / f"unsaved-{sheet.path.name}").write_bytes((sheet.document.version.text or "").encode())
+            unsaved = (sheet.document.version.text or "").encode()
+            write_atomically(trash / f"unsaved-{sheet.path.name}", unsaved)
         if sheet.path.exists(follow_symlinks=False):
             shutil.move(sheet.path, trash)
     except OSError as error:
@@ -105,7 +107,7 @@ def edit_workspace(ui: Workbench) -> Flow[None]:
     try:
         if not workspace.file.exists():
             workspace.root.mkdir(parents=True, exist_ok=True)
-            workspace.file.write_text(STARTER)
+            write_atomically(workspace.file, STARTER.encode())
     except OSError as error:
         raise WasptuiError(f"{workspace.file.name} cannot be written: {error.strerror}") from None
     yield from _edit_outside(ui, workspace.file, 1)

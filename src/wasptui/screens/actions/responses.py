@@ -13,7 +13,7 @@ from wasptui.core.collection.loading import listed
 from wasptui.core.collection.variables import Binding
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
-from wasptui.core.files import write_atomically
+from wasptui.core.files import write_output
 from wasptui.core.http.messages import Response
 from wasptui.core.language.paths import last_name
 from wasptui.core.verdict.subjects import extract
@@ -141,7 +141,7 @@ def save_body(ui: Workbench) -> Flow[None]:
             if not path.is_file():
                 raise WasptuiError(f"Not written: {path} is not an ordinary file")
             yield Choice(f"{path} exists.", {"o": "overwrite"})
-        yield Work(lambda: write_atomically(path, response.content, mode=0o600))
+        yield Work(lambda: write_output(path, response.content, mode=0o600))
     except OSError as error:
         raise WasptuiError(f"Not written: {error.strerror}") from None
     ui.say(f"Wrote {text.size(len(response.content))} to {path.absolute()}", "passed")
