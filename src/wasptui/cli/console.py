@@ -61,7 +61,7 @@ class Console:
         try:
             self._output.stream.write(_ERASE_LINE * self._output.is_fancy + content)
             self._output.stream.flush()
-        except BrokenPipeError:  # `| head` has seen enough; clean-up steps and reports still matter
+        except OSError:  # the pipe or the terminal is gone; clean-up steps and reports still matter
             self._output.discard_the_rest()
 
     def _bar(self) -> str:

@@ -1,5 +1,6 @@
 """Writing to a terminal or a pipe. Every piece of text is made harmless on its way out."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable
@@ -35,7 +36,12 @@ class Output:
         )
 
     def line(self, *pieces: Piece) -> None:
-        self.stream.write(self.format(*pieces))
+        try:
+            self.stream.write(self.format(*pieces))
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            self.discard_the_rest()  # the terminal is gone, and the command may have files left to write
 
     def discard_the_rest(self) -> None:
         """For a closed pipe, about which Python would otherwise complain again at exit."""

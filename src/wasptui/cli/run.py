@@ -4,26 +4,27 @@ import argparse
 import asyncio
 import importlib
 import re
-import signal
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TextIO
 
 from wasptui.cli import selection
 from wasptui.cli.console import Console
-from wasptui.cli.output import Output
+from wasptui.cli.output import Output, print_error
 from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import LoadError, Problem, suggest
-from wasptui.core.files import write_output
+from wasptui.core.files import is_stream, write_output
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
 from wasptui.core.reports.records import Record, run_record
 from wasptui.core.run.results import RunResult
-from wasptui.core.run.runner import JUDGE_MODES, Job, Run, RunOptions
+from wasptui.core.run.runner import JUDGE_MODES, Job, RunOptions
 from wasptui.core.run.session import Session
 from wasptui.core.secrets.masker import Masker
+from wasptui.core.signals import on_stop_signal
 
 _REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "HTML"}
 
@@ -84,20 +85,34 @@ def execute(options: argparse.Namespace) -> int:
     targets = {kind: target for kind in _REPORTS if (target := getattr(options, f"report_{kind}"))}
     if len(set(targets.values())) < len(targets):
         raise LoadError(Problem("two reports cannot go to the same place"))
-    try:
-        workspace, found = selection.select(options.paths)
-        session = selection.open_session(workspace, options, found)
-        baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
-    except LoadError as error:  # an earlier run's green report must not be left to stand for this one
-        refused = RunResult("", broken={Path("--"): error.problems}, status="completed", gate=options.gate)
-        for kind, target in targets.items():
-            is_baseline = any(
-                selection.absolute(target).is_relative_to(each) for each in options.baseline or ()
-            )
-            if not is_baseline:
-                _write_report(kind, target, run_record(refused, Masker(), with_baselines=False))
-        raise
-    output = Output(sys.stderr if "-" in targets.values() else sys.stdout)
+    stop = _Stop()
+    # A pipe can block for ever, so it is written only once signals end the process again.
+    streams = {kind: target for kind, target in targets.items() if target == "-" or is_stream(Path(target))}
+    files = {kind: target for kind, target in targets.items() if kind not in streams}
+    with ExitStack() as signals:
+        signals.enter_context(on_stop_signal(stop.ask))
+        try:
+            run, session = _prepare(options, sys.stderr if "-" in targets.values() else sys.stdout)
+        except LoadError as error:
+            _write_refusal(files, error, options)
+            signals.close()
+            _write_refusal(streams, error, options)
+            raise
+        asyncio.run(_run_until_stopped(run, session, stop))
+        failures = _write_reports(files, run.result, session.masker)
+    failures += _write_reports(streams, run.result, session.masker)
+    if run.result.is_baseline_unreadable and options.gate == "regression":
+        failures.append(Problem("the gate cannot be kept, because the baseline cannot be read"))
+    if failures:
+        print_error(LoadError(*failures))
+    return 2 if failures and run.result.status != "interrupted" else run.result.exit_code
+
+
+def _prepare(options: argparse.Namespace, stream: TextIO) -> tuple[RecordedRun, Session]:
+    workspace, found = selection.select(options.paths)
+    session = selection.open_session(workspace, options, found)
+    baselines = options.baseline and baselines_in_reports(options.baseline, session.environment.name)
+    output = Output(stream)
     console = Console(output, session.masker)
     jobs = [Job(collection) for collection in _chosen(found, session, options)]
     run_options = RunOptions(options.j, options.bail, options.judge, options.gate)
@@ -115,21 +130,7 @@ def execute(options: argparse.Namespace) -> int:
     Output(sys.stderr).problems(problems, session.masker)
     if session.environment.production and run.result.collections:
         output.line((f"PRODUCTION: requests go to `{session.environment.name}`", "failed"))
-    run_until_interrupted(run, session)
-    failures = [
-        problem
-        for kind, target in targets.items()
-        if (
-            problem := _write_report(
-                kind, target, run_record(run.result, session.masker, with_messages=kind == "html")
-            )
-        )
-    ]
-    if run.result.is_baseline_unreadable and options.gate == "regression":
-        failures.append(Problem("the gate cannot be kept, because the baseline cannot be read"))
-    if failures:
-        raise LoadError(*failures)
-    return run.result.exit_code
+    return run, session
 
 
 def _chosen(found: Found, session: Session, options: argparse.Namespace) -> list[Collection]:
@@ -161,29 +162,68 @@ def _chosen(found: Found, session: Session, options: argparse.Namespace) -> list
     return chosen
 
 
-def run_until_interrupted(run: Run, session: Session) -> None:
-    async def main() -> None:
-        task = asyncio.ensure_future(run.execute())
-        for number in (signal.SIGINT, signal.SIGTERM):  # CI cancels a job with SIGTERM
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        try:
-            with suppress(asyncio.CancelledError):
-                await task
-        finally:
-            await session.close()
+class _Stop:
+    """A request to stop, which may come before the run has begun or after it has ended."""
 
-    asyncio.run(main())
+    def __init__(self) -> None:
+        self.is_asked = False
+        self.task: asyncio.Task[RunResult] | None = None
+
+    def ask(self) -> None:
+        self.is_asked = True
+        if self.task and not self.task.done():
+            self.task.get_loop().call_soon_threadsafe(self.task.cancel)
+
+
+async def _run_until_stopped(run: RecordedRun, session: Session, stop: _Stop) -> None:
+    stop.task = asyncio.create_task(run.execute())
+    if stop.is_asked:
+        stop.task.cancel()
+    try:
+        with suppress(asyncio.CancelledError):
+            await stop.task
+        if run.result.status == "running":  # it was cancelled before it began
+            run.abandon()
+    finally:
+        await session.close()
+
+
+def _write_refusal(targets: dict[str, str], error: LoadError, options: argparse.Namespace) -> None:
+    """An earlier run's green report must not be left to stand for one that could not start."""
+    refused = RunResult("", broken={Path("--"): error.problems}, status="completed", gate=options.gate)
+    for kind, target in targets.items():
+        if not any(selection.absolute(target).is_relative_to(each) for each in options.baseline or ()):
+            _write_report(kind, target, run_record(refused, Masker(), with_baselines=False))
+
+
+def _write_reports(targets: dict[str, str], result: RunResult, masker: Masker) -> list[Problem]:
+    problems = (
+        _write_report(kind, target, run_record(result, masker, with_messages=kind == "html"))
+        for kind, target in targets.items()
+    )
+    return [problem for problem in problems if problem]
 
 
 def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     content: bytes = importlib.import_module(f"wasptui.core.reports.{kind}_report").render(record)
     if target == "-":
-        sys.stdout.buffer.write(content)
-        return None
+        return _print_report(content)
     path = Path(target)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_output(path, content)
     except OSError as error:
         return Problem(f"the report cannot be written: {error.strerror}", path)
+    return None
+
+
+def _print_report(content: bytes) -> Problem | None:
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        Output(sys.stdout).discard_the_rest()
+        return Problem(f"the report cannot be written to standard output: {error.strerror}")
     return None

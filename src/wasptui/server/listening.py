@@ -1,12 +1,12 @@
 """The socket, and uvicorn on it."""
 
-import signal
 import socket
 
 import uvicorn
 from starlette.applications import Starlette
 
 from wasptui.core.errors import WasptuiError
+from wasptui.core.signals import on_stop_signal
 from wasptui.server.runs import Runs
 
 
@@ -30,7 +30,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(application: Starlette, runs: Runs, listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM."""
+    """Until SIGINT, SIGTERM or SIGHUP."""
     config = uvicorn.Config(
         application,
         access_log=False,  # a path holds a token or a slug
@@ -42,6 +42,6 @@ def serve(application: Starlette, runs: Runs, listener: socket.socket) -> None:
     )
     server = _Server(config)
     server.runs = runs
-    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
-        signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-    server.run([listener])
+    # uvicorn takes over SIGINT and SIGTERM, and raises them again once it has stopped.
+    with on_stop_signal(lambda: setattr(server, "should_exit", True)):
+        server.run([listener])
