@@ -115,3 +115,31 @@ async def test_a_line_meant_for_another_tool_is_not_sent(project, server, line):
         await ui.answer(line)
         await ui.sees("edit")
         assert (ui.app.bench.sheet.scratch, server.requests) == (None, [])
+
+
+async def test_undo_brings_back_a_kept_step_whole_and_then_the_scratch_request(project):
+    path = project.collection({"url": "/kept"})
+    async with workbench(project) as ui:
+        await ui.run(*":/a", "enter")
+        await ui.press("c", "+", "d")
+        await ui.sees("Deleted")
+        await ui.press("u", "ctrl+s")
+        await ui.until(lambda: "/a" in path.read_text())
+        assert tomli.loads(path.read_text())["step"][1] == {"url": "/a", "check": ["status == 200"]}
+        await ui.press("u")
+        await ui.sees_row("/a", "SCRATCH")
+        sheet = ui.app.bench.sheet
+        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 2)
+        await ui.press("U")
+        await ui.loses("SCRATCH")
+        assert not sheet.document.is_unsaved
+
+
+async def test_one_undo_takes_back_the_base_url_that_keeping_added(project, server):
+    (project.root / "wasptui.toml").unlink()
+    project.collection({"url": server.url})
+    async with workbench(project) as ui:
+        await ui.run(*f":{server.url}/a", "enter")
+        await ui.press("+", "u")
+        await ui.sees("SCRATCH")
+        assert not ui.app.bench.sheet.document.is_unsaved

@@ -34,7 +34,6 @@ class Longest(NamedTuple):
     url: int = 0
 
 
-_ScratchState = tuple[str | None, dict[str, Any] | None]  # the file's text at the time, and the scratch step
 _ONLY_JUDGING = ("name", "check", "extract", "secret", "assert", "pin")
 
 
@@ -44,16 +43,18 @@ class Sheet:
         self.scope = Scope()
         self.slots: list[Slot] = []
         self.cursor = 0
-        self.scratch: dict[str, Any] | None = None  # a step that is not in the file; it is listed last
         self.collection: Collection | None = None
         self.longest = Longest()
-        self._scratch_undo: list[_ScratchState] = []
-        self._scratch_redo: list[_ScratchState] = []
         self.sync()
 
     @property
     def path(self) -> Path:
         return self.document.path
+
+    @property
+    def scratch(self) -> dict[str, Any] | None:
+        """A step that is not in the file. It is listed last."""
+        return self.document.scratch
 
     @property
     def slot(self) -> Slot | None:
@@ -111,22 +112,21 @@ class Sheet:
             self.change(changes.change_step(self.without_scratch, slot.step.index, table))
 
     def set_scratch(self, table: dict[str, Any] | None) -> None:
-        self._scratch_undo.append((self.document.version.text, self.scratch))
-        self._scratch_redo.clear()
-        self.scratch = table
+        self.document.change_both(self.document.version, table)
+        self.sync()
+
+    def keep_scratch(self, collection: Collection) -> None:
+        """`collection` has the scratch step as a step of its own."""
+        self.document.change_both(Version(collection.source.text, collection), None)
         self.sync()
 
     def travel(self, forwards: bool) -> bool:
         """Undo or redo the latest change, whether to the file or to the scratch step."""
-        undo, redo = self._scratch_undo, self._scratch_redo
-        source, destination = (redo, undo) if forwards else (undo, redo)
-        if source and source[-1][0] == self.document.version.text:
-            destination.append((self.document.version.text, self.scratch))
-            before, self.scratch = self.scratch, source.pop()[1]
-            if before and self.scratch and before["url"] != self.scratch["url"]:  # that response is another's
-                self.slots[-1].result, self.slots[-1].state = None, ""
-        elif not (self.document.redo() if forwards else self.document.undo()):
+        before = self.scratch
+        if not (self.document.redo() if forwards else self.document.undo()):
             return False
+        if before and self.scratch and before["url"] != self.scratch["url"]:  # that response is another's
+            self.slots[-1].result, self.slots[-1].state = None, ""
         self.sync()
         return True
 

@@ -1,7 +1,7 @@
 """One collection file while it is being edited: its draft, its undo history and its state on disk."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wasptui.core.collection.discovery import is_something_else
 from wasptui.core.collection.loading import parse_collection
@@ -59,26 +59,43 @@ class ChangedOnDisk(WasptuiError):
     pass
 
 
+class _State(NamedTuple):
+    """What an undo goes back to."""
+
+    version: Version
+    scratch: dict[str, Any] | None
+
+
+def _characters(states: list[_State]) -> int:
+    return sum(len(each.version.text or "") for each in states)
+
+
 class Document:
     def __init__(self, path: Path, version: Version) -> None:
         self.path = path
         self.version = version
         self.saved_text = version.text  # what the draft was made from
         self.conflict: Version | None = None  # what is on disk now, where both have changed
-        self._undo: list[Version] = []
-        self._redo: list[Version] = []
+        self.scratch: dict[str, Any] | None = None  # a step that is not in the file
+        self._undo: list[_State] = []
+        self._redo: list[_State] = []
 
     @property
     def is_unsaved(self) -> bool:
         return self.version.text != self.saved_text
 
     def change(self, version: Version) -> None:
-        if self.version.text is not None and version.text != self.version.text:
+        self.change_both(version, self.scratch)
+
+    def change_both(self, version: Version, scratch: dict[str, Any] | None) -> None:
+        """The text and the scratch step, as one change to undo."""
+        is_changed = version.text != self.version.text or scratch is not self.scratch
+        if self.version.text is not None and is_changed:
             self._push(self._undo)
             self._redo.clear()
-            while len(self._undo) > 1 and sum(len(each.text or "") for each in self._undo) > _UNDO_CHARACTERS:
+            while len(self._undo) > 1 and _characters(self._undo) > _UNDO_CHARACTERS:
                 del self._undo[0]
-        self.version = version
+        self.version, self.scratch = version, scratch
 
     def undo(self) -> bool:
         return self._travel(self._undo, self._redo)
@@ -86,18 +103,21 @@ class Document:
     def redo(self) -> bool:
         return self._travel(self._redo, self._undo)
 
-    def _push(self, stack: list[Version]) -> None:
+    def _push(self, stack: list[_State]) -> None:
         """Only the newest keeps its model, which is far larger than its text."""
-        stack[-1:] = [*(Version(each.text) for each in stack[-1:]), self.version]
+        if stack:
+            stack[-1] = stack[-1]._replace(version=Version(stack[-1].version.text))
+        stack.append(_State(self.version, self.scratch))
 
-    def _travel(self, source: list[Version], destination: list[Version]) -> bool:
+    def _travel(self, source: list[_State], destination: list[_State]) -> bool:
         if not source:
             return False
         if self.version.text is not None:
             self._push(destination)
-        version = source.pop()
-        is_current = version.collection and version.collection.path == self.path
-        self.version = version if is_current else Version.of(self.path, version.text or "")
+        version, self.scratch = source.pop()
+        if version.text != self.version.text:
+            is_current = version.collection and version.collection.path == self.path
+            self.version = version if is_current else Version.of(self.path, version.text or "")
         return True
 
     def notice(self, disk: Version) -> None:

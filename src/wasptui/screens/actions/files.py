@@ -42,7 +42,8 @@ def new_collection(ui: Workbench) -> Flow[None]:
     name = spell_members({"name": path.stem.replace("_", " ").replace("-", " ").capitalize()})
     sheet = bench.blank
     if ui.sheet is sheet:
-        sheet.document = Document(path, Version.of(path, name + sheet.without_scratch.source.text))
+        document = Document(path, Version.of(path, name + sheet.without_scratch.source.text))
+        document.scratch, sheet.document = sheet.scratch, document
         bench.blank = bench.new_blank()
     else:
         sheet = Sheet(Document(path, Version.of(path, name)))

@@ -219,6 +219,7 @@ def _restore(ui: Workbench, draft: Draft) -> Sheet:
     else:
         sheet = bench.shelf.sheets.get(path) or bench.shelf.add(Sheet(Document(path, Version.on_disk(path))))
     document, disk = sheet.document, sheet.document.version
+    document.scratch = Source(path, draft.scratch).parse() if draft.scratch else None
     if draft.text is not None and (draft.text != draft.saved_text or draft.typing):
         document.change(Version.of(path, draft.text))
         document.saved_text = draft.saved_text
@@ -226,6 +227,5 @@ def _restore(ui: Workbench, draft: Draft) -> Sheet:
             document.saved_text = disk.text
         elif disk.text != draft.saved_text:
             document.conflict = disk
-    sheet.scratch = Source(path, draft.scratch).parse() if draft.scratch else None
     sheet.sync()
     return sheet

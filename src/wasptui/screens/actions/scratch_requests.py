@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from wasptui.core.collection import format
+from wasptui.core.collection.model import Collection
 from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import WasptuiError
@@ -51,7 +52,7 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     sheet = ui.sheet
     if table["url"].startswith("/") and not bench.session.base_url(sheet.without_scratch):
         base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
-        _set_head(ui, base_url=base_url)
+        sheet.change(_with_base_url(sheet.without_scratch, base_url))
     if sheet.has_worked_on_scratch:
         ui.say(
             f"This replaces the scratch request that you had edited; {ui.keymap.label('undo')} brings it back"
@@ -62,13 +63,9 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     yield from send_step(ui)
 
 
-def _set_head(ui: Workbench, **keys: Any) -> None:
-    collection = ui.sheet.without_scratch
-    ui.sheet.change(
-        changes.change_head(
-            collection, changes.with_keys(collection.written, keys, format.COLLECTION.keys or ())
-        )
-    )
+def _with_base_url(collection: Collection, base_url: str) -> Collection:
+    head = changes.with_keys(collection.written, {"base_url": base_url}, format.COLLECTION.keys or ())
+    return changes.change_head(collection, head)
 
 
 def keep_scratch(ui: Workbench) -> Flow[None]:
@@ -79,18 +76,18 @@ def keep_scratch(ui: Workbench) -> Flow[None]:
         yield from new_collection(ui)
     slot, table = sheet.slots[-1], sheet.scratch
     was_fresh = not sheet.is_stale(slot)
-    base_url = ui.bench.session.base_url(sheet.without_scratch)
+    collection = sheet.without_scratch
+    base_url = ui.bench.session.base_url(collection)
     if (
         not base_url
         and urls.is_absolute(table["url"])
         and (origin := re.match(r"\w+://[^/?#@]+(?=/)", table["url"]))
     ):
-        _set_head(ui, base_url=(base_url := origin[0]))
+        base_url = origin[0]
+        collection = _with_base_url(collection, base_url)
     if base_url and table["url"].startswith(base_url.rstrip("/") + "/"):
         table = {**table, "url": table["url"].removeprefix(base_url.rstrip("/"))}
-    grown = changes.insert_step(sheet.without_scratch, slot.step.index, table)
-    sheet.scratch = None
-    sheet.change(grown)
+    sheet.keep_scratch(changes.insert_step(collection, slot.step.index, table))
     if was_fresh:
         sheet.vouch_for(slot)
     sheet.cursor, ui.panes.focus = slot.step.index, "steps"
