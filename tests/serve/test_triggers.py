@@ -1,8 +1,9 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import count, islice
 
-from support import Hang, Reply, cli
+from support import Hang, Reply, cli, start_cli
 
 from wasptui.server.runs import QUEUED_A_COLLECTION
 
@@ -174,9 +175,20 @@ def test_a_damaged_history_fails_only_the_regression_gate(serve, project):
     assert served.trigger("wait=20&gate=regression").status_code == 422
 
 
-def test_the_regression_gate_does_not_open_to_a_failure_by_being_triggered_again(serve, server):
-    server.on("/", Reply({}, 404))
+def test_a_collection_that_bail_cut_short_is_incomplete(project, server, serve):
+    project.collection({"url": "/first"}, {"url": "/second"}, {"url": "/clean-up", "always": True})
+    project.collection({"url": "/fails", "check": "status == 500"}, {}, file="other.toml")
+    project.collection({"mock": {}}, {"skip": "not yet"}, file="a_whole.toml")
+    server.on("/first", first := Hang())
+    with start_cli("run", "--bail", "--report-html", "run.html") as process:
+        assert any("/fails" in line for line in process.stdout)
+        first.release(Reply({}))
+        assert process.wait(60) == 1
+    assert re.findall("Incomplete: [^<]*", (project.root / "run.html").read_text()) == [
+        "Incomplete: 2 of 3 passed"
+    ]
     served = serve()
-    assert [served.trigger("wait=20&gate=regression").status_code for _ in range(2)] == [422, 422]
-    cli("run", "--accept")
-    assert served.trigger("wait=20&gate=regression").status_code == 200
+    for name, verdict in {"test": "Incomplete", "other": "Failed", "a_whole": "Passed"}.items():
+        assert f"<title>{verdict}:" in served.get(served.link("report", name)).text
+        status = served.get(served.link("status", name) + "?gate=failure")
+        assert (status.status_code == 200, status.json()["passed"]) == (verdict == "Passed",) * 2

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from wasptui.core.reports.records import Record, steps_of
+from wasptui.core.reports.records import Record, is_incomplete, steps_of
 
 
 def narrowed(run: Record, path: str) -> Record:
@@ -49,7 +49,7 @@ def _totals(steps: list[Record]) -> dict[str, int]:
 
 
 def _has_nothing_to_go_by(steps: list[Record], own: list[Record]) -> bool:
-    if any(step["kept_from_running"] for step in steps):
+    if is_incomplete(steps) or any(step["kept_from_running"] for step in steps):
         return True
     return all(step["outcome"] == "skipped" for step in steps_of({"collections": own}))
 

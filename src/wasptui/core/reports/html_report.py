@@ -73,6 +73,7 @@ def _templates() -> Environment:
     )
     environment.globals |= {"style": Markup(_STYLE), "policy": POLICY, "marks": MARKS}
     environment.tests["troubled"] = records.needs_attention
+    environment.tests["incomplete"] = records.is_incomplete
     environment.filters |= {
         "duration": text.duration,
         "size": text.size,

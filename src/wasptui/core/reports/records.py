@@ -8,7 +8,7 @@ from wasptui.core import limits
 from wasptui.core.collection.model import Collection
 from wasptui.core.errors import Problem
 from wasptui.core.http.messages import Message
-from wasptui.core.run.results import CollectionResult, RunResult, StepResult
+from wasptui.core.run.results import BAILED, CollectionResult, RunResult, StepResult
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
@@ -73,6 +73,12 @@ def steps_of(run: Record) -> list[Record]:
 
 def needs_attention(step: Record) -> bool:
     return step["outcome"] == "failed" or bool(step["regressions"])
+
+
+def is_incomplete(steps: list[Record]) -> bool:
+    """None of them failed, but a failure elsewhere kept some from running."""
+    has_failed = any(step["outcome"] == "failed" for step in steps)
+    return not has_failed and any(step["skipped"] == BAILED for step in steps)
 
 
 def problem_text(problem: Record) -> str:

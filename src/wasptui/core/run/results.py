@@ -19,6 +19,7 @@ from wasptui.core.verdict.subjects import Extraction
 
 Outcome = Literal["passed", "failed", "skipped"]
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
+BAILED = "an earlier step failed, and the run bails"  # stored runs are recognised by these very words
 _PASSED, _ERROR = attrgetter("passed"), attrgetter("error")
 
 

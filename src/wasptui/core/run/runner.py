@@ -18,14 +18,13 @@ from wasptui.core.run.events import (
     StepProgressed,
 )
 from wasptui.core.run.planning import Job, Plan, inherit
-from wasptui.core.run.results import CollectionResult, RunResult, StepResult
+from wasptui.core.run.results import BAILED, CollectionResult, RunResult, StepResult
 from wasptui.core.run.session import Session
 from wasptui.core.run.step import StepRun
 
 __all__ = ["JUDGE_MODES", "Job", "Run", "RunOptions"]
 
 JUDGE_MODES = ("auto", "always", "never")
-_BAILED = "an earlier step failed, and the run bails"
 
 
 class RunOptions(NamedTuple):
@@ -124,7 +123,7 @@ class Run:
             if step.skip:
                 step_run.skip(step.skip)
             elif self._has_bailed and not (step.always and has_begun):
-                step_run.skip(_BAILED)
+                step_run.skip(BAILED)
             else:
                 await step_run.send_and_check()
             if not step_run.needs_model(options.judge):
