@@ -98,6 +98,9 @@ class Gate:
         """Follow wasptui.toml and .env, and learn their secrets before anything is logged."""
         try:
             desk.workspace = find_workspace(self._workspace.root)
+            if desk.workspace.has_file and not self._workspace.has_file:  # the keys may have moved beside it
+                self._workspace = desk.workspace
+                desk.caller = keys.identify(desk.workspace, self._granted)
             desk.session()
         except LoadError as error:
             return error

@@ -1,12 +1,13 @@
 """`wasptui init`."""
 
 import argparse
+import os
 import sys
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import toml_files
-from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, STARTER, WORKSPACE_FILE
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, STARTER, WORKSPACE_FILE, find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import ignore_in_git, write_atomically
 from wasptui.core.text import display_path
@@ -31,6 +32,7 @@ def execute(options: argparse.Namespace) -> int:
     files = {options.folder / WORKSPACE_FILE: STARTER}
     if not any(toml_files(collections)):
         files[collections / "first.toml"] = FIRST_COLLECTION
+    is_first_time = not os.path.exists(options.folder / WORKSPACE_FILE)
     try:
         collections.mkdir(parents=True, exist_ok=True)
         for path, content in files.items():
@@ -42,5 +44,7 @@ def execute(options: argparse.Namespace) -> int:
             output.line("added   .env to .gitignore")
     except OSError as error:
         raise LoadError(Problem(f"cannot be written: {error.strerror}", options.folder)) from None
+    if is_first_time:
+        find_workspace(options.folder)  # which moves the state of earlier runs here
     output.line(f"Set base_url in {WORKSPACE_FILE}, then open the workbench with: wasptui")
     return 0

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.model import Collection, Step
 from wasptui.core.collection.variables import Binding, Variables
-from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
+from wasptui.core.collection.workspace import WORKSPACE_FILE, Environment, Workspace, find_workspace
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.editing.drafts import Draft, Drafts
 from wasptui.core.errors import LoadError
@@ -115,8 +115,12 @@ class Bench:
             for sheet in (self.blank, *self.shelf.ordered):
                 sheet.forget_runs()
 
-    def _stamps(self) -> tuple[Stamp, Stamp]:
-        return stamp(self.workspace.file), stamp(self.workspace.dotenv_file)
+    def _stamps(self) -> list[Stamp]:
+        workspace = self.workspace
+        files = [workspace.file, *workspace.dotenv_files]
+        if not workspace.has_file:  # one may appear in any folder above
+            files += (folder / WORKSPACE_FILE for folder in workspace.root.parents)
+        return [stamp(file) for file in files]
 
     def reload_workspace(self) -> bool:
         """If its files have changed. A broken one raises LoadError once, and the last good one stays."""
@@ -124,7 +128,15 @@ class Bench:
             return False
         self._workspace_stamps = now
         workspace = find_workspace(self.workspace.root)
-        self.use(workspace, workspace.environment(self.session.environment.name or None))
+        environment = workspace.environment(self.session.environment.name or None)
+        has_moved = workspace.root in self.workspace.root.parents
+        if has_moved:
+            self.drafts.release()
+            find_workspace(self.workspace.root)  # which can now move our drafts too
+            self.drafts = Drafts(workspace, self.drafts.name)
+        self.use(workspace, environment)
+        if has_moved:
+            self._workspace_stamps = self._stamps()
         return True
 
     def store_drafts(self, typing: dict[str, Any] | None) -> None:

@@ -2,8 +2,10 @@
 
 import io
 import os
+import stat
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import BOM, read_text, write_atomically
 from wasptui.core.text import display_path
+lazy from wasptui.core.relocation import move_state
 
 WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
@@ -82,6 +85,14 @@ class Workspace:
         return self.root / ".env"
 
     @property
+    def dotenv_files(self) -> list[Path]:
+        """All that are read; the later wins. The collections' folder was the root before there was a wasptui.toml."""
+        former = Workspace(self.root / COLLECTIONS_FOLDER)
+        if self.has_file and not os.path.exists(former.file):
+            return [former.dotenv_file, self.dotenv_file]
+        return [self.dotenv_file]
+
+    @property
     def collections_folder(self) -> Path:
         """The root itself, where that is the collections' folder."""
         usual = self.root / COLLECTIONS_FOLDER
@@ -128,18 +139,23 @@ class Workspace:
 
     @cached_property
     def dotenv(self) -> dict[str, str | None]:
-        if not self.dotenv_file.is_file():
-            return {}
-        text = read_text(self.dotenv_file).removeprefix(BOM)
-        found = {}
-        for binding in parse_stream(io.StringIO(text, newline=None)):
-            if binding.error or "\0" in (binding.key or ""):  # the line is not quoted: it may hold a secret
-                blank_lines = binding.original.string[: -len(binding.original.string.lstrip())].count("\n")
-                line = binding.original.line + blank_lines
-                raise LoadError(Problem("not a NAME=value line in UTF-8", self.dotenv_file, line))
-            if binding.key:
-                found[binding.key] = binding.value
+        found: dict[str, str | None] = {}
+        for file in filter(os.path.isfile, self.dotenv_files):
+            found |= {key: value or found.get(key, value) for key, value in _read_dotenv(file).items()}
         return found
+
+
+def _read_dotenv(file: Path) -> dict[str, str | None]:
+    text = read_text(file).removeprefix(BOM)
+    found = {}
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        if binding.error or "\0" in (binding.key or ""):  # the line is not quoted: it may hold a secret
+            blank_lines = binding.original.string[: -len(binding.original.string.lstrip())].count("\n")
+            line = binding.original.line + blank_lines
+            raise LoadError(Problem("not a NAME=value line in UTF-8", file, line))
+        if binding.key:
+            found[binding.key] = binding.value
+    return found
 
 
 def _unknown_environment(name: str, known: dict[str, Any]) -> str:
@@ -151,16 +167,36 @@ def find_workspace(start: Path) -> Workspace:
     folder = start if start.is_dir() or not start.suffix else start.parent
     for candidate in (folder, *folder.parents):
         if (file := candidate / WORKSPACE_FILE).exists():
-            return parse_workspace(Source(file, read_text(file)))
+            workspace = parse_workspace(Source(file, read_text(file)))
+            _gather_state(workspace, folder)
+            return workspace
     # However the path is spelled, it must find the same baselines, drafts and links.
     if not _is_a_root(folder) and (folder / COLLECTIONS_FOLDER).is_dir():
         return find_workspace(folder / COLLECTIONS_FOLDER)
     return Workspace(next(filter(_is_a_root, (folder, *folder.parents)), folder))
 
 
+def _gather_state(workspace: Workspace, start: Path) -> None:
+    """From the folders that were roots until wasptui.toml appeared above them."""
+    passed = takewhile(lambda folder: folder != workspace.root, (start, *start.parents))
+    for folder in (*passed, workspace.root / COLLECTIONS_FOLDER):
+        former = Workspace(folder)
+        if _has_state(folder) and not former.file.exists():
+            state = workspace.make_state_folder()
+            if former.state_folder.resolve() != state.resolve():
+                move_state(former.state_folder, state)
+
+
+def _has_state(folder: Path) -> bool:
+    try:
+        status = Workspace(folder).state_folder.stat()
+    except OSError, ValueError:
+        return False
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()
+
+
 def _is_a_root(folder: Path) -> bool:
-    state = Workspace(folder).state_folder
-    return folder.name == COLLECTIONS_FOLDER or (os.path.isdir(state) and state.stat().st_uid == os.getuid())
+    return folder.name == COLLECTIONS_FOLDER or _has_state(folder)
 
 
 def default_collections_folder() -> Path:

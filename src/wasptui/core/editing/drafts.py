@@ -25,11 +25,15 @@ class Draft(NamedTuple):
 
 
 class Drafts:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, name: str | None = None) -> None:
+        """With a `name`, it goes on with the drafts that are stored under it."""
         self._workspace = workspace
-        self._file = workspace.state_folder / "drafts" / f"{os.urandom(6).hex()}.json"
+        self.name = name or os.urandom(6).hex()
+        self._file = workspace.state_folder / "drafts" / f"{self.name}.json"
         self._locks: dict[Path, BinaryIO] = {}
-        self._stored: list[Draft] = []
+        self._stored: list[Draft] | None = None if name else []
+        if name and self._file.exists():
+            self._lock(self._file)
 
     def store(self, drafts: list[Draft]) -> None:
         """Raises OSError."""

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from wasptui.core import limits
@@ -12,6 +13,7 @@ from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import Database, storable
 from wasptui.core.history.keys import Baseline
 from wasptui.core.reports.records import Record
+lazy from wasptui.core.relocation import name_environment
 
 _FIRST_SCHEMA = (
     """CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, run_id TEXT UNIQUE, started TEXT, environment TEXT,
@@ -69,8 +71,20 @@ class History:
     """Its methods raise DatabaseError."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._database = Database(workspace, "history.sqlite", _MIGRATIONS)
-        self.file = self._database.file
+        self._workspace = workspace
+        self.file = workspace.state_folder / "history.sqlite"
+
+    @cached_property
+    def _database(self) -> Database:
+        """Once a workspace has a default environment, what ran with none belongs to it."""
+        database = Database(self._workspace, self.file.name, _MIGRATIONS)
+        unnamed = (
+            "SELECT 1 FROM runs WHERE environment = '' UNION ALL SELECT 1 FROM latest WHERE environment = ''"
+        )
+        if (name := self._workspace.environment().name) and database.query(f"{unnamed} LIMIT 1"):
+            with database.writing() as connection:
+                name_environment(connection, name)
+        return database
 
     def add(
         self, report: Record, source: str, baselines: Mapping[str, Baseline], has_failed: Mapping[str, bool]

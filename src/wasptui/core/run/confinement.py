@@ -61,7 +61,7 @@ def admit_file(workspace: Workspace, path: Path) -> None:
         real = path.resolve()
         networks = [environment.network for environment in workspace.environments.values()]
         private = [
-            workspace.dotenv_file,
+            *workspace.dotenv_files,
             *(file for each in networks for file in (each.key, each.cert) if file),
         ]
         is_private = real.exists() and any(file.exists() and real.samefile(file) for file in private)
