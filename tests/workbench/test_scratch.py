@@ -66,6 +66,7 @@ async def test_a_second_one_waits_in_its_prompt_for_the_first(project, server):
         await ui.sees("A run is under way", "Send /next")
         slow.release(Reply({}, 202))
         await ui.sees_row("/slow", "202")
+        await ui.until(lambda: ui.app.bench.run is None)
         await ui.run("enter")
     assert server.targets == ["/slow", "/next"]
 
