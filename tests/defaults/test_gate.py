@@ -80,3 +80,11 @@ def test_a_row_keeps_its_baseline_when_only_what_it_expects_changes(project, ser
 def test_a_sentence_that_was_not_judged_never_clears_the_gate(project, gated):
     project.collection({"assert": "it is fine"})
     assert [gated("--accept"), gated()] == [1, 1]
+
+
+def test_a_baseline_follows_a_file_that_is_renamed(project, server, gated):
+    server.on("/", Reply({"a": 1}), Reply({}))
+    path = project.collection({})
+    assert gated() == 0
+    path.rename(path.with_name("renamed.toml"))
+    assert [gated(), gated()] == [1, 1]

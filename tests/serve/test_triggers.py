@@ -192,3 +192,11 @@ def test_a_collection_that_bail_cut_short_is_incomplete(project, server, serve):
         assert f"<title>{verdict}:" in served.get(served.link("report", name)).text
         status = served.get(served.link("status", name) + "?gate=failure")
         assert (status.status_code == 200, status.json()["passed"]) == (verdict == "Passed",) * 2
+
+
+def test_the_regression_gate_does_not_open_to_a_failure_by_being_triggered_again(serve, server):
+    server.on("/", Reply({}, 404))
+    served = serve()
+    assert [served.trigger("wait=20&gate=regression").status_code for _ in range(2)] == [422, 422]
+    cli("run", "--accept")
+    assert served.trigger("wait=20&gate=regression").status_code == 200

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import batched, islice
+from itertools import batched, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from wasptui.core.history.store import History
 from wasptui.core.history.structure import without_secrets
 from wasptui.core.reports.records import run_record
 from wasptui.core.run.events import Event, Listener, RunFinished, RunStarted, StepFinished
-from wasptui.core.run.results import CollectionResult, StepResult
+from wasptui.core.run.results import BAILED, CollectionResult, StepResult
 from wasptui.core.run.runner import Job, Run, RunOptions
 from wasptui.core.run.session import Session
 
@@ -54,11 +54,13 @@ class RecordedRun(Run):
         self._source = source
         self._has_own_baselines = baselines is not None
         self._baselines = baselines or {}
+        self._of_missing_files: list[Baseline] = []
         self._history = History(session.workspace)
         self._identities: dict[CollectionResult, list[Identity]] = {}
 
     def abandon(self) -> None:
         """In place of `execute`: record it as interrupted, with nothing sent."""
+        self._load_baselines()
         self._skip_unfinished()
         self._observe(RunFinished(self.result))
 
@@ -73,11 +75,20 @@ class RecordedRun(Run):
         self._listener(event)
 
     def _load_baselines(self) -> None:
-        if self._has_own_baselines:
-            return
+        paths = {each.path for each in self.result.collections if each.is_whole}
+        root, environment = self._session.workspace.root, self.result.environment
         try:
-            paths = {each.path for each in self.result.collections if each.is_whole}
-            self._baselines = self._history.baselines(paths, self.result.environment)
+            if not self._has_own_baselines:
+                self._baselines = self._history.baselines(paths, environment)
+            if paths - self._baselines.keys():  # a file that is new here may have been renamed
+                known = (
+                    self._baselines if self._has_own_baselines else self._history.baseline_paths(environment)
+                )
+                gone = [path for path in known if not (root / path).exists()]
+                stored = (
+                    self._baselines if self._has_own_baselines else self._history.baselines(gone, environment)
+                )
+                self._of_missing_files = [stored[path] for path in gone if path in stored]
         except DatabaseError as error:
             self.result.is_baseline_unreadable = True
             self.result.warnings.append(str(error))
@@ -92,6 +103,20 @@ class RecordedRun(Run):
             ]
             overridden = {*session.environment.vars, *session.environment.secrets}
             found = identify(collection, rows, overridden, self._baselines.get(outcome.path, {}))
+            if outcome.path not in self._baselines:
+                renamed = (identify(collection, rows, overridden, each) for each in self._of_missing_files)
+                found = next(
+                    (
+                        each
+                        for each in renamed
+                        if all(
+                            one.stored
+                            for one, step in zip(each, cycle(collection.steps), strict=False)
+                            if not (step.mock or step.skip)
+                        )
+                    ),
+                    found,
+                )
             self._identities |= zip(
                 passes, map(list, batched(found, len(collection.steps), strict=True)), strict=True
             )
@@ -128,7 +153,7 @@ class RecordedRun(Run):
         for outcome, step in self._whole_steps():
             key, hints, old = self._identity(outcome, step)
             if old:
-                unused[outcome.path].pop(old["key"], None)
+                unused.get(outcome.path, {}).pop(old["key"], None)
                 step.baseline = {**old, "key": key, "hints": hints}
             new = step.snapshot
             if new and len(masker) and masker.spans(json.dumps(new["structure"])):
@@ -160,10 +185,11 @@ class RecordedRun(Run):
         ):
             return
         has_failed = dict.fromkeys(run.broken_paths.values(), True)
+        cut_short = {outcome.path for outcome, step in self._whole_steps() if step.skipped == BAILED}
         for outcome, step in self._whole_steps():
             if step.outcome == "failed" or step.regressions:
                 has_failed[outcome.path] = True
-            elif step.outcome == "passed" and run.status == "completed":
+            elif step.outcome == "passed" and run.status == "completed" and outcome.path not in cut_short:
                 has_failed.setdefault(outcome.path, False)
         # A run that was not held against the history's baselines must not replace them.
         was_held = not (self._has_own_baselines or run.is_baseline_unreadable)

@@ -151,6 +151,12 @@ class History:
                 found.setdefault(wanted[path], {})[key] = json.loads(snapshot)
         return found
 
+    def baseline_paths(self, environment: str) -> list[str]:
+        return [
+            row[0]
+            for row in self._database.query("SELECT path FROM latest WHERE environment = ?", environment)
+        ]
+
     def failed_paths(self, environment: str) -> set[str]:
         return {
             row[0]
