@@ -19,10 +19,10 @@ from textual.screen import Screen
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.text import visible
 from wasptui.keymap import Preferences, load_preferences
+from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.workbench import Workbench
-from wasptui.state.bench import Bench
+from wasptui.widgets.diff_renderer import DiffUpdate
 from wasptui.widgets.palette import THEMES, textual_theme
-from wasptui.widgets.thrift import ThriftyUpdate
 
 
 class WasptuiApp(App[None], inherit_bindings=False):
@@ -30,12 +30,12 @@ class WasptuiApp(App[None], inherit_bindings=False):
     AUTO_FOCUS = None
     CSS = Workbench.STYLES
 
-    def __init__(self, bench: Bench, preferences: Preferences) -> None:
+    def __init__(self, state: WorkbenchState, preferences: Preferences) -> None:
         super().__init__(ansi_color=True)
         self.animation_level = "none"
-        self.bench = bench
-        self._thrifty = ThriftyUpdate()
-        self.workbench = Workbench(self, bench, preferences.keymap)
+        self.state = state
+        self._diff_update = DiffUpdate()
+        self.workbench = Workbench(self, state, preferences.keymap)
         for name in THEMES:
             self.register_theme(textual_theme(name))
         self.theme = "terminal" if self.no_color else preferences.theme
@@ -59,12 +59,12 @@ class WasptuiApp(App[None], inherit_bindings=False):
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if isinstance(renderable, CompositorUpdate) and not self.is_headless:
-            self._thrifty.frame = screen._compositor.render_strips()
-            renderable = self._thrifty
+            self._diff_update.frame = screen._compositor.render_strips()
+            renderable = self._diff_update
         super()._display(screen, renderable)
 
     def _repaint(self, _: object = None) -> None:
-        self._thrifty.forget()
+        self._diff_update.forget()
         self.workbench.refresh()
 
     def on_ready(self) -> None:
@@ -81,13 +81,13 @@ class WasptuiApp(App[None], inherit_bindings=False):
     def _leave_at_once(self, number: int) -> None:
         self.workbench.watcher.store_drafts()
         if number == signal.SIGHUP:  # there is no terminal left to restore, and writing to it may block
-            self.bench.close()
+            self.state.close()
             os._exit(128 + number)
         self.exit(return_code=128 + number)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, secrets among them."""
-        report = self.bench.session.masker.mask("".join(traceback.format_exception(self._exception)))
+        report = self.state.session.masker.mask("".join(traceback.format_exception(self._exception)))
         self.workbench.watcher.store_drafts()
         lines = [
             *report.splitlines(),
@@ -98,9 +98,9 @@ class WasptuiApp(App[None], inherit_bindings=False):
 
 def open_workbench(path: Path, workspace: Workspace, environment: Environment) -> int:
     preferences = load_preferences()
-    app = WasptuiApp(Bench(path, workspace, environment), preferences)
+    app = WasptuiApp(WorkbenchState(path, workspace, environment), preferences)
     try:
         app.run()
     finally:
-        app.bench.close()
+        app.state.close()
     return app.return_code or 0

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from textual import events
 from textual.keys import Keys
 
-from wasptui.core.collection import shapes
-from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, ParseError
 from wasptui.core.files import read_text
+from wasptui.core.model import shapes
+from wasptui.core.model.source import Source
 from wasptui.widgets.palette import THEMES
 
 

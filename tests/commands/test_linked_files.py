@@ -50,5 +50,5 @@ async def test_the_workbench_lists_linked_files_and_dangling_links(project, fold
     (folder / "lost").symlink_to("../gone")
     async with workbench(project) as ui:
         await ui.sees("which does not exist")
-        shelf = ui.app.bench.shelf
-        assert sorted(map(shelf.name_of, shelf.sheets)) == ["lost", "real/a.toml", "shared/b.toml"]
+        index = ui.app.state.index
+        assert sorted(map(index.name_of, index.by_path)) == ["lost", "real/a.toml", "shared/b.toml"]

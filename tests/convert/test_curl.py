@@ -4,8 +4,8 @@ import subprocess
 import pytest
 from support import cli
 
-from wasptui.core.convert.curl import import_curl
 from wasptui.core.errors import ParseError
+from wasptui.core.importers.curl import import_curl
 
 
 def step_of(command):

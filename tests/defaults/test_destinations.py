@@ -105,7 +105,9 @@ def test_production_whose_address_is_unknown_must_give_origins(project, server, 
 @pytest.mark.parametrize("proxy", ["", False])
 def test_an_empty_proxy_goes_directly(project, server, other_server, monkeypatch, proxy):
     monkeypatch.setenv("HTTP_PROXY", other_server.url)
-    monkeypatch.setattr("wasptui.core.http.urls.is_loopback", lambda _: False)  # loopback never takes a proxy
+    monkeypatch.setattr(
+        "wasptui.core.protocols.http.urls.is_loopback", lambda _: False
+    )  # loopback never takes a proxy
     project.configure(proxy=proxy)
     project.collection({})
     assert (cli("run").code, server.targets, other_server.requests) == (0, ["/"], [])

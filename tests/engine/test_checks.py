@@ -3,7 +3,7 @@ from support import Reply
 
 from wasptui.core import limits
 from wasptui.core.errors import ParseError
-from wasptui.core.language.checks import parse_check
+from wasptui.core.expressions.checks import parse_check
 
 BODY = """{"id": 9007199254740993, "p": 5.00, "one": 1, "code": "007", "a": [1], "nothing": null, "ok": true,
  "name": "Ada Lovelace", "none": [], "blank": "", "user": {"id": 7, "role": "admin"},

@@ -6,7 +6,7 @@ from support import Raw, Reply, refusing_url
 
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("wasptui.core.run.retrying.FIRST_BACK_OFF", 0)
+    monkeypatch.setattr("wasptui.core.protocols.http.retrying.FIRST_BACK_OFF", 0)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from support import Reply
 
 from wasptui.core.errors import ParseError
-from wasptui.core.language import paths
+from wasptui.core.expressions import paths
 
 DOCUMENT = {
     "items": [{"id": 8, "n": "a", "on": True}, {"id": 9, "n": "b'c", "on": 1}, {"id": "8", "n": "d"}],

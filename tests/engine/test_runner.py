@@ -7,9 +7,9 @@ from support import Drip, Hang, Reply
 from support.server import PATIENCE
 
 from wasptui.core.collection.loading import load_collection
-from wasptui.core.run.events import RunFinished
-from wasptui.core.run.runner import Job, Run, RunOptions
-from wasptui.core.run.session import Scope
+from wasptui.core.engine.events import RunFinished
+from wasptui.core.engine.scheduler import Job, Run, RunOptions
+from wasptui.core.engine.target import Scope
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import Reply
 
-from wasptui.core.language import template
+from wasptui.core.expressions import template
 
 
 @pytest.mark.parametrize(

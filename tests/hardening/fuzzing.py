@@ -10,15 +10,15 @@ from pathlib import Path
 
 from support.editing import COMMENTED, INLINE
 
+from wasptui.core.checking.checks import evaluate
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.source import Source
-from wasptui.core.convert.importing import import_text
 from wasptui.core.errors import LoadError, ParseError, StepError
-from wasptui.core.http import urls
-from wasptui.core.http.messages import Response
-from wasptui.core.language import checks, paths, template
+from wasptui.core.expressions import checks, paths, template
+from wasptui.core.importers.importing import import_text
+from wasptui.core.model.source import Source
+from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.http.messages import Response
 from wasptui.core.secrets.masker import Masker
-from wasptui.core.verdict.checking import evaluate
 
 PIECES = [
     *"\"'\\[]{}()<>$@?*.,:;=!&|^`%#+-/ \t\n\r\0\x1b09aeé名²٣\xa0\ufeff\u2028“",

@@ -7,9 +7,9 @@ import pytest
 from hardening.fuzzing import PARSERS, mutated
 
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError
-from wasptui.core.language import template
+from wasptui.core.expressions import template
+from wasptui.core.model.source import Source
 
 
 @pytest.mark.parametrize("name", PARSERS)

@@ -6,7 +6,7 @@ import re
 import pytest
 from support import Reply, cli, message, verdict
 
-from wasptui.core.verdict.trial import built_in_cases
+from wasptui.core.judge.judge_test import built_in_cases
 
 CASES = built_in_cases()
 

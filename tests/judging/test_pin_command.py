@@ -36,7 +36,7 @@ def test_a_pinned_step_needs_no_key_and_no_sdk(project, claude, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     ran = cli_process("run")
     assert (ran.code, "PINNED" in ran.out, len(claude.requests)) == (0, True, asked)
-    assert "wasptui.core.run.step" in ran.err
+    assert "wasptui.core.engine.step" in ran.err
     assert "anthropic" not in ran.err
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert cli("run").code == 0

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from wasptui.core.http.messages import Request, Response
+from wasptui.core.judge.pinning import Sample, objections_to
+from wasptui.core.protocols.http.messages import Request, Response
 from wasptui.core.secrets.masker import Masker
-from wasptui.core.verdict.pinning import Sample, objections_to
 
 CREATED = "the user was created"
 BODY = {

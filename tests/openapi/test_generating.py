@@ -4,8 +4,8 @@ import pytest
 from support import Reply, cli
 from support.specs import INTEGER, TEXT, document, in_path, operation, record, spec_of
 
-from wasptui.core.convert.openapi.coverage import measure
-from wasptui.core.convert.openapi.generating import generate
+from wasptui.core.openapi.coverage import measure
+from wasptui.core.openapi.generation.generating import generate
 
 BEARER = {"components": {"securitySchemes": {"b": {"type": "http", "scheme": "bearer"}}}}
 NOTE = record("text", text=TEXT)

@@ -3,8 +3,8 @@ import json
 import pytest
 from support.specs import document, operation
 
-from wasptui.core.convert.importing import looks_like_spec
 from wasptui.core.errors import LoadError, Problem
+from wasptui.core.importers.importing import looks_like_spec
 from wasptui.core.openapi.documents import parse_document
 from wasptui.core.openapi.spec import load_spec, parse_spec
 

@@ -7,10 +7,10 @@ import tomli_w
 
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.workspace import find_workspace
+from wasptui.core.engine.results import RunResult
+from wasptui.core.engine.scheduler import Job, Run
+from wasptui.core.engine.target import Session
 from wasptui.core.reports.records import run_record
-from wasptui.core.run.results import RunResult
-from wasptui.core.run.runner import Job, Run
-from wasptui.core.run.session import Session
 
 
 class Ran(NamedTuple):

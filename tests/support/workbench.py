@@ -11,7 +11,7 @@ from support.server import PATIENCE
 from wasptui.app import WasptuiApp
 from wasptui.core.collection.workspace import find_workspace
 from wasptui.keymap import load_preferences
-from wasptui.state.bench import Bench
+from wasptui.screens.state.workbench_state import WorkbenchState
 
 _MOST_FIELDS = 40
 
@@ -21,14 +21,14 @@ async def workbench(project, path="collections", *, size=(80, 24), env=None):
     """Leaving the block without quitting is like losing the connection: drafts stay behind."""
     path = project.root / path
     workspace = find_workspace(path)
-    app = WasptuiApp(Bench(path, workspace, workspace.environment(env)), load_preferences())
+    app = WasptuiApp(WorkbenchState(path, workspace, workspace.environment(env)), load_preferences())
     try:
         async with app.run_test(size=size) as pilot:
             ui = Driver(app, pilot)
-            await ui.until(lambda: app.bench.shelf.is_whole and ui.text.strip())
+            await ui.until(lambda: app.state.index.is_whole and ui.text.strip())
             yield ui
     finally:
-        app.bench.close()
+        app.state.close()
 
 
 class Driver:
@@ -108,7 +108,7 @@ class Driver:
     async def run(self, *keys):
         """Press keys that start a run, and wait for its end."""
         await self.press(*keys or "r")
-        await self.until(lambda: self.app.bench.run is None)
+        await self.until(lambda: self.app.state.run is None)
 
     async def point_at(self, text):
         """Move the cursor of the focused pane to the first row that holds this text."""

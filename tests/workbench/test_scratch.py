@@ -66,7 +66,7 @@ async def test_a_second_one_waits_in_its_prompt_for_the_first(project, server):
         await ui.sees("A run is under way", "Send /next")
         slow.release(Reply({}, 202))
         await ui.sees_row("/slow", "202")
-        await ui.until(lambda: ui.app.bench.run is None)
+        await ui.until(lambda: ui.app.state.run is None)
         await ui.run("enter")
     assert server.targets == ["/slow", "/next"]
 
@@ -79,15 +79,15 @@ async def test_undo_follows_the_scratch_request_before_the_file(project):
         await ui.sees("200 OK")
         await ui.press("c", "escape", "d")
         await ui.loses("SCRATCH")
-        sheet = ui.app.bench.sheet
+        opened = ui.app.state.opened
         await ui.press("u")
-        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 3)
+        assert (opened.scratch["check"], len(opened.step_states)) == (["status == 200"], 3)
         await ui.press("q")
         await ui.sees("Unsaved")
         await ui.press("escape", "u", "u", "u")
-        assert (sheet.scratch, len(sheet.slots)) == (None, 1)
+        assert (opened.scratch, len(opened.step_states)) == (None, 1)
         await ui.press("U", "U", "U")
-        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 3)
+        assert (opened.scratch["check"], len(opened.step_states)) == (["status == 200"], 3)
 
 
 async def test_quitting_asks_about_a_scratch_request_that_was_worked_on(project):
@@ -115,7 +115,7 @@ async def test_a_line_meant_for_another_tool_is_not_sent(project, server, line):
         await ui.press(":")
         await ui.answer(line)
         await ui.sees("edit")
-        assert (ui.app.bench.sheet.scratch, server.requests) == (None, [])
+        assert (ui.app.state.opened.scratch, server.requests) == (None, [])
 
 
 async def test_undo_brings_back_a_kept_step_whole_and_then_the_scratch_request(project):
@@ -129,11 +129,11 @@ async def test_undo_brings_back_a_kept_step_whole_and_then_the_scratch_request(p
         assert tomli.loads(path.read_text())["step"][1] == {"url": "/a", "check": ["status == 200"]}
         await ui.press("u")
         await ui.sees_row("/a", "SCRATCH")
-        sheet = ui.app.bench.sheet
-        assert (sheet.scratch["check"], len(sheet.slots)) == (["status == 200"], 2)
+        opened = ui.app.state.opened
+        assert (opened.scratch["check"], len(opened.step_states)) == (["status == 200"], 2)
         await ui.press("U")
         await ui.loses("SCRATCH")
-        assert not sheet.document.is_unsaved
+        assert not opened.document.is_unsaved
 
 
 async def test_one_undo_takes_back_the_base_url_that_keeping_added(project, server):
@@ -143,4 +143,4 @@ async def test_one_undo_takes_back_the_base_url_that_keeping_added(project, serv
         await ui.run(*f":{server.url}/a", "enter")
         await ui.press("+", "u")
         await ui.sees("SCRATCH")
-        assert not ui.app.bench.sheet.document.is_unsaved
+        assert not ui.app.state.opened.document.is_unsaved

@@ -20,13 +20,13 @@ SECRET = "p+ss:w%rd"
 CRASHING = """
 import os, sys
 from wasptui.cli import main
-from wasptui.screens.actions import moving
+from wasptui.screens.actions import navigation
 
 def zoom(ui):
     undeclared = os.environ["UNDECLARED"]
     raise RuntimeError("broke on " + os.environ["WORD"])
 
-zoom.__module__, moving.zoom = moving.__name__, zoom
+zoom.__module__, navigation.zoom = moving.__name__, zoom
 sys.exit(main([]))
 """
 

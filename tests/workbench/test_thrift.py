@@ -6,8 +6,8 @@ import pyte
 import pytest
 from rich.console import Console
 
+from wasptui.widgets.diff_renderer import DiffUpdate
 from wasptui.widgets.palette import THEMES, paint
-from wasptui.widgets.thrift import ThriftyUpdate
 
 CONSOLE = Console(force_terminal=True, color_system="256", no_color=False)
 WIDTH, HEIGHT = 30, 4
@@ -37,7 +37,7 @@ def test_changes_add_up_to_the_frame(theme):
         roles = chance.choices(["plain", "strong", "unknown", "chosen", "failed"], k=6)
         return paint(list(zip(words, roles, strict=True)), WIDTH, theme, chance.choice(["pane", "cursor"]))
 
-    update, output, frame = ThriftyUpdate(), "", [row() for _ in range(HEIGHT)]
+    update, output, frame = DiffUpdate(), "", [row() for _ in range(HEIGHT)]
     for _ in range(40):
         frame = [row() if chance.random() < 0.5 else each for each in frame]
         output += sent(update, frame)
@@ -46,7 +46,7 @@ def test_changes_add_up_to_the_frame(theme):
 
 
 def test_only_the_changed_cell_is_sent_until_the_screen_is_forgotten():
-    update = ThriftyUpdate()
+    update = DiffUpdate()
     before, after = ([paint([(text, "plain")], WIDTH, "terminal", "pane")] for text in ("step 1", "step 2"))
     sent(update, before)
     assert (sent(update, before), sent(update, after)) == ("", "\x1b[1;6H2")

@@ -10,9 +10,9 @@ from wasptui.agent.guidance import INSTRUCTIONS, format_reference
 from wasptui.agent.tool import TOOLS
 from wasptui.core import limits
 from wasptui.core.collection.workspace import JudgeConfig, Workspace
-from wasptui.core.run.session import Session
-from wasptui.core.verdict.claude import Claude
-from wasptui.core.verdict.model import ModelError
+from wasptui.core.engine.target import Session
+from wasptui.core.judge.claude import Claude
+from wasptui.core.judge.model import ModelError
 
 _TURN_SECONDS = 180
 _STYLE = "Work without asking questions. End with a short summary in plain text, for a terminal."

@@ -7,12 +7,12 @@ from typing import Any
 
 from wasptui.core.collection.discovery import Found, find_collections, toml_files
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.model import Collection
-from wasptui.core.collection.source import Source
 from wasptui.core.editing.literals import find_literals
 from wasptui.core.errors import LoadError, ParseError
+from wasptui.core.expressions import template
 from wasptui.core.files import read_text
-from wasptui.core.language import template
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Collection
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.names import SHORTEST_GUESS, USERINFO, is_credential_name

@@ -3,15 +3,15 @@
 from pydantic import BaseModel, Field
 
 from wasptui.agent import proposals
-from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.guidance import FORMAT_IN_BRIEF
 from wasptui.agent.results import Arguments, Paged, Result
 from wasptui.agent.tool import tool
 from wasptui.core import limits
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, WasptuiError
 from wasptui.core.files import BOM
+from wasptui.core.model.source import Source
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import MASK
 
@@ -34,21 +34,21 @@ class Collections(Result):
 
 
 @tool()
-def list_collections(desk: Desk, given: Paged) -> Collections:
+def list_collections(context: ToolContext, given: Paged) -> Collections:
     """List the workspace's test collections."""
     sound = [
         Listed(
-            id=desk.name_of(each.path),
+            id=context.name_of(each.path),
             name=each.name,
             steps=len(each.steps),
             tags=[*each.tags],
             confined=each.confined,
         )
-        for each in desk.found.collections
+        for each in context.found.collections
     ]
     broken = [
-        Listed(id=desk.name_of(path), error=desk.say(problems[0]))
-        for path, problems in desk.found.broken.items()
+        Listed(id=context.name_of(path), error=context.say(problems[0]))
+        for path, problems in context.found.broken.items()
     ]
     return Collections(collections=sound + broken)
 
@@ -64,10 +64,10 @@ class CollectionText(Result):
 
 
 @tool()
-def get_collection(desk: Desk, given: OneCollection) -> CollectionText:
+def get_collection(context: ToolContext, given: OneCollection) -> CollectionText:
     """Get a collection's TOML, with any credential masked."""
-    path = desk.path_of(given.collection)
-    return CollectionText(id=desk.name_of(path), content=desk.text_of(path).removeprefix(BOM))
+    path = context.path_of(given.collection)
+    return CollectionText(id=context.name_of(path), content=context.text_of(path).removeprefix(BOM))
 
 
 class ListedEnvironment(BaseModel):
@@ -86,12 +86,12 @@ class Environments(Result):
 
 
 @tool()
-def list_environments(desk: Desk, given: Paged) -> Environments:
+def list_environments(context: ToolContext, given: Paged) -> Environments:
     """List the environments, with the names of their variables and secrets. A secret's value is never shown."""
-    default = desk.workspace.environment().name
+    default = context.workspace.environment().name
     listed = []
-    for name, each in desk.workspace.environments.items():
-        desk.masker.learn(scanning.in_url(each.base_url or ""))
+    for name, each in context.workspace.environments.items():
+        context.masker.learn(scanning.in_url(each.base_url or ""))
         listed.append(
             ListedEnvironment(
                 env=name,
@@ -121,23 +121,25 @@ class Validated(Result):
 
 
 @tool()
-def validate(desk: Desk, given: ToValidate) -> Validated:
+def validate(context: ToolContext, given: ToValidate) -> Validated:
     """Find mistakes in collections, or in a draft, without sending anything."""
     if given.content is not None:
         try:
-            problems = desk.mistakes([desk.draft(desk.folder / "draft.toml", given.content)], given.env)
+            problems = context.mistakes(
+                [context.draft(context.folder / "draft.toml", given.content)], given.env
+            )
         except LoadError as error:
-            problems = [*map(desk.say, error.problems)]
+            problems = [*map(context.say, error.problems)]
     else:
-        found = desk.found
-        paths = desk.paths_of(given.collections or ())
+        found = context.found
+        paths = context.paths_of(given.collections or ())
         problems = [
-            desk.say(each)
+            context.say(each)
             for path, broken in found.broken.items()
             if path in paths or not paths
             for each in broken
         ]
-        problems += desk.mistakes(
+        problems += context.mistakes(
             (each for each in found.collections if each.path in paths or not paths), given.env
         )
     return Validated(valid=not problems, problems=problems)
@@ -158,13 +160,13 @@ class Created(Result):
 
 
 @tool("write")
-def create_collection(desk: Desk, given: ToCreate) -> Created:
+def create_collection(context: ToolContext, given: ToCreate) -> Created:
     """Add a new collection. It is validated first, since it cannot be changed afterwards, and it is confined:
     it reaches only the selected environment's origin, and sends secrets only as credentials."""
-    if mistakes := desk.mistakes([desk.draft(desk.new_path(given.name), given.content)], given.env):
+    if mistakes := context.mistakes([context.draft(context.new_path(given.name), given.content)], given.env):
         raise WasptuiError("nothing was written: " + "; ".join(mistakes[:10]))
-    (collection,) = desk.add_collections({given.name: given.content})
-    return Created(id=desk.name_of(collection.path), steps=len(collection.steps))
+    (collection,) = context.add_collections({given.name: given.content})
+    return Created(id=context.name_of(collection.path), steps=len(collection.steps))
 
 
 class ToPropose(Arguments):
@@ -185,30 +187,32 @@ class Proposed(Result):
 
 
 @tool("write")
-def propose_change(desk: Desk, given: ToPropose) -> Proposed:
+def propose_change(context: ToolContext, given: ToPropose) -> Proposed:
     """Propose new text for an existing collection. A person reviews the diff, and applies or rejects it."""
-    path = desk.path_of(given.collection)
-    before = desk.text_of(path)
-    after = _like(before, given.content.encode(errors="replace").decode(), desk)
+    path = context.path_of(given.collection)
+    before = context.text_of(path)
+    after = _like(before, given.content.encode(errors="replace").decode(), context)
     changed = parse_collection(Source(path, after))
     if after == before:
         raise WasptuiError("that is the text that the file already has")
-    if not changed.confined and any(each.confined and each.path == path for each in desk.found.collections):
+    if not changed.confined and any(
+        each.confined and each.path == path for each in context.found.collections
+    ):
         raise Refused("only a person takes `confined = true` out of a collection")
-    reason = desk.masker.mask(given.reason)
+    reason = context.masker.mask(given.reason)
     return Proposed(
         proposal=proposals.propose(
-            desk.workspace, desk.caller.name, desk.workspace.relative(path), reason, before, after
+            context.workspace, context.caller.name, context.workspace.relative(path), reason, before, after
         )
     )
 
 
-def _like(original: str, text: str, desk: Desk) -> str:
+def _like(original: str, text: str, context: ToolContext) -> str:
     """With the original's line endings and byte order mark, and its own lines in place of masked ones."""
     old, new = (each.removeprefix(BOM).replace("\r\n", "\n").split("\n") for each in (original, text))
     hidden: dict[str, list[str]] = {}
     for line in old:
-        hidden.setdefault(desk.masker.mask(line), []).append(line)
+        hidden.setdefault(context.masker.mask(line), []).append(line)
     for at, line in enumerate(new):
         if MASK in line:
             if not (alike := hidden.get(line)):

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ValidationError
 
 from wasptui.agent import audit, collection_tools, keys, run_tools, spec_tools  # noqa: F401 - they register tools
 from wasptui.agent.catalogue import Catalogue
-from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import Result, as_json, fitted
 from wasptui.agent.tool import TOOLS
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
 from wasptui.core.errors import LoadError, WasptuiError, suggest
-from wasptui.core.run.confinement import Confined
+from wasptui.core.policy.confinement import Confined
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
@@ -40,7 +40,7 @@ _NAMES = [
 ]
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
     outcome: str  # as in the audit log
     text: str
     data: dict[str, Any] | None = None  # None unless it is ok
@@ -64,25 +64,25 @@ class Gate:
         self.masker.add(os.environ.get(keys.KEY_VARIABLE))
         self._catalogue = Catalogue(_collections_folder(workspace, folder), self.masker)
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Reply:
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolReply:
         try:
-            desk = Desk(
+            context = ToolContext(
                 self._workspace,
                 self._catalogue,
                 keys.identify(self._workspace, self._granted),
                 self.masker,
                 self._notify,
             )
-            setup_error = self._refresh(desk)
+            setup_error = self._refresh(context)
             tool = name if name in TOOLS else shorten(self.masker.mask(name), 60)
             number = audit.begin(
-                self._workspace, self._front, desk.caller, tool, self.preview(arguments, 300)
+                self._workspace, self._front, context.caller, tool, self.preview(arguments, 300)
             )
         except WasptuiError as error:
-            return Reply("refused", f"Refused: {error}")
-        reply = Reply("cancelled", "")
+            return ToolReply("refused", f"Refused: {error}")
+        reply = ToolReply("cancelled", "")
         try:
-            reply = await self._answer(desk, name, arguments, setup_error)
+            reply = await self._answer(context, name, arguments, setup_error)
             return reply
         finally:
             with suppress(WasptuiError):  # it stays in the log as started
@@ -94,41 +94,43 @@ class Gate:
         guesses.learn(scanning.in_text(shown.replace('\\"', '"')))
         return guesses.mask(shown)
 
-    def _refresh(self, desk: Desk) -> LoadError | None:
+    def _refresh(self, context: ToolContext) -> LoadError | None:
         """Follow wasptui.toml and .env, and learn their secrets before anything is logged."""
         try:
-            desk.workspace = find_workspace(self._workspace.root)
-            if desk.workspace.has_file and not self._workspace.has_file:  # the keys may have moved beside it
-                self._workspace = desk.workspace
-                desk.caller = keys.identify(desk.workspace, self._granted)
-            desk.session()
+            context.workspace = find_workspace(self._workspace.root)
+            if (
+                context.workspace.has_file and not self._workspace.has_file
+            ):  # the keys may have moved beside it
+                self._workspace = context.workspace
+                context.caller = keys.identify(context.workspace, self._granted)
+            context.session()
         except LoadError as error:
             return error
         return None
 
     async def _answer(
-        self, desk: Desk, name: str, arguments: dict[str, Any], setup_error: LoadError | None
-    ) -> Reply:
+        self, context: ToolContext, name: str, arguments: dict[str, Any], setup_error: LoadError | None
+    ) -> ToolReply:
         try:
             if name not in TOOLS:
                 raise WasptuiError(f"there is no tool `{name}`{suggest(name, TOOLS)}")
             tool = TOOLS[name]
-            if tool.scope and tool.scope not in desk.caller.scopes:
-                raise Refused(f"{name} needs the `{tool.scope}` scope, and {desk.caller.why_not}")
+            if tool.scope and tool.scope not in context.caller.scopes:
+                raise Refused(f"{name} needs the `{tool.scope}` scope, and {context.caller.why_not}")
             if setup_error:
                 raise setup_error
             given = tool.arguments.model_validate(arguments)
             if inspect.iscoroutinefunction(tool.function):
-                await asyncio.to_thread(lambda: desk.found)  # other calls go on meanwhile
-                result: Result = await tool.function(desk, given)
+                await asyncio.to_thread(lambda: context.found)  # other calls go on meanwhile
+                result: Result = await tool.function(context, given)
             else:
-                result = await asyncio.to_thread(tool.function, desk, given)
+                result = await asyncio.to_thread(tool.function, context, given)
             data = fitted(result, self._masked(result), getattr(given, "offset", 0))
-            return Reply("ok", as_json(data), data, self.masker.mask(result.summary()))
+            return ToolReply("ok", as_json(data), data, self.masker.mask(result.summary()))
         except (Refused, Confined) as error:
             outcome, why = "refused", str(error)
         except LoadError as error:
-            outcome, why = "failed", "; ".join(map(desk.say, error.problems[:10]))
+            outcome, why = "failed", "; ".join(map(context.say, error.problems[:10]))
         except ValidationError as error:
             mistakes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
             takes = ", ".join(TOOLS[name].arguments.model_fields)
@@ -138,7 +140,7 @@ class Gate:
         except Exception as error:  # the server lives on, and no traceback carries a value out
             outcome, why = "failed", f"a bug in wasptui ({type(error).__name__})"
         why = shorten(self.masker.mask(why), 3000).encode(errors="backslashreplace").decode()
-        return Reply(outcome, f"{outcome.capitalize()}: {why}", None, why)
+        return ToolReply(outcome, f"{outcome.capitalize()}: {why}", None, why)
 
     def _masked(self, result: Result) -> dict[str, Any]:
         """Only the server's own data has its numbers masked; ours are counts, and must keep their type."""

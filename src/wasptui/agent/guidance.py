@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from wasptui.core.collection import format
-from wasptui.core.collection.shapes import Shape
-from wasptui.core.language.checks import SYMBOLS, TYPES, WORDS
+from wasptui.core.expressions.checks import SYMBOLS, TYPES, WORDS
+from wasptui.core.model.shapes import Shape
 
 INSTRUCTIONS = """\
 These tools read, add and run the API tests of one wasptui workspace. To fill gaps: explain_coverage, then \

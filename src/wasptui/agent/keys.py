@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from wasptui.agent.ledger import ledger
 from wasptui.core.collection.workspace import Workspace
+from wasptui.core.env_flags import is_forbidding
 from wasptui.core.errors import WasptuiError
-from wasptui.core.switches import is_forbidding
 
 SCOPES = ("run", "write")
 KEY_VARIABLE = "WASPTUI_AGENT_KEY"

@@ -12,7 +12,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from wasptui import __version__
-from wasptui.agent.gate import Gate, Reply
+from wasptui.agent.gate import Gate, ToolReply
 from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
 from wasptui.agent.tool import TOOLS
 
@@ -23,9 +23,9 @@ _JSON = "application/json"
 class _Handlers:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self._calls: set[asyncio.Task[Reply]] = set()
+        self._calls: set[asyncio.Task[ToolReply]] = set()
 
-    async def _call(self, name: str, arguments: dict[str, Any]) -> Reply:
+    async def _call(self, name: str, arguments: dict[str, Any]) -> ToolReply:
         """In a task of its own: the SDK cancels again at every await, which would cut a run's clean-up short."""
         task = asyncio.create_task(self._gate.call(name, arguments))
         self._calls.add(task)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from wasptui.agent.catalogue import learn_credentials
 from wasptui.agent.ledger import ledger
 from wasptui.core import limits
-from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import storable
 from wasptui.core.editing.document import ChangedOnDisk, Document, Version
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import WasptuiError
-from wasptui.core.run.session import Session
+from wasptui.core.model.source import Source
 from wasptui.core.secrets.masker import Masker
 
 

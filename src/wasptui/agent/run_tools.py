@@ -7,20 +7,20 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from wasptui.agent.desk import Desk, Refused
+from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import UNTRUSTED, Arguments, Paged, Result
 from wasptui.agent.tool import tool
 from wasptui.core import limits
-from wasptui.core.collection.model import Collection, Step
+from wasptui.core.engine.events import Event, StepProgressed
+from wasptui.core.engine.results import RunResult
+from wasptui.core.engine.scheduler import Job
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import LoadError, Problem, WasptuiError, suggest
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.store import History
-from wasptui.core.http.messages import UnreadableBody, header
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.protocols.http.messages import UnreadableBody, header
 from wasptui.core.reports.records import Record, run_record
-from wasptui.core.run.events import Event, StepProgressed
-from wasptui.core.run.results import RunResult
-from wasptui.core.run.runner import Job
-from wasptui.core.run.session import Session
 
 _ENV = "An environment's name; the default one if omitted."
 
@@ -60,10 +60,10 @@ class RunReport(Result):
         return f"run {self.run_id}: {self.steps_passed} passed, {self.steps_failed} failed{problems}"
 
 
-def _report(desk: Desk, record: Record) -> RunReport:
+def _report(context: ToolContext, record: Record) -> RunReport:
     steps = [
         StepOutcome(
-            collection=desk.name_of(desk.workspace.root / each["path"])
+            collection=context.name_of(context.workspace.root / each["path"])
             + (f" [row {each['row']}]" if each["row"] else ""),
             request=f"{step['method']} {step['url']}",
             errors=step["errors"] or [step["skipped"]] * bool(step["skipped"]),
@@ -82,20 +82,22 @@ def _report(desk: Desk, record: Record) -> RunReport:
 
 
 async def _run(
-    desk: Desk, session: Session, jobs: Sequence[Job], broken: Mapping[Path, tuple[Problem, ...]]
+    context: ToolContext, session: Session, jobs: Sequence[Job], broken: Mapping[Path, tuple[Problem, ...]]
 ) -> RunResult:
     def listen(event: Event) -> None:
         if isinstance(event, StepProgressed) and event.phase == "logging in":
-            desk.notify(str(event.result.notice))
+            context.notify(str(event.result.notice))
 
     if refusal := session.lock.refusal_of_everything:
         raise Refused(refusal)
-    run = RecordedRun(session, jobs, listen, broken=broken, source=f"agent {desk.caller.name}")
+    run = RecordedRun(session, jobs, listen, broken=broken, source=f"agent {context.caller.name}")
     try:
         async with asyncio.timeout(limits.AGENT_RUN_SECONDS):
             await run.execute()
     except TimeoutError:
-        run.result.broken[desk.folder] = (Problem(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s"),)
+        run.result.broken[context.folder] = (
+            Problem(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s"),
+        )
     finally:
         await session.close()
     if locked := next((step for step in run.result.steps() if step.locked), None):
@@ -110,15 +112,15 @@ class ToRun(Arguments):
 
 
 @tool("run")
-async def run_tests(desk: Desk, given: ToRun) -> RunReport:
+async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
     """Run collections and report each step. Production is refused unless both this call and the server allow it."""
-    session, found = desk.session(given.env, given.allow_production), desk.found
-    paths = None if given.collections is None else desk.paths_of(given.collections)
+    session, found = context.session(given.env, given.allow_production), context.found
+    paths = None if given.collections is None else context.paths_of(given.collections)
     jobs = [Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)]
     broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
     if not (jobs or broken):
         raise WasptuiError("there is nothing to run")
-    return _report(desk, run_record(await _run(desk, session, jobs, broken), desk.masker))
+    return _report(context, run_record(await _run(context, session, jobs, broken), context.masker))
 
 
 class ToCall(Arguments):
@@ -159,15 +161,15 @@ def _step(collection: Collection, wanted: int | str) -> Step:
 
 
 @tool("run")
-async def call_api(desk: Desk, given: ToCall) -> Called:
+async def call_api(context: ToolContext, given: ToCall) -> Called:
     """Send one step that is already in a collection, and get its response. Earlier steps that extract the
     variables it uses are sent first."""
-    session, collection = desk.session(given.env), desk.collection(given.collection)
+    session, collection = context.session(given.env), context.collection(given.collection)
     step = _step(collection, given.step)
     earlier = session.usage(collection, session.expected_scope(collection)).producers(
         step, collection.steps[: step.index]
     )
-    run = await _run(desk, session, [Job(collection, (*earlier, step))], {})
+    run = await _run(context, session, [Job(collection, (*earlier, step))], {})
     outcome = next((each for each in run.collections if each.collection is collection), None)
     if outcome is None:
         raise LoadError(*(problem for problems in run.broken.values() for problem in problems))
@@ -182,7 +184,7 @@ async def call_api(desk: Desk, given: ToCall) -> Called:
         return called
     called.statusCode, called.statusText = response.status, response.reason
     called.headers = {
-        desk.masker.mask(name).lower(): desk.masker.mask(header(response.headers, name) or "", name)
+        context.masker.mask(name).lower(): context.masker.mask(header(response.headers, name) or "", name)
         for name, _ in response.headers
     }
     try:
@@ -190,7 +192,7 @@ async def call_api(desk: Desk, given: ToCall) -> Called:
     except UnreadableBody:
         called.data = None
     if called.data is None:
-        text = desk.masker.excerpt(response.text, limits.RECORDED_BODY_CHARACTERS)
+        text = context.masker.excerpt(response.text, limits.RECORDED_BODY_CHARACTERS)
         called.data = f"({len(response.content)} bytes of binary data)" if response.is_binary else text
     return called
 
@@ -205,9 +207,11 @@ class Runs(Result):
 
 
 @tool()
-def list_runs(desk: Desk, given: ToList) -> Runs:
+def list_runs(context: ToolContext, given: ToList) -> Runs:
     """List past runs, newest first."""
-    return Runs(runs=[run._asdict() for run in History(desk.workspace).runs(limits.HISTORY_RUNS, given.env)])
+    return Runs(
+        runs=[run._asdict() for run in History(context.workspace).runs(limits.HISTORY_RUNS, given.env)]
+    )
 
 
 class ToGet(Paged):
@@ -230,20 +234,20 @@ class PastBody(PastRun):
 
 
 @tool()
-def get_run(desk: Desk, given: ToGet) -> PastRun:
+def get_run(context: ToolContext, given: ToGet) -> PastRun:
     """Get a past run's steps and errors, or the response body of one of its steps."""
-    record = History(desk.workspace).report(given.run_id)
+    record = History(context.workspace).report(given.run_id)
     if record is None:
         raise WasptuiError(
             "there is no such run; list_runs has them" if given.run_id else "nothing has run yet"
         )
-    report = _report(desk, record).model_dump()
+    report = _report(context, record).model_dump()
     if given.step is None:
         return PastRun(**report)
     for each in record["collections"]:
         is_meant = given.collection in (
             None,
-            desk.name_of(desk.workspace.root / each["path"]),
+            context.name_of(context.workspace.root / each["path"]),
             each["path"],
             each["name"],
         )

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from wasptui.agent.desk import Desk
+from wasptui.agent.context import ToolContext
 from wasptui.agent.results import Arguments, Paged, Result
 from wasptui.agent.tool import tool
 from wasptui.core import limits, values
-from wasptui.core.convert.drafts import Imported
-from wasptui.core.convert.openapi.coverage import Coverage, measure
-from wasptui.core.convert.openapi.examples import Examples
-from wasptui.core.convert.openapi.generating import TAG, generate
-from wasptui.core.convert.openapi.importing import collections_of
-from wasptui.core.convert.openapi.requests import body_of
-from wasptui.core.convert.writing import is_sound, placed_texts
 from wasptui.core.errors import WasptuiError
 from wasptui.core.files import read_text
+from wasptui.core.importers.drafts import Imported
+from wasptui.core.importers.writing import is_sound, placed_texts
+from wasptui.core.openapi.coverage import Coverage, measure
+from wasptui.core.openapi.generation.examples import Examples
+from wasptui.core.openapi.generation.generating import TAG, generate
+from wasptui.core.openapi.generation.importing import collections_of
+from wasptui.core.openapi.generation.requests import body_of
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import Operation, Spec, load_spec, parse_spec, require_operations
 
@@ -36,14 +36,14 @@ class AboutSpecPaged(AboutSpec, Paged):
     pass
 
 
-def _spec(desk: Desk, name: str | None) -> Spec:
-    path = desk.workspace.root / name if name else desk.workspace.openapi
+def _spec(context: ToolContext, name: str | None) -> Spec:
+    path = context.workspace.root / name if name else context.workspace.openapi
     if path is None:
         raise WasptuiError("give `spec`, since wasptui.toml names none")
 
     def read(file: Path) -> str:
-        is_the_users_choice = file == desk.workspace.openapi
-        return read_text(file if is_the_users_choice else desk.readable(file))
+        is_the_users_choice = file == context.workspace.openapi
+        return read_text(file if is_the_users_choice else context.readable(file))
 
     return require_operations(load_spec(path, read))
 
@@ -58,11 +58,11 @@ def _matching(spec: Spec, words: str) -> list[Operation]:
     return found
 
 
-def _coverage(desk: Desk, given: AboutSpec) -> tuple[Coverage, list[str]]:
+def _coverage(context: ToolContext, given: AboutSpec) -> tuple[Coverage, list[str]]:
     """With the problems that make it uncertain."""
-    coverage = measure(_spec(desk, given.spec), desk.found.collections, desk.session(given.env))
-    problems = (*coverage.problems, *(each[0] for each in desk.found.broken.values()))
-    return coverage, [*map(desk.say, problems)]
+    coverage = measure(_spec(context, given.spec), context.found.collections, context.session(given.env))
+    problems = (*coverage.problems, *(each[0] for each in context.found.broken.values()))
+    return coverage, [*map(context.say, problems)]
 
 
 class Endpoint(BaseModel):
@@ -81,9 +81,9 @@ class Endpoints(Result):
 
 
 @tool()
-def list_endpoints(desk: Desk, given: AboutSpecPaged) -> Endpoints:
+def list_endpoints(context: ToolContext, given: AboutSpecPaged) -> Endpoints:
     """List the operations of an OpenAPI spec. With a filter, each has an example of its request body."""
-    spec = _spec(desk, given.spec)
+    spec = _spec(context, given.spec)
     examples = Examples(spec)
 
     def example_body(operation: Operation) -> str | None:
@@ -127,9 +127,9 @@ class Explained(Result):
 
 
 @tool()
-def explain_coverage(desk: Desk, given: AboutSpecPaged) -> Explained:
+def explain_coverage(context: ToolContext, given: AboutSpecPaged) -> Explained:
     """Say which operations and documented statuses are untested, and why."""
-    coverage, problems = _coverage(desk, given)
+    coverage, problems = _coverage(context, given)
     chosen = set(_matching(coverage.spec, given.filter))
     operations = [
         Covered(
@@ -159,15 +159,15 @@ class Added(Result):
         return f"created {len(self.created)} collections, with {self.steps} steps"
 
 
-def _add(desk: Desk, imported: Imported, out: Path, env: str | None) -> Added:
+def _add(context: ToolContext, imported: Imported, out: Path, env: str | None) -> Added:
     """Only the collections: an agent adds no environment and no secret."""
-    left_out, environment = imported.left_out, desk.workspace.environment(env)
+    left_out, environment = imported.left_out, context.workspace.environment(env)
     for draft in imported.collections:
         draft.steps = [step for step in draft.steps if is_sound(step, left_out)]
     texts = placed_texts([draft for draft in imported.collections if draft.steps], out, ())
-    added = desk.add_collections({desk.name_of(path): text for path, text in texts.items()})
+    added = context.add_collections({context.name_of(path): text for path, text in texts.items()})
     return Added(
-        created=[desk.name_of(each.path) for each in added],
+        created=[context.name_of(each.path) for each in added],
         steps=sum(len(each.steps) for each in added),
         skipped=sum(bool(step.skip) for each in added for step in each.steps),
         variables_to_define=[
@@ -177,8 +177,8 @@ def _add(desk: Desk, imported: Imported, out: Path, env: str | None) -> Added:
     )
 
 
-def _folder(desk: Desk, name: str) -> Path:
-    return desk.new_path(f"{name.rstrip('/')}/any").parent
+def _folder(context: ToolContext, name: str) -> Path:
+    return context.new_path(f"{name.rstrip('/')}/any").parent
 
 
 class ToGenerate(AboutSpec):
@@ -186,16 +186,19 @@ class ToGenerate(AboutSpec):
 
 
 @tool("write")
-def generate_tests(desk: Desk, given: ToGenerate) -> Added:
+def generate_tests(context: ToolContext, given: ToGenerate) -> Added:
     """Write exactly the tests that are missing, as new collections: success cases, create-read-update-delete
     flows, missing fields, boundary values, unknown ids and missing credentials.
     What is not known to be safe has `skip`."""
-    out = _folder(desk, given.folder)
-    coverage, problems = _coverage(desk, given)
+    out = _folder(context, given.folder)
+    coverage, problems = _coverage(context, given)
     if problems:
         raise WasptuiError(f"what is missing is unknown until this is mended: {problems[0]}")
     return _add(
-        desk, generate(coverage.spec, coverage, _matching(coverage.spec, given.filter), out), out, given.env
+        context,
+        generate(coverage.spec, coverage, _matching(coverage.spec, given.filter), out),
+        out,
+        given.env,
     )
 
 
@@ -210,8 +213,8 @@ class ToImport(Arguments):
 
 
 @tool("write")
-def import_spec(desk: Desk, given: ToImport) -> Added:
+def import_spec(context: ToolContext, given: ToImport) -> Added:
     """Add one step for each operation of an OpenAPI spec, as new collections. The spec's servers are not used."""
-    out = _folder(desk, given.folder)
-    spec = _spec(desk, given.spec) if given.content is None else parse_spec(given.content)
-    return _add(desk, collections_of(spec), out, None)
+    out = _folder(context, given.folder)
+    spec = _spec(context, given.spec) if given.content is None else parse_spec(given.content)
+    return _add(context, collections_of(spec), out, None)

@@ -6,10 +6,10 @@ from time import monotonic
 
 from wasptui.cli.output import Output
 from wasptui.core import text
+from wasptui.core.engine.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
+from wasptui.core.engine.results import MARKS, CollectionResult, RunResult, StepResult
 from wasptui.core.history.summaries import step_rows
 from wasptui.core.reports.records import judge_record, step_record
-from wasptui.core.run.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
-from wasptui.core.run.results import MARKS, CollectionResult, RunResult, StepResult
 from wasptui.core.secrets.masker import Masker
 
 _ERASE_LINE = "\r\x1b[K"

@@ -7,9 +7,9 @@ from pathlib import Path
 from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import find_workspace
-from wasptui.core.convert.openapi.coverage import Coverage, measure
-from wasptui.core.convert.openapi.listing import operation_rows, stray_row
 from wasptui.core.errors import LoadError, Problem
+from wasptui.core.openapi.coverage import Coverage, measure
+from wasptui.core.openapi.coverage_rows import operation_rows, stray_row
 from wasptui.core.openapi.spec import Spec, load_spec, require_operations
 from wasptui.core.reports import json_report
 

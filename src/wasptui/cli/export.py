@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
-from wasptui.core.collection.model import Collection, Step
-from wasptui.core.convert.exporting import Export
 from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.exporters.curl_script import Export
+from wasptui.core.model.steps import Collection, Step
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from time import perf_counter
 from wasptui.cli import selection
 from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import Environment, find_workspace
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.run.session import Session
+from wasptui.core.judge.judge_test import Case, Tried, built_in_cases, try_case
+from wasptui.core.judge.model import Model
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count, duration, shorten
-from wasptui.core.verdict.model import Model
-from wasptui.core.verdict.trial import Case, Tried, built_in_cases, try_case
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,18 +7,18 @@ import sys
 from wasptui.cli import selection
 from wasptui.cli.console import Console
 from wasptui.cli.output import Output
-from wasptui.core.collection.model import Collection, Step
 from wasptui.core.editing.changes import Table, change_step
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.pins import pinned_table
+from wasptui.core.engine.results import RunResult
+from wasptui.core.engine.scheduler import Job
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import WasptuiError
 from wasptui.core.history.recording import RecordedRun
-from wasptui.core.run.results import RunResult
-from wasptui.core.run.runner import Job
-from wasptui.core.run.session import Session
+from wasptui.core.judge.model import ModelError
+from wasptui.core.model.steps import Collection, Step
 from wasptui.core.text import count, display_path
-from wasptui.core.verdict.model import ModelError
 
 Outcomes = dict[tuple[Collection, Step], Table | WasptuiError]
 

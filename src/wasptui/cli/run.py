@@ -13,16 +13,16 @@ from wasptui.cli import selection
 from wasptui.cli.console import Console
 from wasptui.cli.output import Output, print_error
 from wasptui.core.collection.discovery import Found
-from wasptui.core.collection.model import Collection
+from wasptui.core.engine.results import RunResult
+from wasptui.core.engine.scheduler import JUDGE_MODES, Job, RunOptions
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import is_stream, write_output
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.history.store import History
+from wasptui.core.model.steps import Collection
 from wasptui.core.reports.records import Record, run_record
-from wasptui.core.run.results import RunResult
-from wasptui.core.run.runner import JUDGE_MODES, Job, RunOptions
-from wasptui.core.run.session import Session
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.signals import on_stop_signal
 

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import sys
 from dataclasses import astuple
 from pathlib import Path
@@ -16,9 +15,9 @@ from wasptui.core.collection.workspace import (
     default_collections_folder,
     find_workspace,
 )
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import LoadError, ParseError, Problem, suggest
-from wasptui.core.language import template
-from wasptui.core.run.session import Session
+from wasptui.core.expressions import template
 from wasptui.core.text import display_path
 
 
@@ -77,7 +76,7 @@ def _base_url(text: str) -> str:
 
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
-    if not equals or not re.fullmatch(template.NAME, name):
+    if not equals or not template.is_name(name):
         raise argparse.ArgumentTypeError("must look like name=value")  # not quoted: it may be a secret
     return name, value
 
@@ -143,7 +142,7 @@ def refuse_unused_variables(workspace: Workspace, found: Found, options: argpars
     if not options.var:
         return
     used = set(
-        template.names((options.base_url, [astuple(each) for each in workspace.environments.values()]))
+        template.variables((options.base_url, [astuple(each) for each in workspace.environments.values()]))
     )
     used = used.union(*(each.used_names for each in found.collections))
     if (

@@ -12,9 +12,9 @@ from wasptui.cli.links import add_shared_options, collection_files
 from wasptui.cli.output import Output, Piece
 from wasptui.core import text
 from wasptui.core.collection.workspace import default_collections_folder
+from wasptui.core.engine.results import MARKS
 from wasptui.core.history.summaries import local_time
 from wasptui.core.reports.records import Record, problem_text
-from wasptui.core.run.results import MARKS
 from wasptui.server.links import DEFAULT_PORT, Links
 from wasptui.server.runs import HOW_TO_OPEN, Runs, Target
 lazy from wasptui.server.listening import listen, serve

@@ -5,7 +5,7 @@ import sys
 
 from wasptui.cli import selection
 from wasptui.cli.output import Output
-from wasptui.core.run.validation import find_mistakes
+from wasptui.core.engine.validation import find_mistakes
 from wasptui.core.text import count
 
 

@@ -14,7 +14,7 @@ NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Spelled(float):
+class ExactFloat(float):
     """A number that `float` would print with other digits, such as 5.00."""
 
     __slots__ = ("text",)
@@ -36,7 +36,7 @@ class HiddenText(str):
     __slots__ = ()
 
 
-class Repeating(dict[str, Any]):
+class DuplicateKeyDict(dict[str, Any]):
     """An object that names a member twice. The last one wins; `members` has them all."""
 
     members: list[tuple[str, Any]]
@@ -46,7 +46,7 @@ def parse_float(text: str) -> float:
     number = float(text)
     if repr(number) == text or not NUMBER.fullmatch(text):
         return number
-    spelled = Spelled(text)
+    spelled = ExactFloat(text)
     spelled.text = text
     return spelled
 
@@ -55,7 +55,7 @@ def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     plain = dict(pairs)
     if len(plain) == len(pairs):
         return plain
-    repeating = Repeating(pairs)
+    repeating = DuplicateKeyDict(pairs)
     repeating.members = pairs
     return repeating
 
@@ -93,7 +93,7 @@ def is_deeper(value: Any, depth: int) -> bool:
 
 
 def members(value: dict[str, Any]) -> Iterable[tuple[str, Any]]:
-    return value.members if isinstance(value, Repeating) else value.items()
+    return value.members if isinstance(value, DuplicateKeyDict) else value.items()
 
 
 def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Iterator[str]:
@@ -107,7 +107,7 @@ def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Itera
     while True:
         is_first = bool(value) and isinstance(value, dict | list)
         if not is_first:
-            yield repr(value) if isinstance(value, Spelled) else _quote(value)
+            yield repr(value) if isinstance(value, ExactFloat) else _quote(value)
         elif isinstance(value, dict):
             open_containers.append((iter(members(value)), "}"))
             yield "{"

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from wasptui.core.run.results import MARKS
-from wasptui.state.background import Background
-from wasptui.state.sheet import Slot
-from wasptui.views.checks import ChecksView
-from wasptui.views.common import paragraph, problem_rows
-from wasptui.views.request import learn_literals, sent_page, written_page
-from wasptui.views.response import Page, body_of, response_page
-from wasptui.views.welcome import welcome_rows
+from wasptui.core.engine.results import MARKS
+from wasptui.screens.state.background import Background
+from wasptui.screens.state.open_collection import StepState
+from wasptui.screens.views.checks import ChecksView
+from wasptui.screens.views.common import paragraph, problem_rows
+from wasptui.screens.views.request import learn_literals, sent_page, written_page
+from wasptui.screens.views.response import Page, body_of, response_page
+from wasptui.screens.views.welcome import welcome_rows
 from wasptui.widgets.rows import Position, line
 
 if TYPE_CHECKING:
@@ -31,36 +31,36 @@ class Details:
         self._searches: Background[list[Position]] = Background(ui.wake)
         self._shown: tuple[object, Page] = None, Page([])
         self._searched: object = None
-        self._slot: Slot | None = None
+        self._step_state: StepState | None = None
 
     @property
     def is_busy(self) -> bool:
         return self._searches.is_busy or any(each.is_busy for each in self._pages.values())
 
     def draw(self, tab: str, width: int) -> None:
-        ui, sheet = self._ui, self._ui.sheet
-        outline, slot = ui.panes.detail, sheet.slot
-        if slot is not self._slot:
-            self._slot, self.path_filter, self.search = slot, "", ""
+        ui, opened = self._ui, self._ui.opened
+        outline, step_state = ui.panes.detail, opened.step_state
+        if step_state is not self._step_state:
+            self._step_state, self.path_filter, self.search = step_state, "", ""
         outline.highlight = self.search if tab == "response" else ""
-        if slot is None:
-            problems = sheet.document.version.problems
-            is_first = sheet is ui.bench.blank
+        if step_state is None:
+            problems = opened.document.version.problems
+            is_first = opened is ui.state.blank
             outline.show(
-                problem_rows(problems, width, ui.bench.masker) or welcome_rows(ui.keymap.label, is_first),
-                sheet,
+                problem_rows(problems, width, ui.state.masker) or welcome_rows(ui.keymap.label, is_first),
+                opened,
             )
             return
-        content = slot, tab, self.path_filter
-        key, build = self._recipe(slot, tab, width)
+        content = step_state, tab, self.path_filter
+        key, build = self._recipe(step_state, tab, width)
         page = self._pages.setdefault(tab, Background(ui.wake)).get(key, build)
         if page is None:
             page = (
                 self._shown[1]
-                if self._shown[0] == (content, slot.result)
+                if self._shown[0] == (content, step_state.result)
                 else Page([line("Reading…", "dim")])
             )
-        self._shown = (content, slot.result), page
+        self._shown = (content, step_state.result), page
         self._searched = self._searched if outline.highlight else None
         outline.show(page.nodes, content, self._new_match(page) if outline.highlight else None)
 
@@ -73,7 +73,7 @@ class Details:
                 f"{bisect_right(self.matches, outline.cursor)}/{total}" if self.matches else "no match"
             )
         path = getattr(outline.node.subject, "path", "") if outline.is_active else ""
-        return self._ui.bench.masker.mask("  ".join(filter(None, [path or self.path_filter, *parts])))
+        return self._ui.state.masker.mask("  ".join(filter(None, [path or self.path_filter, *parts])))
 
     @property
     def search(self) -> str:
@@ -95,21 +95,27 @@ class Details:
         self._searched = wanted
         return self.matches[0] if self.matches else None
 
-    def _recipe(self, slot: Slot, tab: str, width: int) -> tuple[object, Callable[[], Page]]:
-        bench, sheet = self._ui.bench, self._ui.sheet
-        collection, step, result, state, masker = (
-            sheet.collection,
-            slot.step,
-            slot.result,
-            slot.state,
-            bench.masker,
+    def _recipe(self, step_state: StepState, tab: str, width: int) -> tuple[object, Callable[[], Page]]:
+        state, opened = self._ui.state, self._ui.opened
+        collection, step, result, status, masker = (
+            opened.collection,
+            step_state.step,
+            step_state.result,
+            step_state.status,
+            state.masker,
         )
         assert collection
-        is_stale, path_filter, variables = sheet.is_stale(slot), self.path_filter, bench.variables(sheet)
-        unknown = [] if sheet.is_scratch(slot) else bench.analysis(collection).unknown.get(step.index, [])
-        sends_otherwise = sheet.would_send_otherwise(slot)
+        is_stale, path_filter, variables = (
+            opened.is_stale(step_state),
+            self.path_filter,
+            state.variables(opened),
+        )
+        unknown = (
+            [] if opened.is_scratch(step_state) else state.analysis(collection).unknown.get(step.index, [])
+        )
+        sends_otherwise = opened.would_send_otherwise(step_state)
         send = self._ui.keymap.label("send_step")
-        learn_literals(collection, step, bench.session.masker)
+        learn_literals(collection, step, state.session.masker)
 
         def build() -> Page:
             notice = (
@@ -125,18 +131,18 @@ class Details:
                     return sent_page(result, width, masker)
                 return written_page(collection, step, unknown, width, masker)
             if tab == "checks":
-                view = ChecksView(width, masker, bench.session.attachments(collection))
+                view = ChecksView(width, masker, state.session.attachments(collection))
                 if result and not is_stale:
-                    rows = view.of_result(collection, result, state in MARKS)
+                    rows = view.of_result(collection, result, status in MARKS)
                     body = body_of(result.response, width, masker) if result.response else None
                     return Page([*rows, line()] if rows else [], body)
                 rows = view.of_draft(step, result.response if result else None, variables)
                 return Page(
-                    notice + rows or [line("Cancelled" if state == "cancelled" else "No checks yet.", "dim")]
+                    notice + rows or [line("Cancelled" if status == "cancelled" else "No checks yet.", "dim")]
                 )
             if result is None:
                 return Page(
-                    [line(f"Not sent yet; {send} sends it." if not state else state.capitalize(), "dim")]
+                    [line(f"Not sent yet; {send} sends it." if not status else status.capitalize(), "dim")]
                 )
             return response_page(result, sends_otherwise, path_filter, variables, width, masker)
 
@@ -144,7 +150,7 @@ class Details:
         return (
             step,
             result,
-            state,
+            status,
             attempts,
             is_stale,
             path_filter,

@@ -10,7 +10,7 @@ from wasptui.core.errors import WasptuiError
 from wasptui.keymap import key_name
 from wasptui.screens.dialog import Dialog, Hint
 from wasptui.screens.typing_aid import TypingAid
-from wasptui.views.fuzzy import ranked
+from wasptui.screens.views.fuzzy import ranked
 from wasptui.widgets.field import Field
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Lazy, Node, Piece, Row, line, spread, width_of
@@ -207,7 +207,7 @@ class Wait(Dialog):
 
     async def open(self, ui: Workbench) -> None:
         await super().open(ui)
-        self._future = ui.bench.engine.submit(self._work)
+        self._future = ui.state.engine.submit(self._work)
         self._future.add_done_callback(lambda _: ui.from_any_thread(self._arrived))
 
     async def _arrived(self) -> None:

@@ -11,10 +11,10 @@ from wasptui.core.editing.forms import HEAD_FORM, STEP_FORM
 from wasptui.core.errors import WasptuiError
 from wasptui.screens.dialog import Dialog, Flow, Hint
 from wasptui.screens.dialogs import Choice
+from wasptui.screens.state.background import Background
+from wasptui.screens.state.open_collection import StepState
 from wasptui.screens.typing_aid import TypingAid
-from wasptui.state.background import Background
-from wasptui.state.sheet import Slot
-from wasptui.views.preview import Preview, preview
+from wasptui.screens.views.preview import Preview, preview
 from wasptui.widgets.bar import Bar
 from wasptui.widgets.field import Field
 from wasptui.widgets.outline import Outline
@@ -42,14 +42,14 @@ class Editor(Dialog):
         self._is_discarded = False
 
     @property
-    def _slot(self) -> Slot | None:
-        return None if self._index is None or self._is_new else self.ui.sheet.slots[self._index]
+    def _step_state(self) -> StepState | None:
+        return None if self._index is None or self._is_new else self.ui.opened.step_states[self._index]
 
     @property
     def _table(self) -> dict[str, Any]:
         if self._index is None:
-            return self.ui.sheet.without_scratch.written
-        return self._slot.step.written if self._slot else {"url": ""}
+            return self.ui.opened.without_scratch.written
+        return self._step_state.step.written if self._step_state else {"url": ""}
 
     @property
     def _texts(self) -> dict[str, str]:
@@ -63,7 +63,7 @@ class Editor(Dialog):
 
     async def open(self, ui: Workbench) -> None:
         await super().open(ui)
-        is_scratch = self._slot is not None and ui.sheet.is_scratch(self._slot)
+        is_scratch = self._step_state is not None and ui.opened.is_scratch(self._step_state)
         self._aid = TypingAid(ui, None if is_scratch or self._index is None else self._index)
         self._previews: Background[Preview] = Background(ui.wake)
         self._errors: dict[str, str] = {}
@@ -92,9 +92,9 @@ class Editor(Dialog):
 
     async def resume(self) -> None:
         """A save may have rewritten the step, or put the file on disk in its place."""
-        sheet = self.ui.sheet
-        is_gone = self._index is not None and self._index >= len(sheet.slots) + self._is_new
-        if self._is_discarded or is_gone or sheet.collection is None:
+        opened = self.ui.opened
+        is_gone = self._index is not None and self._index >= len(opened.step_states) + self._is_new
+        if self._is_discarded or is_gone or opened.collection is None:
             await self.ui.abandon()
             return
         fresh = self._form.show(self._table)
@@ -144,19 +144,19 @@ class Editor(Dialog):
 
     def _apply(self) -> dict[str, str]:
         """Put every sound field into the document. Gives the errors of the others."""
-        sheet, texts = self.ui.sheet, self._texts
+        opened, texts = self.ui.opened, self._texts
         table, errors = self._form.read(self._table, texts)
         if self._is_new and not table["url"]:
             errors = {"Request": "a step needs a path or a URL, such as GET /users"} | errors
         elif repr(table) != repr(self._table):
             try:
                 if self._index is None:
-                    sheet.change(changes.change_head(sheet.without_scratch, table))
-                elif self._slot:
-                    sheet.set_step(self._slot, table)
+                    opened.change(changes.change_head(opened.without_scratch, table))
+                elif self._step_state:
+                    opened.set_step(self._step_state, table)
                 else:
-                    sheet.change(changes.insert_step(sheet.without_scratch, self._index, table))
-                    sheet.cursor, self._is_new = self._index, False
+                    opened.change(changes.insert_step(opened.without_scratch, self._index, table))
+                    opened.cursor, self._is_new = self._index, False
             except WasptuiError as error:
                 errors = {self._label: str(error)} | errors
             self._shown = self._form.show(self._table)
@@ -189,17 +189,17 @@ class Editor(Dialog):
         )
 
     def draw(self) -> None:
-        ui, texts, current, slot = self.ui, self._texts, self._label, self._slot
+        ui, texts, current, step_state = self.ui, self._texts, self._label, self._step_state
         is_mocking = any(text for label, text in texts.items() if label.startswith("Mock"))
         for label, row in self._rows.items():
             row.display = not label.startswith("Mock ") or is_mocking or label == current
-        table, width, masker = self._table, ui.panes.cover_width, ui.bench.masker
-        result, variables = slot.result if slot else None, ui.bench.variables(ui.sheet)
-        state = slot.state if slot else ""
-        attachments = ui.bench.session.attachments(ui.sheet.without_scratch)
+        table, width, masker = self._table, ui.panes.cover_width, ui.state.masker
+        result, variables = step_state.result if step_state else None, ui.state.variables(ui.opened)
+        status = step_state.status if step_state else ""
+        attachments = ui.state.session.attachments(ui.opened.without_scratch)
         shown = self._previews.get(
-            (texts, result, state, width, len(masker)),
-            lambda: preview(self._form, table, texts, result, state, variables, width, masker, attachments),
+            (texts, result, status, width, len(masker)),
+            lambda: preview(self._form, table, texts, result, status, variables, width, masker, attachments),
         )
         if shown:
             self._errors = shown.errors
@@ -223,7 +223,7 @@ class Editor(Dialog):
     def _name(self) -> str:
         if self._index is None:
             return "Collection"
-        if self._slot and self.ui.sheet.is_scratch(self._slot):
+        if self._step_state and self.ui.opened.is_scratch(self._step_state):
             return "Scratch request"
         return f"{'New step' if self._is_new else 'Step'} {self._index + 1}"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wasptui.screens.dialog import Dialog, Hint
-from wasptui.views.common import paragraph
+from wasptui.screens.views.common import paragraph
 from wasptui.widgets.rows import Piece, Row, width_of
 
 if TYPE_CHECKING:
@@ -30,17 +30,17 @@ _HINTS = {
 
 
 def _hints(ui: Workbench) -> list[Hint]:
-    sheet, context = ui.sheet, ui.panes.context
-    slot = sheet.slot
-    is_scratch = slot is not None and sheet.is_scratch(slot)
-    if context != "tree" and slot is None:
-        context = "empty" if sheet.collection else "broken"
+    opened, context = ui.opened, ui.panes.context
+    step_state = opened.step_state
+    is_scratch = step_state is not None and opened.is_scratch(step_state)
+    if context != "tree" and step_state is None:
+        context = "empty" if opened.collection else "broken"
     listed = _HINTS["scratch" if is_scratch and context == "steps" else context]
     if is_scratch and context == "response":
         listed = f"keep_scratch:keep {listed}"
-    elif ui.bench.run:
+    elif ui.state.run:
         listed = f"{_RUNNING} {listed}"
-    elif sheet.document.is_unsaved and sheet is not ui.bench.blank and context == "steps":
+    elif opened.document.is_unsaved and opened is not ui.state.blank and context == "steps":
         listed = f"save:save {listed}"
     pairs = dict(entry.split(":") for entry in f"{listed} help:help quit:quit".split())
     hints = (Hint(ui.keymap.label(action), does.replace("_", " "), action) for action, does in pairs.items())
@@ -52,7 +52,7 @@ def _width(hints: Sequence[Hint]) -> int:
 
 
 def draw_footer(ui: Workbench, dialog: Dialog | None) -> None:
-    width, mask = ui.panes.width, ui.bench.masker.mask
+    width, mask = ui.panes.width, ui.state.masker.mask
     words, hints = dialog.footer() if dialog else ((), _hints(ui))
     if ui.message:
         words, hints = (

@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from wasptui.screens.footer import draw_footer
-from wasptui.state.sheet import Sheet
-from wasptui.views.header import header_line
-from wasptui.views.steps import step_rows
-from wasptui.views.tree import Tree
-from wasptui.views.variables import variable_rows
+from wasptui.screens.state.open_collection import OpenCollection
+from wasptui.screens.views.header import header_line
+from wasptui.screens.views.steps import step_rows
+from wasptui.screens.views.tree import Tree
+from wasptui.screens.views.variables import variable_rows
 from wasptui.widgets.bar import Bar
 from wasptui.widgets.outline import Outline
 from wasptui.widgets.rows import Node, Piece, width_of
@@ -70,7 +70,7 @@ class Panes:
             "inspector": self.inspector,
         }
         self._tree: Tree | None = None
-        self._sheet_in_tree: Sheet | None = None
+        self._opened_in_tree: OpenCollection | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.header, *self._covers.values(), self.prompt, self.footer)
@@ -118,9 +118,9 @@ class Panes:
     def touched(self, outline: Outline) -> None:
         self.focus = outline.id if outline.id in self._outlines else self.focus
         if outline is self.steps:
-            self._ui.sheet.cursor, self._ui.follows_run = outline.cursor[0], False
+            self._ui.opened.cursor, self._ui.follows_run = outline.cursor[0], False
         elif outline is self.tree and outline.node.subject:
-            self._ui.bench.sheet = self._sheet_in_tree = outline.node.subject
+            self._ui.state.opened = self._opened_in_tree = outline.node.subject
 
     def show_overlay(self, title: str, nodes: Sequence[Node], content: object, is_text: bool = False) -> None:
         self._overlay_title.show([("─ ", "rule"), (f"{title} ", "strong")])
@@ -135,9 +135,9 @@ class Panes:
             container.display = name == (covering and covering.covers)
         self.prompt.display = bool(dialogs) and dialogs[-1].has_prompt
         self.header.ground = self.footer.ground = (
-            "alarm" if ui.bench.session.environment.production else "bar"
+            "alarm" if ui.state.session.environment.production else "bar"
         )
-        self.header.show(*header_line(ui.bench))
+        self.header.show(*header_line(ui.state))
         if covering:
             covering.draw()
         else:
@@ -145,7 +145,7 @@ class Panes:
         draw_footer(ui, dialogs[-1] if dialogs else None)
 
     def _draw_panes(self) -> None:
-        ui, sheet, width = self._ui, self._ui.sheet, self.width
+        ui, opened, width = self._ui, self._ui.opened, self.width
         if self._has_inspector and self.tab == "vars":
             self.tab, self.focus = "checks", "inspector" if self.focus == "detail" else self.focus
         elif not self._has_inspector and self.focus == "inspector":
@@ -160,7 +160,7 @@ class Panes:
         for name, outline in self._outlines.items():
             outline.display = name == alone if alone else shown[name]
             outline.is_active = name == self.focus
-        has_steps = sheet.slot is not None
+        has_steps = opened.step_state is not None
         if not has_steps and self.steps.display:
             self.steps.display, self.detail.display = False, True
         self.tabs.display = self.detail.display and has_steps
@@ -185,31 +185,31 @@ class Panes:
             self._draw_tabs(width)
 
     def _draw_tree(self, width: int) -> None:
-        shelf, sheet = self._ui.bench.shelf, self._ui.sheet
-        if self._tree is None or self._tree.sheets is not shelf.ordered:
-            self._tree, self._sheet_in_tree = Tree(shelf), None
-        cursor = self._tree.positions.get(sheet) if sheet is not self._sheet_in_tree else None
-        self._sheet_in_tree = sheet
+        index, opened = self._ui.state.index, self._ui.opened
+        if self._tree is None or self._tree.by_path is not index.ordered:
+            self._tree, self._opened_in_tree = Tree(index), None
+        cursor = self._tree.positions.get(opened) if opened is not self._opened_in_tree else None
+        self._opened_in_tree = opened
         self.tree.show(self._tree.rows(width) or [Node([("no collections", "dim")])], cursor=cursor)
 
     def _draw_steps(self, width: int, is_alone: bool) -> None:
-        bench, sheet = self._ui.bench, self._ui.sheet
-        assert sheet.collection
+        state, opened = self._ui.state, self._ui.opened
+        assert opened.collection
         free = self._ui.app.size.height - 3
         most = max(3, min(free - _DETAIL_ROWS, max(7, free * 2 // 5)))
-        self.steps.styles.height = free + 1 if is_alone else min(len(sheet.slots), most)
-        unknown = bench.analysis(sheet.collection).unknown
+        self.steps.styles.height = free + 1 if is_alone else min(len(opened.step_states), most)
+        unknown = state.analysis(opened.collection).unknown
         self.steps.show(
-            step_rows(sheet, unknown, width, bench.masker, bench.session.masker), sheet, (sheet.cursor,)
+            step_rows(opened, unknown, width, state.masker, state.session.masker), opened, (opened.cursor,)
         )
 
     def _draw_variables(self, outline: Outline, width: int) -> None:
-        bench, sheet = self._ui.bench, self._ui.sheet
-        collection = sheet.collection or bench.blank.without_scratch
-        users = bench.analysis(collection).users
+        state, opened = self._ui.state, self._ui.opened
+        collection = opened.collection or state.blank.without_scratch
+        users = state.analysis(collection).users
         outline.highlight = ""
         outline.show(
-            variable_rows(collection, bench.variables(sheet), users, width, bench.masker), (sheet, "vars")
+            variable_rows(collection, state.variables(opened), users, width, state.masker), (opened, "vars")
         )
         if outline.is_active and outline.cursor == (0,):  # the heading
             outline.move("down")

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from wasptui.core.collection.variables import BUILT_IN
 from wasptui.core.editing.completion import Completion, Known, complete
 from wasptui.core.errors import LoadError
+from wasptui.core.model.variables import BUILT_IN
 from wasptui.screens.dialog import Hint
-from wasptui.state.background import Background
+from wasptui.screens.state.background import Background
 from wasptui.widgets.field import Field
 from wasptui.widgets.rows import Piece
-lazy from wasptui.core.convert.openapi.requests import templates_of
 lazy from wasptui.core.openapi.conformance import contract_for
+lazy from wasptui.core.openapi.generation.requests import templates_of
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -34,14 +34,14 @@ class TypingAid:
     def __init__(self, ui: Workbench, before_step: int | None = None) -> None:
         """`before_step` limits the known variables to those that a whole run would have by then."""
         self._ui = ui
-        sheet = ui.sheet
-        steps = sheet.collection.steps[:before_step] if sheet.collection else ()
-        bindings = ui.bench.variables(sheet).bindings()
+        opened = ui.opened
+        steps = opened.collection.steps[:before_step] if opened.collection else ()
+        bindings = ui.state.variables(opened).bindings()
         defined = (name for name, each in bindings.items() if before_step is None or not each.was_extraction)
         extracted = (name for step in steps for name in step.extract) if before_step is not None else ()
         self.variables = dict.fromkeys((*extracted, *defined, *BUILT_IN))
         self._urls = list(
-            dict.fromkeys(step.url for step in (sheet.collection.steps if sheet.collection else ()))
+            dict.fromkeys(step.url for step in (opened.collection.steps if opened.collection else ()))
         )
         self._background: Background[Completion] = Background(ui.wake)
         self._asked: tuple[str, str] | None = None
@@ -60,9 +60,13 @@ class TypingAid:
         is_in_place = isinstance(field, Field) and self._place == (field, field.cursor_location)
         if (asked := self._asked) is None or not is_in_place:  # the mouse may have moved the cursor
             return Completion()
-        slot = self._ui.sheet.slot
-        known = Known(self.variables, slot.result.response if slot and slot.result else None, self._urls)
-        spec = self._ui.bench.workspace.openapi if asked[0] == "Request" else None
+        step_state = self._ui.opened.step_state
+        known = Known(
+            self.variables,
+            step_state.result.response if step_state and step_state.result else None,
+            self._urls,
+        )
+        spec = self._ui.state.workspace.openapi if asked[0] == "Request" else None
 
         def compute() -> Completion:
             return complete(*asked, known._replace(urls=[*known.urls, *_spec_paths(spec)]))
@@ -90,7 +94,7 @@ class TypingAid:
         shared = typed.rfind(".") + 1 if len(typed) > 12 else 0
         pieces: list[Piece] = [("tab ", "accent")]
         for at in range(max(0, self._chosen - 2), len(choices)):
-            name = self._ui.bench.masker.mask(choices[at])[shared:].strip()
+            name = self._ui.state.masker.mask(choices[at])[shared:].strip()
             if "<<" not in name and "{{" not in name:  # a variable's name, and not a path that ends in one
                 name = name.removesuffix(">>").removesuffix("}}").strip()
             pieces.append((f" {name} ", "chosen" if at == self._chosen else "plain"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wasptui.core.errors import LoadError
 from wasptui.screens.dialog import Flow, Work
-from wasptui.state.shelf import Sighting
+from wasptui.screens.state.collection_index import FileChange
 lazy from wasptui.core.editing import git
 
 if TYPE_CHECKING:
@@ -36,39 +36,39 @@ class Watcher:
             threading.Thread(target=self._look, daemon=True).start()
 
     def _look(self) -> None:
-        shelf = self._ui.bench.shelf
-        sightings = shelf.look()
-        marks = git.marks(shelf.folder) if sightings or self._polls % _GIT_EVERY == 0 else shelf.git_marks
+        index = self._ui.state.index
+        changes = index.look()
+        marks = git.marks(index.folder) if changes or self._polls % _GIT_EVERY == 0 else index.git_marks
         self._polls += 1
-        self._ui.from_any_thread(lambda: self._report(sightings, marks))
+        self._ui.from_any_thread(lambda: self._report(changes, marks))
 
-    async def _report(self, sightings: list[Sighting], marks: dict[Path, str]) -> None:
-        ui, bench = self._ui, self._ui.bench
+    async def _report(self, changes: list[FileChange], marks: dict[Path, str]) -> None:
+        ui, state = self._ui, self._ui.state
         self._is_looking = False
         if (
-            ui.dialog and bench.shelf.is_whole
+            ui.dialog and state.index.is_whole
         ):  # what it shows must not change under it; the next look catches up
             return
-        has_changed = marks != bench.shelf.git_marks
-        bench.shelf.git_marks = marks
-        if self.absorb(sightings) or has_changed:
+        has_changed = marks != state.index.git_marks
+        state.index.git_marks = marks
+        if self.apply_changes(changes) or has_changed:
             ui.panes.draw()
 
     def look_now(self) -> Flow[None]:
         """For an action that cannot wait for the next poll."""
-        self.absorb((yield Work(self._ui.bench.shelf.look)))
+        self.apply_changes((yield Work(self._ui.state.index.look)))
 
-    def absorb(self, sightings: list[Sighting]) -> bool:
-        ui, bench = self._ui, self._ui.bench
-        document = bench.sheet.document
+    def apply_changes(self, changes: list[FileChange]) -> bool:
+        ui, state = self._ui, self._ui.state
+        document = state.opened.document
         before = document.version.text, document.conflict
-        bench.shelf.absorb(sightings)
-        bench.shelf.is_whole = True
-        name = bench.sheet.path.name
-        if bench.sheet is bench.blank:
-            bench.sheet = bench.blank if bench.blank.slots or ui.dialog else bench.first_sheet()
-        elif bench.sheet.path not in bench.shelf.sheets:
-            bench.sheet = bench.first_sheet()
+        state.index.apply_changes(changes)
+        state.index.is_whole = True
+        name = state.opened.path.name
+        if state.opened is state.blank:
+            state.opened = state.blank if state.blank.step_states or ui.dialog else state.first_collection()
+        elif state.opened.path not in state.index.by_path:
+            state.opened = state.first_collection()
             ui.say(f"{name} is gone from disk")
         elif document.conflict and document.conflict != before[1]:
             ui.say(
@@ -78,7 +78,7 @@ class Watcher:
         elif document.version.text != before[0]:
             ui.say(f"{name} changed on disk, and was reloaded")
         try:
-            return bench.reload_workspace() or bool(sightings)
+            return state.reload_workspace() or bool(changes)
         except LoadError as error:
             ui.complain(error)
             return True
@@ -94,7 +94,7 @@ class Watcher:
         drafts = (frame.dialog.draft() for frame in ui.frames if frame.dialog.is_open)
         try:
             if self.keeps_drafts:
-                ui.bench.store_drafts(next(filter(None, drafts), None))
+                ui.state.store_drafts(next(filter(None, drafts), None))
         except OSError as error:
             if self._draft_failure != str(error.strerror):
                 self._draft_failure = str(error.strerror)

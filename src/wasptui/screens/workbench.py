@@ -14,9 +14,9 @@ from wasptui.screens import actions
 from wasptui.screens.details import Details
 from wasptui.screens.dialog import Dialog, Flow, Work
 from wasptui.screens.panes import STYLES, Panes
+from wasptui.screens.state.open_collection import OpenCollection, StepState
+from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.watcher import Watcher
-from wasptui.state.bench import Bench
-from wasptui.state.sheet import Sheet, Slot
 from wasptui.widgets.bar import Bar
 from wasptui.widgets.outline import MOVES, Outline
 
@@ -32,10 +32,10 @@ class Workbench(Screen[None], inherit_bindings=False):
     STYLES = STYLES
     ALLOW_SELECT = False
 
-    def __init__(self, app: App[None], bench: Bench, keymap: Keymap) -> None:
+    def __init__(self, app: App[None], state: WorkbenchState, keymap: Keymap) -> None:
         super().__init__()
         self._app = app  # `self.app` is not there on other threads
-        self.bench = bench
+        self.state = state
         self.keymap = keymap
         self.message: tuple[str, str] | None = None
         self.follows_run = False
@@ -47,18 +47,18 @@ class Workbench(Screen[None], inherit_bindings=False):
         self._ui_loop: asyncio.AbstractEventLoop | None = None
 
     @property
-    def sheet(self) -> Sheet:
-        return self.bench.sheet
+    def opened(self) -> OpenCollection:
+        return self.state.opened
 
     @property
-    def slot(self) -> Slot:
-        if self.sheet.collection is None:
+    def step_state(self) -> StepState:
+        if self.opened.collection is None:
             raise WasptuiError(
                 f"This file has an error; {self.keymap.label('open_in_editor')} opens it in your editor"
             )
-        if self.sheet.slot is None:
+        if self.opened.step_state is None:
             raise WasptuiError(f"There is no step yet; {self.keymap.label('add_step')} adds one")
-        return self.sheet.slot
+        return self.opened.step_state
 
     @property
     def dialog(self) -> Dialog | None:
@@ -74,7 +74,7 @@ class Workbench(Screen[None], inherit_bindings=False):
 
     async def begin(self) -> None:
         self.watcher.start()
-        if self.bench.drafts.may_have_orphans:
+        if self.state.drafts.may_have_orphans:
             await self.perform("restore_drafts")
             self.panes.draw()
 
@@ -132,7 +132,7 @@ class Workbench(Screen[None], inherit_bindings=False):
 
     def complain(self, error: WasptuiError) -> None:
         problem = error.problems[0] if isinstance(error, LoadError) else None
-        text = str(self.bench.session.masker.mask_problem(problem) if problem else error)
+        text = str(self.state.session.masker.mask_problem(problem) if problem else error)
         self.say(text, "failed")
 
     async def finish(self, answer: Any = None, error: Exception | None = None) -> None:
@@ -177,7 +177,7 @@ class Workbench(Screen[None], inherit_bindings=False):
         self.set_timer(_FRAME_SECONDS, lambda: self.app_call(rest))
 
     def _take_events(self) -> None:
-        if self.bench.run:
+        if self.state.run:
             actions.find("follow_run")(self)
         self.panes.draw()
 

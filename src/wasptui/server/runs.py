@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
+from wasptui.core.engine.scheduler import Job, RunOptions
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import LoadError, Problem, WasptuiError
 from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.store import History
 from wasptui.core.reports.records import Record, run_record
-from wasptui.core.run.runner import Job, RunOptions
-from wasptui.core.run.session import Session
 from wasptui.server.links import Link
 from wasptui.server.sharing import narrowed
 

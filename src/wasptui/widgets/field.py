@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widgets import TextArea
 
-from wasptui.core.language.template import MARKER
+from wasptui.core.expressions import template
 from wasptui.core.text import with_placeholders
 from wasptui.widgets.palette import style
 
@@ -79,8 +79,8 @@ class Field(TextArea, inherit_bindings=False):
 
     def get_line(self, line_index: int) -> Text:
         line = Text(with_placeholders(self.document.get_line(line_index)), end="", no_wrap=True)
-        for marker in MARKER.finditer(line.plain) if self.known_variables is not None else ():
-            name = marker[1] or marker[3]
-            is_unknown = name and name not in (self.known_variables or ())
-            line.stylize(style(self.app.theme, "unknown" if is_unknown else "variable"), *marker.span())
+        if (known := self.known_variables) is not None:
+            for marker in template.markers(line.plain):
+                look = "variable" if all(name in known for name in marker.variables) else "unknown"
+                line.stylize(style(self.app.theme, look), marker.start, marker.end)
         return line

@@ -1,1 +1,1 @@
-"""Collections and the workspace: their model, and reading their files."""
+"""Reading collections and wasptui.toml from their files."""

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from wasptui.core.collection import format
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.model import Collection
-from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import WORKSPACE_FILE
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import read_text
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Collection
 
 _NEVER_OURS = frozenset({"node_modules", "__pycache__", "site-packages"})
 _OTHER_TOOLS_FILES = frozenset({"pyproject.toml", "Cargo.toml"})

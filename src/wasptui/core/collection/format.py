@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from wasptui.core.collection.auth_format import AUTH
-from wasptui.core.collection.shapes import (
+from wasptui.core.errors import ParseError, suggest
+from wasptui.core.expressions import checks, template
+from wasptui.core.model.shapes import (
     FLAG,
     JSON,
     SCALAR,
@@ -19,8 +20,7 @@ from wasptui.core.collection.shapes import (
     table,
     text,
 )
-from wasptui.core.errors import ParseError, suggest
-from wasptui.core.language import checks, template
+from wasptui.core.protocols.http.auth_format import AUTH
 
 HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 BODY_KEYS = ("json", "body", "form", "multipart", "file", "graphql")
@@ -37,12 +37,12 @@ def _header_name(name: str) -> None:
 
 
 def _variable_name(name: str) -> None:
-    if not re.fullmatch(template.NAME, name):
+    if not template.is_name(name):
         raise ParseError(f"`{name}` is not a variable name; use letters, digits, `_`, `-` and `.`")
 
 
 def _origin(value: str) -> None:
-    if not (any(template.names(value)) or re.fullmatch(r"(?i)https?://[\w.:\[\]-]+/?", value)):
+    if not (any(template.variables(value)) or re.fullmatch(r"(?i)https?://[\w.:\[\]-]+/?", value)):
         raise ParseError(
             f'`{value}` is not an origin; write one like "https://files.example.com", with no path'
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from wasptui.core.collection import format
-from wasptui.core.collection.shapes import Shape
+from wasptui.core.model.shapes import Shape
 
 FILES = {"collection": format.COLLECTION, "workspace": format.WORKSPACE}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.collection import format, shapes
-from wasptui.core.collection.model import Body, Collection, Mock, Pairs, Pin, Poll, Settings, Step
-from wasptui.core.collection.source import Source
+from wasptui.core.collection import format
 from wasptui.core.files import read_text
+from wasptui.core.model import shapes
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Body, Collection, Mock, Pairs, Pin, Poll, Settings, Step
 
 
 def load_collection(path: Path) -> Collection:

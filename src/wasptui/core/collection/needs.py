@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from wasptui.core.collection.model import Collection
 from wasptui.core.errors import LoadError, StepError, suggest
+from wasptui.core.model.steps import Collection
 
 _LONGEST_CHAIN = 50
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from wasptui.core.collection.model import Collection, Step
-from wasptui.core.collection.variables import BUILT_IN, Binding
 from wasptui.core.errors import Problem, suggest
-from wasptui.core.language import template
+from wasptui.core.expressions import template
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.variables import BUILT_IN, Binding
 
 
 class Usage:
@@ -26,11 +26,11 @@ class Usage:
             needs_base and self._base_url,
             inherits_auth and self._auth,
         )
-        names = list(dict.fromkeys((*step.variables, *template.names(shared))))
+        names = list(dict.fromkeys((*step.variables, *template.variables(shared))))
         for name in names:
             binding = self._bindings.get(name)
             if binding and binding.is_template:
-                names += (inner for inner in template.names(binding.value) if inner not in names)
+                names += (inner for inner in template.variables(binding.value) if inner not in names)
         return [name for name in names if name not in BUILT_IN]
 
     def users(self) -> dict[str, list[Step]]:
@@ -71,5 +71,7 @@ class Usage:
             else:
                 hint = advice.get(name) or suggest(name, [*self._bindings, *extracted, *BUILT_IN])
                 message = f"unknown variable `{name}`{hint or '; define it, or pass --var'}"
-            key = next((key for key, value in step.written.items() if name in template.names(value)), "url")
+            key = next(
+                (key for key, value in step.written.items() if name in template.variables(value)), "url"
+            )
             yield collection.source.problem(("step", step.index, key), message)

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 lazy from dotenv.parser import parse_stream
 
-from wasptui.core.collection import format, shapes
+from wasptui.core.collection import format
 from wasptui.core.collection.loading import listed, settings
-from wasptui.core.collection.model import Settings
-from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import BOM, read_text, write_atomically
+from wasptui.core.model import shapes
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Settings
 from wasptui.core.text import display_path
 lazy from wasptui.core.relocation import move_state
 

@@ -4,8 +4,8 @@ A block owns the comments that touch it, above or below. One with a blank line o
 heading or a step that is commented out, belongs to no step and stays where it is.
 """
 
-from wasptui.core.collection.source import STEP_HEADER
 from wasptui.core.files import BOM
+from wasptui.core.model.source import STEP_HEADER
 
 
 class Blocks:

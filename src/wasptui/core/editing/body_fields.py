@@ -6,7 +6,7 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.editing import lines
 from wasptui.core.errors import ParseError, suggest
-from wasptui.core.http.bodies import looks_like_json
+from wasptui.core.protocols.http.bodies import looks_like_json
 
 Table = dict[str, Any]
 

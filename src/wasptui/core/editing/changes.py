@@ -8,14 +8,15 @@ lazy from difflib import SequenceMatcher
 
 import tomlrt
 
-from wasptui.core.collection import format, shapes
+from wasptui.core.collection import format
 from wasptui.core.collection.loading import build_collection
-from wasptui.core.collection.model import Collection
-from wasptui.core.collection.source import Source
 from wasptui.core.editing.blocks import Blocks
-from wasptui.core.editing.spelling import LINE_WIDTH, spell, spell_inline, spell_table, wants_section
+from wasptui.core.editing.toml_writer import LINE_WIDTH, spell, spell_inline, spell_table, wants_section
 from wasptui.core.errors import LoadError, ParseError
 from wasptui.core.files import BOM
+from wasptui.core.model import shapes
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Collection
 
 Table = dict[str, Any]
 

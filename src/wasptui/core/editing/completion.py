@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from wasptui.core.collection.auth_format import AUTH, AUTH_KEYS
-from wasptui.core.collection.variables import BUILT_IN
 from wasptui.core.editing import body_fields
 from wasptui.core.editing.forms import METHODS
 from wasptui.core.errors import WasptuiError
-from wasptui.core.http.messages import Response, UnreadableBody
-from wasptui.core.language import checks, paths
+from wasptui.core.expressions import checks, paths
+from wasptui.core.model.variables import BUILT_IN
+from wasptui.core.protocols.http.auth_format import AUTH, AUTH_KEYS
+from wasptui.core.protocols.http.messages import Response, UnreadableBody
 
 _MOST = 30
 _LARGEST_FILTERED = 1_000_000  # bytes; past this, a filter is not worth running only to complete a name

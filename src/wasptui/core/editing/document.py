@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from wasptui.core.collection.discovery import is_something_else
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.collection.model import Collection
-from wasptui.core.collection.source import Source
 from wasptui.core.errors import LoadError, Problem, WasptuiError
 from wasptui.core.files import read_text, write_atomically
+from wasptui.core.model.source import Source
+from wasptui.core.model.steps import Collection
 
 Stamp = tuple[int, int, int] | None
 

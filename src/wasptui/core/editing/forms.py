@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 from wasptui.core.collection import format
 from wasptui.core.collection.loading import listed, method_of
-from wasptui.core.collection.shapes import Shape
-from wasptui.core.collection.source import Source
 from wasptui.core.editing import body_fields, lines
 from wasptui.core.editing.auth_field import read_auth, show_auth
 from wasptui.core.editing.changes import Table, require, with_keys
-from wasptui.core.editing.spelling import spell_members
+from wasptui.core.editing.toml_writer import spell_members
 from wasptui.core.errors import LoadError, ParseError
+from wasptui.core.model.shapes import Shape
+from wasptui.core.model.source import Source
 
 Texts = Mapping[str, str]
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     label: str
     hint: str
     show: Callable[[Table], str]
@@ -28,7 +28,7 @@ class Field(NamedTuple):
 
 class Form(NamedTuple):
     shape: Shape
-    fields: tuple[Field, ...]
+    fields: tuple[FormField, ...]
 
     def show(self, table: Table) -> dict[str, str]:
         return {field.label: field.show(table) for field in self.fields}
@@ -56,8 +56,8 @@ def _keyed(
     show: Callable[[Any], str],
     read: Callable[[str, Any], Any],
     one: bool = False,
-) -> Field:
-    return Field(
+) -> FormField:
+    return FormField(
         label,
         hint,
         lambda table: show(table[key]) if key in table else "",
@@ -66,11 +66,11 @@ def _keyed(
     )
 
 
-def _text(label: str, key: str, hint: str) -> Field:
+def _text(label: str, key: str, hint: str) -> FormField:
     return _keyed(label, key, hint, str, lambda text, _: text.strip(), one=True)
 
 
-def _list(label: str, key: str, hint: str) -> Field:
+def _list(label: str, key: str, hint: str) -> FormField:
     def read(text: str, old: Any) -> Any:
         items = lines.filled_lines(text)
         return items if len(items) > 1 or isinstance(old, list) else items[0]
@@ -78,7 +78,7 @@ def _list(label: str, key: str, hint: str) -> Field:
     return _keyed(label, key, hint, lambda value: "\n".join(listed(value)), read)
 
 
-def _headers(label: str) -> Field:
+def _headers(label: str) -> FormField:
     return _keyed(
         label,
         "headers",
@@ -88,7 +88,7 @@ def _headers(label: str) -> Field:
     )
 
 
-def _options(shape: Shape, example: str, *elsewhere: str) -> Field:
+def _options(shape: Shape, example: str, *elsewhere: str) -> FormField:
     """The keys that have no field of their own, as TOML."""
     keys = [key for key in shape.keys or () if key not in elsewhere]
 
@@ -103,7 +103,7 @@ def _options(shape: Shape, example: str, *elsewhere: str) -> Field:
     def show(table: Table) -> str:
         return spell_members({key: value for key, value in table.items() if key in keys}).rstrip()
 
-    return Field("Options", "TOML, such as " + example, show, read)
+    return FormField("Options", "TOML, such as " + example, show, read)
 
 
 def read_request_line(text: str, old: Table) -> Table:
@@ -122,7 +122,7 @@ def _show_request_line(table: Table) -> str:
     return f"{method_of(table)} {table['url']}" if table["url"] else ""
 
 
-def _in_mock(field: Field) -> Field:
+def _in_mock(field: FormField) -> FormField:
     def read(texts: Texts, table: Table) -> Table:
         mock = table.get("mock", {})
         mock = with_keys(mock, field.read(texts, mock), format.MOCK.keys or ())
@@ -146,7 +146,7 @@ _MOCK_FIELDS = (
         lambda text, _: lines.read_value(text),
         True,
     ),
-    Field(
+    FormField(
         "Mock body",
         "JSON or text",
         body_fields.show_body,
@@ -168,7 +168,7 @@ STEP_FORM = Form(
     format.STEP,
     (
         _text("Name", "name", "what this step proves"),
-        Field(
+        FormField(
             "Request",
             "POST /users, or a whole URL",
             _show_request_line,
@@ -178,8 +178,8 @@ STEP_FORM = Form(
         _keyed("Query", "query", "name = value, one a line", lines.show_pairs, lines.read_pairs),
         _headers("Headers"),
         _AUTH,
-        Field("Body", '{"name": "<<variable>>"}, or text', body_fields.show_body, _read_body),
-        Field(
+        FormField("Body", '{"name": "<<variable>>"}, or text', body_fields.show_body, _read_body),
+        FormField(
             "Body as",
             f"by its look; or {', '.join(body_fields.KINDS)}",
             body_fields.show_kind,

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
 from wasptui.core import values
-from wasptui.core.collection.source import Source
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
 from wasptui.core.errors import LoadError, Problem
+from wasptui.core.expressions import template
 from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
-from wasptui.core.language import template
+from wasptui.core.model.source import Source
 from wasptui.core.secrets.names import (
     KNOWN_SHAPES,
     SCHEME,
@@ -88,7 +88,7 @@ def find_literals(table: dict[str, Any]) -> list[Literal]:
 
     _rewrite(table, collect, _NOT_SENT)
     return [
-        each for each in found if len(each.value) >= SHORTEST_GUESS and not template.MARKER.search(each.value)
+        each for each in found if len(each.value) >= SHORTEST_GUESS and not any(template.markers(each.value))
     ]
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from wasptui.core.collection.model import Step
 from wasptui.core.editing.changes import Table, step_with
-from wasptui.core.run.results import StepResult
-from wasptui.core.run.session import Session
-from wasptui.core.verdict.pinning import NotPinned, Sample, propose_pin
+from wasptui.core.engine.results import StepResult
+from wasptui.core.engine.target import Session
+from wasptui.core.judge.pinning import NotPinned, Sample, propose_pin
+from wasptui.core.model.steps import Step
 
 
 async def pinned_table(session: Session, step: Step, results: Sequence[StepResult]) -> Table:

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.checking.checks import is_of_type
+from wasptui.core.checking.volatility import name_changes_each_run, value_changes_each_run
 from wasptui.core.collection import format
 from wasptui.core.editing import body_fields
 from wasptui.core.editing.changes import Table, require, step_with
 from wasptui.core.editing.forms import read_request_line
 from wasptui.core.errors import ParseError
-from wasptui.core.http import urls
-from wasptui.core.language.checks import spell_value
-from wasptui.core.language.paths import last_name
+from wasptui.core.expressions.checks import spell_value
+from wasptui.core.expressions.paths import last_name
+from wasptui.core.protocols.http import urls
 from wasptui.core.secrets.masker import Masker
-from wasptui.core.verdict.checking import is_of_type
-from wasptui.core.verdict.volatility import name_changes_each_run, value_changes_each_run
 
 _LONGEST_QUOTED = 80
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from wasptui.core import values
-from wasptui.core.language import paths
+from wasptui.core.expressions import paths
 from wasptui.core.reports.records import Record
 
 _ALWAYS_DIFFERENT = frozenset({"date", "content-length", "age", "expires"})

@@ -11,8 +11,8 @@ from itertools import count
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from wasptui.core.collection.model import Collection, Step
-from wasptui.core.language import template
+from wasptui.core.expressions import template
+from wasptui.core.model.steps import Collection, Step
 
 type Snapshot = dict[str, Any]  # key, hints, outcome, failures, status, structure
 type Baseline = dict[str, Snapshot]  # by key

@@ -7,18 +7,18 @@ from itertools import batched, cycle, islice
 from pathlib import Path
 from typing import Any
 
-from wasptui.core.collection.variables import Binding
 from wasptui.core.database import DatabaseError
+from wasptui.core.engine.events import Event, Listener, RunFinished, RunStarted, StepFinished
+from wasptui.core.engine.results import BAILED, CollectionResult, StepResult
+from wasptui.core.engine.scheduler import Job, Run, RunOptions
+from wasptui.core.engine.target import Session
 from wasptui.core.errors import Problem
 from wasptui.core.history.keys import Baseline, Identity, identify
 from wasptui.core.history.regressions import further_failures, regressions, snapshot_of, succeeding
 from wasptui.core.history.store import History
 from wasptui.core.history.structure import without_secrets
+from wasptui.core.model.variables import Binding
 from wasptui.core.reports.records import run_record
-from wasptui.core.run.events import Event, Listener, RunFinished, RunStarted, StepFinished
-from wasptui.core.run.results import BAILED, CollectionResult, StepResult
-from wasptui.core.run.runner import Job, Run, RunOptions
-from wasptui.core.run.session import Session
 
 _MOST_EDITED_STEPS_CARRIED = 200
 

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_bytes
 from wasptui.core.history.keys import Baseline, Identity, Snapshot, digest
 from wasptui.core.history.structure import losses, remembering, structure_of
-from wasptui.core.http.messages import UnreadableBody
+from wasptui.core.protocols.http.messages import UnreadableBody
 from wasptui.core.reports.records import REPORT_VERSION
-from wasptui.core.run.results import StepResult
 
 _MOST_A_STEP = 20
 _LARGEST_REPORT = 500 * 1024 * 1024

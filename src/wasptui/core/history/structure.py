@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.language import paths
+from wasptui.core.expressions import paths
 
 Structure = dict[str, Any]
 

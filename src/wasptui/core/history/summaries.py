@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from wasptui.core import text
+from wasptui.core.engine.results import MARKS
 from wasptui.core.history.store import RunSummary
 from wasptui.core.reports.records import Record, errors_apart_from_checks
-from wasptui.core.run.results import MARKS
 
 Piece = tuple[str, str]  # text, and the role in which to show it
 

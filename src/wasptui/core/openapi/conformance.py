@@ -5,17 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from wasptui.core.checking.schemas import violations
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.files import read_text
-from wasptui.core.http.messages import Request, Response, UnreadableBody
 from wasptui.core.openapi.matching import Matcher
-from wasptui.core.openapi.model import Reply, is_json
+from wasptui.core.openapi.model import DocumentedResponse, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import load_spec
 from wasptui.core.openapi.validating import validator_for
+from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
-from wasptui.core.verdict.schemas import violations
 
 _MOST_SHOWN = 10
 
@@ -60,7 +60,7 @@ class Contract:
         lines = [f"breaks the spec at {shorten(masker.mask(each), 300)}" for each in found[:_MOST_SHOWN]]
         return lines + ["breaks the spec in further places"] * (len(found) > _MOST_SHOWN)
 
-    def _violations(self, reply: Reply, response: Response) -> tuple[str, ...]:
+    def _violations(self, reply: DocumentedResponse, response: Response) -> tuple[str, ...]:
         sent = response.media_type
         described = {kind.partition(";")[0].strip().lower(): each for kind, each in reply.content.items()}
         match = next((key for key in (sent, f"{sent.partition('/')[0]}/*", "*/*") if key in described), None)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from wasptui.core.errors import StepError
-from wasptui.core.http import urls
-from wasptui.core.language.template import Lookup
+from wasptui.core.expressions.template import Lookup
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
+from wasptui.core.protocols.http import urls
 
 _ORIGIN = re.compile(r"(?:[^/?#]*:)?//[^/?#]*")
 

@@ -38,7 +38,7 @@ class Parameter(NamedTuple):
     explode: bool
 
 
-class Reply(NamedTuple):
+class DocumentedResponse(NamedTuple):
     description: str
     content: dict[str, Content]  # by media type
 
@@ -57,7 +57,9 @@ class Operation:
     operation_id: str = ""
     parameters: tuple[Parameter, ...] = field(default=(), repr=False)
     body: dict[str, Content] = field(default_factory=dict, repr=False)  # by media type
-    responses: dict[str, Reply] = field(default_factory=dict, repr=False)  # by 200, 4XX or default
+    responses: dict[str, DocumentedResponse] = field(
+        default_factory=dict, repr=False
+    )  # by 200, 4XX or default
     security: tuple[tuple[str, ...], ...] = ()  # alternatives, each the schemes that it needs together
     servers: tuple[Server, ...] = ()  # only if it has its own
     is_deprecated: bool = False

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from wasptui.core import limits
+from wasptui.core.coerce import table
 from wasptui.core.errors import WasptuiError
-from wasptui.core.loose import table
 from wasptui.core.openapi.documents import parse_document
 
 Reader = Callable[[Path], str]  # raises a WasptuiError for a file that cannot or may not be read

@@ -5,13 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wasptui.core.coerce import items, scalar_text, table
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_text
-from wasptui.core.http.bodies import FORM_TYPE, JSON_TYPE
-from wasptui.core.loose import items, scalar_text, table
 from wasptui.core.openapi.documents import parse_document
-from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Reply, Server, Spec
+from wasptui.core.openapi.model import (
+    PLACEHOLDER,
+    Content,
+    DocumentedResponse,
+    Operation,
+    Parameter,
+    Server,
+    Spec,
+)
 from wasptui.core.openapi.references import Reader, References, SpecError
+from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
 
 __all__ = ["Operation", "Spec", "load_spec", "parse_spec", "require_operations"]
 
@@ -117,12 +125,14 @@ class _OpenApi:
         except SpecError as error:
             return replace(operation, problem=str(error))
 
-    def _reply(self, node: Any, operation: dict[str, Any]) -> Reply:
+    def _reply(self, node: Any, operation: dict[str, Any]) -> DocumentedResponse:
         try:
             reply = self._follow(node)
         except SpecError:  # as a schema, the same reference fails whoever comes to rely on it
-            return Reply("", {"*/*": Content(node)})
-        return Reply(scalar_text(reply.get("description")), self._reply_content(reply, operation))
+            return DocumentedResponse("", {"*/*": Content(node)})
+        return DocumentedResponse(
+            scalar_text(reply.get("description")), self._reply_content(reply, operation)
+        )
 
     def _reply_content(self, reply: dict[str, Any], operation: dict[str, Any]) -> dict[str, Content]:
         return {

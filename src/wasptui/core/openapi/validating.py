@@ -7,7 +7,7 @@ from typing import Any
 lazy import jsonschema_rs
 
 from wasptui.core import values
-from wasptui.core.loose import items, table
+from wasptui.core.coerce import items, table
 from wasptui.core.openapi.model import Spec
 from wasptui.core.openapi.references import SpecError, reference_of
 

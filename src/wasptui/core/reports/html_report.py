@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from wasptui.core import text, values
+from wasptui.core.engine.results import MARKS
 from wasptui.core.reports import records
 from wasptui.core.reports.records import Record
-from wasptui.core.run.results import MARKS
 
 _FOLDER = Path(__file__).with_name("page")
 _STYLE = (_FOLDER / "style.css").read_text("utf-8")

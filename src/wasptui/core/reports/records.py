@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from wasptui.core import limits
-from wasptui.core.collection.model import Collection
+from wasptui.core.engine.results import BAILED, CollectionResult, RunResult, StepResult
 from wasptui.core.errors import Problem
-from wasptui.core.http.messages import Message
-from wasptui.core.run.results import BAILED, CollectionResult, RunResult, StepResult
+from wasptui.core.model.steps import Collection
+from wasptui.core.protocols.http.messages import Message
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path

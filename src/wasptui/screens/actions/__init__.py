@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 _MODULES = (
-    "moving",
+    "navigation",
     "running",
     "editing",
     "scratch_requests",
@@ -15,9 +15,9 @@ _MODULES = (
     "files",
     "saving",
     "judging",
-    "looking_back",
+    "history",
     "importing",
-    "covering",
+    "coverage",
     "agents",
 )
 

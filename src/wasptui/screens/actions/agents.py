@@ -13,7 +13,7 @@ from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.text import visible
 from wasptui.screens.dialog import Flow, Hint, Work
 from wasptui.screens.dialogs import Choice, Prompt, page
-from wasptui.views.common import paragraph
+from wasptui.screens.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line
 lazy from wasptui.agent import asking
 lazy from wasptui.agent.gate import Gate
@@ -34,14 +34,14 @@ class Conversation(Choice):
 
     async def open(self, ui: Workbench) -> None:
         await super().open(ui)
-        self._future = ui.bench.engine.submit(self._converse())
+        self._future = ui.state.engine.submit(self._converse())
         self._future.add_done_callback(lambda _: ui.wake())
 
     async def _converse(self) -> None:
-        bench = self.ui.bench
-        gate = Gate(bench.workspace, bench.shelf.folder, "workbench", self._scopes, self._show)
+        state = self.ui.state
+        gate = Gate(state.workspace, state.index.folder, "workbench", self._scopes, self._show)
         try:
-            await asking.ask(self._goal, bench.workspace, gate, self._show)
+            await asking.ask(self._goal, state.workspace, gate, self._show)
         except WasptuiError as error:
             self._show(gate.masker.mask(str(error)), "failed")
 
@@ -50,7 +50,7 @@ class Conversation(Choice):
         self.ui.wake()
 
     def _lines_so_far(self, width: int) -> list[Node]:
-        mask = self.ui.bench.masker.mask
+        mask = self.ui.state.masker.mask
         indented = (
             (text[: len(text) - len(text.lstrip(" "))], text.lstrip(" "), role)
             for text, role in self._lines[:]
@@ -97,8 +97,8 @@ def ask(ui: Workbench) -> Flow[None]:
 
 
 def review_proposals(ui: Workbench) -> Flow[None]:
-    bench = ui.bench
-    waiting = yield Work(lambda: proposals.pending(bench.workspace))
+    state = ui.state
+    waiting = yield Work(lambda: proposals.pending(state.workspace))
     if not waiting:
         raise WasptuiError("No proposal is waiting")
     for proposal in waiting:
@@ -106,8 +106,8 @@ def review_proposals(ui: Workbench) -> Flow[None]:
 
 
 def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
-    bench = ui.bench
-    masker = yield Work(lambda: proposals.masker_for(bench.workspace, proposal))
+    state = ui.state
+    masker = yield Work(lambda: proposals.masker_for(state.workspace, proposal))
 
     def rows(width: int) -> list[Node]:
         reason = paragraph(proposal.reason, width, lead=[("The agent says: ", "dim")])
@@ -123,16 +123,16 @@ def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
         "", {"y": "apply", "r": "reject", "n": "next"}, f"Proposal {proposal.title}", rows, "later"
     )
     if answer == "y":
-        yield Work(lambda: proposals.apply(bench.workspace, proposal))
+        yield Work(lambda: proposals.apply(state.workspace, proposal))
         yield from ui.watcher.look_now()
         ui.say(f"Applied to {proposal.path}", "passed")
     elif answer == "r":
-        yield Work(lambda: proposals.settle(bench.workspace, proposal, "rejected"))
+        yield Work(lambda: proposals.settle(state.workspace, proposal, "rejected"))
         ui.say("Rejected")
 
 
 def audit_log(ui: Workbench) -> Flow[None]:
-    entries = yield Work(lambda: audit.entries(ui.bench.workspace, 500))
+    entries = yield Work(lambda: audit.entries(ui.state.workspace, 500))
     if not entries:
         raise WasptuiError("No agent has called yet")
 

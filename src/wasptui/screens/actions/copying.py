@@ -4,22 +4,22 @@ from typing import TYPE_CHECKING
 
 from wasptui import clipboard
 from wasptui.core import text, values
-from wasptui.core.collection.model import Step
 from wasptui.core.errors import LoadError, WasptuiError
+from wasptui.core.model.steps import Step
 from wasptui.core.secrets.masker import MASK
 from wasptui.screens.actions.responses import selected_response, under_cursor
 from wasptui.screens.dialog import Flow, Work
-from wasptui.views.json_tree import Located
-from wasptui.views.response import Named
-from wasptui.views.variables import Inspected
-lazy from wasptui.core.convert.exporting import Export
+from wasptui.screens.views.json_tree import Located
+from wasptui.screens.views.response import Named
+from wasptui.screens.views.variables import Inspected
+lazy from wasptui.core.exporters.curl_script import Export
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
 
 def copy(ui: Workbench) -> Flow[None]:
-    subject, masker = ui.panes.outline.node.subject, ui.bench.masker
+    subject, masker = ui.panes.outline.node.subject, ui.state.masker
     if isinstance(subject, Located | Named | Inspected):
         hidden = yield Work(lambda: masker.mask_value(subject.value, subject.name))
         content = hidden if isinstance(hidden, str) else (yield Work(lambda: values.dumps(hidden, indent=2)))
@@ -38,7 +38,7 @@ def copy_path(ui: Workbench) -> Flow[None]:
 
 
 def _copy_text(ui: Workbench, what: str, content: str) -> Flow[None]:
-    content = yield Work(lambda: ui.bench.masker.mask(content))
+    content = yield Work(lambda: ui.state.masker.mask(content))
     where = yield Work(lambda: clipboard.copy_with_a_program(content))
     if where is None:
         encoded = content.encode(errors="replace")
@@ -56,23 +56,23 @@ def _copy_text(ui: Workbench, what: str, content: str) -> Flow[None]:
 
 
 def copy_step_as_curl(ui: Workbench) -> Flow[None]:
-    yield from _copy_as_curl(ui, "the step as curl", ui.slot.step)
+    yield from _copy_as_curl(ui, "the step as curl", ui.step_state.step)
 
 
 def copy_collection_as_curl(ui: Workbench) -> Flow[None]:
-    if not ui.sheet.without_scratch.steps:
+    if not ui.opened.without_scratch.steps:
         raise WasptuiError("This collection has no steps")
     yield from _copy_as_curl(ui, "the collection as curl", None)
 
 
 def _copy_as_curl(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
-    sheet, session = ui.sheet, ui.bench.session
-    collection = sheet.without_scratch
+    opened, session = ui.opened, ui.state.session
+    collection = opened.without_scratch
 
     def export() -> str:
         commands = Export(session)
-        is_whole = sheet.scope.inherited is not None or not (collection.needs or collection.data)
-        commands.add(collection, step, sheet.scope if step and is_whole else None)
+        is_whole = opened.scope.inherited is not None or not (collection.needs or collection.data)
+        commands.add(collection, step, opened.scope if step and is_whole else None)
         if step and commands.problems:
             raise LoadError(*commands.problems)
         return commands.text().rstrip("\n")  # a last line break would run it as it is pasted

@@ -11,100 +11,104 @@ from textual.app import SuspendNotSupported
 
 from wasptui.core.collection.workspace import STARTER
 from wasptui.core.editing.document import Document, Version
-from wasptui.core.editing.spelling import spell_members
+from wasptui.core.editing.toml_writer import spell_members
 from wasptui.core.errors import WasptuiError
 from wasptui.core.files import write_atomically
-from wasptui.screens.actions.saving import save_sheet
+from wasptui.screens.actions.saving import save_collection
 from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Choice, Prompt
-from wasptui.state.sheet import Sheet
+from wasptui.screens.state.open_collection import OpenCollection
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
 
-def _with_file(ui: Workbench) -> Sheet:
-    if ui.sheet is ui.bench.blank:
+def _with_file(ui: Workbench) -> OpenCollection:
+    if ui.opened is ui.state.blank:
         raise WasptuiError(f"No collection is open; {ui.keymap.label('new_collection')} creates one")
-    return ui.sheet
+    return ui.opened
 
 
 def new_collection(ui: Workbench) -> Flow[None]:
     """A scratch request that had no collection moves into the new one, with all that it captured."""
-    bench = ui.bench
+    state = ui.state
     path = yield Prompt(
         "New collection",
         "",
         "a file name, such as orders or shop/orders",
-        accept=bench.shelf.path_for,
+        accept=state.index.path_for,
         verb="create",
     )
     name = spell_members({"name": path.stem.replace("_", " ").replace("-", " ").capitalize()})
-    sheet = bench.blank
-    if ui.sheet is sheet:
-        document = Document(path, Version.of(path, name + sheet.without_scratch.source.text))
-        document.scratch, sheet.document = sheet.scratch, document
-        bench.blank = bench.new_blank()
+    opened = state.blank
+    if ui.opened is opened:
+        document = Document(path, Version.of(path, name + opened.without_scratch.source.text))
+        document.scratch, opened.document = opened.scratch, document
+        state.blank = state.new_blank()
     else:
-        sheet = Sheet(Document(path, Version.of(path, name)))
-    sheet.document.saved_text = None
-    sheet.sync()
-    bench.sheet, ui.panes.focus = bench.shelf.add(sheet), "steps"
+        opened = OpenCollection(Document(path, Version.of(path, name)))
+    opened.document.saved_text = None
+    opened.sync()
+    state.opened, ui.panes.focus = state.index.add(opened), "steps"
 
 
 def move_collection(ui: Workbench) -> Flow[None]:
-    sheet, shelf = _with_file(ui), ui.bench.shelf
+    opened, index = _with_file(ui), ui.state.index
     target = yield Prompt(
-        "Move to", shelf.name_of(sheet.path).removesuffix(".toml"), accept=shelf.path_for, verb="move"
+        "Move to", index.name_of(opened.path).removesuffix(".toml"), accept=index.path_for, verb="move"
     )
-    shelf.remove(sheet)
+    index.remove(opened)
     try:
-        sheet.document.move(target)
+        opened.document.move(target)
     finally:
-        shelf.add(sheet).sync()
-    ui.say(f"Moved to {shelf.name_of(target)}")
+        index.add(opened).sync()
+    ui.say(f"Moved to {index.name_of(target)}")
 
 
 def delete_collection(ui: Workbench) -> Flow[None]:
-    sheet, bench = _with_file(ui), ui.bench
-    name = bench.shelf.name_of(sheet.path)
+    opened, state = _with_file(ui), ui.state
+    name = state.index.name_of(opened.path)
     yield Choice(f"Delete {name}?", {"y": "delete"})
     try:
-        trash = bench.workspace.make_state_folder() / "trash" / os.urandom(3).hex()
+        trash = state.workspace.make_state_folder() / "trash" / os.urandom(3).hex()
         trash.mkdir(parents=True)
-        if sheet.document.is_unsaved:
-            unsaved = (sheet.document.version.text or "").encode()
-            write_atomically(trash / f"unsaved-{sheet.path.name}", unsaved)
-        if sheet.path.exists(follow_symlinks=False):
-            shutil.move(sheet.path, trash)
+        if opened.document.is_unsaved:
+            unsaved = (opened.document.version.text or "").encode()
+            write_atomically(trash / f"unsaved-{opened.path.name}", unsaved)
+        if opened.path.exists(follow_symlinks=False):
+            shutil.move(opened.path, trash)
     except OSError as error:
         raise WasptuiError(f"Not deleted: {error.strerror}") from None
-    bench.shelf.remove(sheet)
-    bench.sheet = bench.first_sheet()
-    ui.say(f"Deleted {name}; a copy is in {trash.relative_to(bench.workspace.root)}")
+    state.index.remove(opened)
+    state.opened = state.first_collection()
+    ui.say(f"Deleted {name}; a copy is in {trash.relative_to(state.workspace.root)}")
 
 
 def revert(ui: Workbench) -> None:
-    sheet = _with_file(ui)
-    if not sheet.path.exists():
+    opened = _with_file(ui)
+    if not opened.path.exists():
         raise WasptuiError("This collection is not on disk")
-    sheet.document.take(Version.on_disk(sheet.path))
-    sheet.sync()
+    opened.document.take(Version.on_disk(opened.path))
+    opened.sync()
     ui.say(f"Back to the file on disk; {ui.keymap.label('undo')} restores your edits")
 
 
 def open_in_editor(ui: Workbench) -> Flow[None]:
-    sheet = _with_file(ui)
-    if sheet.document.is_unsaved:
+    opened = _with_file(ui)
+    if opened.document.is_unsaved:
         yield Choice("Your editor opens the file on disk.", {"s": "save first"})
-        yield from save_sheet(ui, sheet)
-    problems, slot = sheet.document.version.problems, sheet.slot
-    number = sheet.without_scratch.line_of(slot.step) if slot and not sheet.is_scratch(slot) else 1
-    yield from _edit_outside(ui, sheet.path, (problems[0].line or 1) if problems else number)
+        yield from save_collection(ui, opened)
+    problems, step_state = opened.document.version.problems, opened.step_state
+    number = (
+        opened.without_scratch.line_of(step_state.step)
+        if step_state and not opened.is_scratch(step_state)
+        else 1
+    )
+    yield from _edit_outside(ui, opened.path, (problems[0].line or 1) if problems else number)
 
 
 def edit_workspace(ui: Workbench) -> Flow[None]:
-    workspace = ui.bench.workspace
+    workspace = ui.state.workspace
     try:
         if not workspace.file.exists():
             workspace.root.mkdir(parents=True, exist_ok=True)

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 from wasptui.core import text
 from wasptui.core.collection.loading import method_of
-from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.files import read_text
+from wasptui.core.importers.curl_start import starts_with_curl
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Prompt, page
-from wasptui.views.common import paragraph
-lazy from wasptui.core.convert.curl import import_curl
-lazy from wasptui.core.convert.drafts import Imported
-lazy from wasptui.core.convert.hiding import SecretKeeper
-lazy from wasptui.core.convert.importing import import_text, joined
-lazy from wasptui.core.convert.uploads import hold_files
-lazy from wasptui.core.convert.writing import Written, drop_unsound, write_imported
+from wasptui.screens.views.common import paragraph
+lazy from wasptui.core.importers.curl import import_curl
+lazy from wasptui.core.importers.drafts import Imported
+lazy from wasptui.core.importers.extract_secrets import SecretKeeper
+lazy from wasptui.core.importers.importing import import_text, joined
+lazy from wasptui.core.importers.uploads import hold_files
+lazy from wasptui.core.importers.writing import Written, drop_unsound, write_imported
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
@@ -46,22 +46,22 @@ def import_requests(ui: Workbench) -> Flow[None]:
     if isinstance(source, str):
         yield from paste_curl(ui, source)
         return
-    bench = ui.bench
-    environment = bench.session.environment.name or None
-    opened_paths = list(bench.shelf.sheets)  # one that is not saved yet has its name too
+    state = ui.state
+    environment = state.session.environment.name or None
+    opened_paths = list(state.index.by_path)  # one that is not saved yet has its name too
 
     def convert() -> Written:
-        folder = bench.shelf.folder
+        folder = state.index.folder
         imported = joined([import_text(read_text(source), source, folder)])
-        return write_imported(imported, folder, environment, opened_paths, bench.workspace.root)
+        return write_imported(imported, folder, environment, opened_paths, state.workspace.root)
 
     written = yield Work(convert)
-    bench.reload_workspace()
+    state.reload_workspace()
     yield from ui.watcher.look_now()
-    if opened := next(
-        (bench.shelf.sheets[path] for path in written.files if path in bench.shelf.sheets), None
+    if first := next(
+        (state.index.by_path[path] for path in written.files if path in state.index.by_path), None
     ):
-        bench.sheet, ui.panes.focus = opened, "steps"
+        state.opened, ui.panes.focus = first, "steps"
     yield from _show(f"Imported {source.name}", written.lines(), written.left_out)
 
 
@@ -79,28 +79,28 @@ def _show(title: str, done: list[str], left_out: list[str]) -> Flow[None]:
 
 def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
     """Nothing is sent or saved. Saving offers to move its credentials to .env."""
-    bench = ui.bench
+    state = ui.state
     imported: Imported = yield Work(lambda: _read_curl(ui, pasted))
     tables = [step.table for step in imported.collections[0].steps]
-    notes = [bench.session.masker.mask(note) for note in imported.left_out]
-    if ui.sheet.collection is None or ui.sheet is bench.blank:
-        if bench.run:
+    notes = [state.session.masker.mask(note) for note in imported.left_out]
+    if ui.opened.collection is None or ui.opened is state.blank:
+        if state.run:
             raise WasptuiError(f"A run is under way; wait, or {ui.keymap.label('cancel_run')} cancels it")
         if len(tables) > 1:
             raise WasptuiError(
                 f"{len(tables)} commands need a collection; {ui.keymap.label('new_collection')} creates one"
             )
-        sheet = bench.sheet = bench.blank
-        sheet.set_scratch(tables[0])
-        sheet.cursor = len(sheet.slots) - 1
+        opened = state.opened = state.blank
+        opened.set_scratch(tables[0])
+        opened.cursor = len(opened.step_states) - 1
         done = f"A scratch request; {ui.keymap.label('send_step')} sends it, {ui.keymap.label('keep_scratch')} keeps it"
     else:
-        sheet, collection = ui.sheet, ui.sheet.without_scratch
-        at = min(sheet.cursor + 1, len(collection.steps))
+        opened, collection = ui.opened, ui.opened.without_scratch
+        at = min(opened.cursor + 1, len(collection.steps))
         for offset, table in enumerate(tables):
             collection = changes.insert_step(collection, at + offset, _fitted(ui, table))
-        sheet.change(collection)
-        sheet.cursor = at
+        opened.change(collection)
+        opened.cursor = at
         added = f"step {at + 1}" if len(tables) == 1 else text.count(len(tables), "step")
         done = f"Added {added}; {ui.keymap.label('send_step')} sends, {ui.keymap.label('save')} saves"
     ui.panes.show_tab("request")
@@ -124,13 +124,13 @@ def _read_curl(ui: Workbench, pasted: str) -> Imported:
         keeper.hide(step.table)
         if step.table["name"].startswith(f"{method_of(step.table)} /"):  # the row says as much
             del step.table["name"]
-    ui.bench.session.masker.add(list(keeper.secrets.values()))
+    ui.state.session.masker.add(list(keeper.secrets.values()))
     return imported
 
 
 def _fitted(ui: Workbench, table: dict[str, Any]) -> dict[str, Any]:
-    collection = ui.sheet.without_scratch
-    base_url = (ui.bench.session.base_url(collection) or "").rstrip("/")
+    collection = ui.opened.without_scratch
+    base_url = (ui.state.session.base_url(collection) or "").rstrip("/")
     if base_url and table["url"].startswith(f"{base_url}/") and not table["url"].startswith(f"{base_url}//"):
         return {**table, "url": table["url"].removeprefix(base_url)}
     if collection.settings.auth and "auth" not in table:  # they are for the collection's own server

@@ -6,15 +6,15 @@ from wasptui.core.collection.loading import listed
 from wasptui.core.editing import changes
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.editing.pins import pinned_table
+from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.errors import WasptuiError
+from wasptui.core.judge import advice, verdicts
+from wasptui.core.judge.pinning import NotPinned, Sample
 from wasptui.core.reports.records import step_record
-from wasptui.core.run.results import MARKS, StepResult
-from wasptui.core.verdict import advice, judge
-from wasptui.core.verdict.pinning import NotPinned, Sample
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, Wait, page
-from wasptui.views.common import paragraph
-from wasptui.views.text_lines import continued
+from wasptui.screens.views.common import paragraph
+from wasptui.screens.views.text_lines import continued
 from wasptui.widgets.rows import Node, line
 
 if TYPE_CHECKING:
@@ -22,37 +22,41 @@ if TYPE_CHECKING:
 
 
 def _result(ui: Workbench) -> StepResult:
-    if not (ui.slot.result and ui.slot.state in MARKS):
+    if not (ui.step_state.result and ui.step_state.status in MARKS):
         raise WasptuiError(f"There is no result yet; {ui.keymap.label('send_step')} sends the step")
     ui.follows_run = False
-    ui.bench.session.model.start_afresh()
-    return ui.slot.result
+    ui.state.session.model.start_afresh()
+    return ui.step_state.result
 
 
 def pin(ui: Workbench) -> Flow[None]:
-    sheet, slot, session = ui.sheet, ui.slot, ui.bench.session
-    if not slot.step.sentence:
+    opened, step_state, session = ui.opened, ui.step_state, ui.state.session
+    if not step_state.step.sentence:
         raise WasptuiError(
             f"This step has no English assertion to pin; {ui.keymap.label('suggest')} suggests some"
         )
-    if slot.step.is_pinned:
+    if step_state.step.is_pinned:
         yield Choice("This step is pinned.", {"y": "remove the pin, so that the model judges it"})
-        sheet.set_step(slot, changes.step_with(slot.step.written, {"pin": None}))
+        opened.set_step(step_state, changes.step_with(step_state.step.written, {"pin": None}))
         return
     result = _result(ui)
-    if sheet.is_stale(slot) or sheet.is_scratch(slot):
+    if opened.is_stale(step_state) or opened.is_scratch(step_state):
         raise WasptuiError(
             "A pin is made from a kept step's latest response; keep it, or send it again, first"
         )
     try:
         table = yield Wait(
-            "Asking the model for exact checks", pinned_table(session, slot.step, slot.rows or [result])
+            "Asking the model for exact checks",
+            pinned_table(session, step_state.step, step_state.rows or [result]),
         )
     except NotPinned as refusal:
         raise WasptuiError(f"It stays judged: {refusal}") from None
-    before, after = sheet.without_scratch, changes.change_step(sheet.without_scratch, slot.step.index, table)
+    before, after = (
+        opened.without_scratch,
+        changes.change_step(opened.without_scratch, step_state.step.index, table),
+    )
 
-    lines = diff_lines(before.source.text, after.source.text, ui.bench.masker.mask_source)
+    lines = diff_lines(before.source.text, after.source.text, ui.state.masker.mask_source)
 
     def diff(width: int) -> list[Node]:  # wrapped, because no check may be accepted unseen
         return [node for text, role in lines for node in paragraph(text[1:], width, role, [(text[:1], role)])]
@@ -60,40 +64,46 @@ def pin(ui: Workbench) -> Flow[None]:
     yield Choice(
         "", {"y": "accept"}, "These checks pass on the response, and fail on a spoiled copy", diff, "reject"
     )
-    sheet.change(after)
+    opened.change(after)
     ui.say(f"Pinned; {ui.keymap.label('save')} saves it", "passed")
 
 
 def suggest(ui: Workbench) -> Flow[None]:
-    sheet, slot, session, result = ui.sheet, ui.slot, ui.bench.session, _result(ui)
+    opened, step_state, session, result = ui.opened, ui.step_state, ui.state.session, _result(ui)
     if not (result.request and result.response):
         raise WasptuiError("There is no response to assert anything about")
-    known = ui.bench.variables(sheet).snapshot(())
+    known = ui.state.variables(opened).snapshot(())
     earlier = {
-        name for step in sheet.without_scratch.steps[: slot.step.index] for name in step.extract
-    } - slot.step.extract.keys()
+        name for step in opened.without_scratch.steps[: step_state.step.index] for name in step.extract
+    } - step_state.step.extract.keys()
     sample = Sample(result.request, result.response, {name: known[name] for name in earlier & known.keys()})
     checks, sentences = yield Wait("Asking the model", advice.suggest(session.model, sample, session.masker))
     while True:
         options = [
-            Option(each, (each, True), [("check", "dim")]) for each in checks if each not in slot.step.check
+            Option(each, (each, True), [("check", "dim")])
+            for each in checks
+            if each not in step_state.step.check
         ]
         options += (
-            Option(each, (each, False), [("assert", "dim")]) for each in sentences if not slot.step.assertion
+            Option(each, (each, False), [("assert", "dim")])
+            for each in sentences
+            if not step_state.step.assertion
         )
         if not options:
             ui.say("There is no further suggestion that holds on this response")
             return
         chosen, is_check = yield Picker("Suggestions; each check has passed on this response", options, "add")
         added = (
-            {"check": [*listed(slot.step.written.get("check")), chosen]} if is_check else {"assert": chosen}
+            {"check": [*listed(step_state.step.written.get("check")), chosen]}
+            if is_check
+            else {"assert": chosen}
         )
-        sheet.set_step(slot, changes.step_with(slot.step.written, added))
+        opened.set_step(step_state, changes.step_with(step_state.step.written, added))
         ui.say(f"Added: {chosen}", "passed")
 
 
 def explain(ui: Workbench) -> Flow[None]:
-    result, session, collection = _result(ui), ui.bench.session, ui.sheet.without_scratch
+    result, session, collection = _result(ui), ui.state.session, ui.opened.without_scratch
     if result.outcome != "failed" and not result.regressions:
         raise WasptuiError("This step has not failed")
     record = yield Work(lambda: step_record(collection, result, session.masker))
@@ -124,7 +134,7 @@ def show_prompt(ui: Workbench) -> Flow[None]:
     def rows(width: int) -> list[Node]:
         return [
             line("System", "strong"),
-            *(node for each in judge.SYSTEM.split("\n") for node in paragraph(each, width, "dim")),
+            *(node for each in verdicts.SYSTEM.split("\n") for node in paragraph(each, width, "dim")),
             line(),
             line("User", "strong"),
             *(continued([], each, "plain", width) for each in verdict.prompt.split("\n")),

@@ -2,26 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-from wasptui.core.collection.variables import Binding
 from wasptui.core.editing import lines
 from wasptui.core.errors import WasptuiError
+from wasptui.core.model.variables import Binding
 from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Prompt
-from wasptui.views.variables import Inspected
+from wasptui.screens.views.variables import Inspected
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
 
 def override(ui: Workbench) -> Flow[None]:
-    subject, session = ui.panes.outline.node.subject, ui.bench.session
+    subject, session = ui.panes.outline.node.subject, ui.state.session
     if not isinstance(subject, Inspected):
         raise WasptuiError("Move to a variable first")
     shown = "" if subject.value is None else lines.show_value(subject.value)
     was_hidden = session.masker.holds_secret(shown, subject.name)
     typed = yield Prompt(
         f"{subject.name} =",
-        shown if ui.bench.masker.mask(shown, subject.name) == shown else "",
+        shown if ui.state.masker.mask(shown, subject.name) == shown else "",
         "empty ends the override",
         verb="override",
     )

@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any
 lazy import mimetypes
 
 from wasptui.core import text
+from wasptui.core.checking.subjects import extract
 from wasptui.core.collection import format
 from wasptui.core.collection.loading import listed
-from wasptui.core.collection.variables import Binding
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
+from wasptui.core.expressions.paths import last_name
 from wasptui.core.files import write_output
-from wasptui.core.http.messages import Response
-from wasptui.core.language.paths import last_name
-from wasptui.core.verdict.subjects import extract
+from wasptui.core.model.variables import Binding
+from wasptui.core.protocols.http.messages import Response
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt
-from wasptui.views.json_tree import Located, exact_path
-from wasptui.views.response import Named
+from wasptui.screens.views.json_tree import Located, exact_path
+from wasptui.screens.views.response import Named
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
 
 def selected_response(ui: Workbench) -> Response:
-    if not (ui.slot.result and ui.slot.result.response):
+    if not (ui.step_state.result and ui.step_state.result.response):
         raise WasptuiError(f"There is no response yet; {ui.keymap.label('send_step')} sends the step")
-    return ui.slot.result.response
+    return ui.step_state.result.response
 
 
 def under_cursor(ui: Workbench) -> Flow[tuple[str, Any, bool]]:
@@ -46,19 +46,21 @@ def under_cursor(ui: Workbench) -> Flow[tuple[str, Any, bool]]:
 
 
 def _amend(ui: Workbench, **keys: Any) -> None:
-    slot = ui.slot
-    table = changes.step_with(slot.step.written, keys)
+    step_state = ui.step_state
+    table = changes.step_with(step_state.step.written, keys)
     changes.require(table, format.STEP)
-    ui.sheet.set_step(slot, table)
+    ui.opened.set_step(step_state, table)
 
 
 def add_check(ui: Workbench) -> Flow[None]:
     subject, value, is_among = yield from under_cursor(ui)
     known = {
-        name: each.value for name, each in ui.sheet.scope.captured.items() if name not in ui.slot.step.extract
+        name: each.value
+        for name, each in ui.opened.scope.captured.items()
+        if name not in ui.step_state.step.extract
     }
-    check = proposing.check_for(subject, value, is_among, known, ui.bench.session.masker)
-    existing = listed(ui.slot.step.written.get("check"))
+    check = proposing.check_for(subject, value, is_among, known, ui.state.session.masker)
+    existing = listed(ui.step_state.step.written.get("check"))
     if check not in existing:
         _amend(ui, check=[*existing, check])
     ui.say(f"{'Already checked' if check in existing else 'Added'}: {check}", "passed")
@@ -66,7 +68,7 @@ def add_check(ui: Workbench) -> Flow[None]:
 
 def extract_value(ui: Workbench) -> Flow[None]:
     subject, _, _ = yield from under_cursor(ui)
-    step, response = ui.slot.step, selected_response(ui)
+    step, response = ui.step_state.step, selected_response(ui)
     path = subject if subject.startswith("$") else f"@{subject}"
 
     def accept(typed: str) -> str:
@@ -80,11 +82,11 @@ def extract_value(ui: Workbench) -> Flow[None]:
         accept=accept,
         verb="extract",
     )
-    variables = ui.bench.variables(ui.sheet)
+    variables = ui.state.variables(ui.opened)
     value = extract(name, path, response, variables).value
     variables.protect(name, value, last_name(path))
-    ui.sheet.scope.captured[name] = Binding(value, f"step {step.index + 1} {step.name}", was_extraction=True)
-    ui.say(f"<<{name}>> = {ui.bench.masker.preview(value, 50, (name,))}", "passed")
+    ui.opened.scope.captured[name] = Binding(value, f"step {step.index + 1} {step.name}", was_extraction=True)
+    ui.say(f"<<{name}>> = {ui.state.masker.preview(value, 50, (name,))}", "passed")
 
 
 def search(ui: Workbench) -> Flow[None]:

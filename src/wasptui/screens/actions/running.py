@@ -4,38 +4,42 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING
 
 from wasptui.core import text
+from wasptui.core.engine.results import MARKS
 from wasptui.core.errors import WasptuiError
-from wasptui.core.run.results import MARKS
-from wasptui.screens.actions.moving import read_everything
+from wasptui.screens.actions.navigation import read_everything
 from wasptui.screens.dialog import Flow
 from wasptui.screens.dialogs import Choice, Option, Picker
-from wasptui.state.live_run import LiveRun, Plan
-from wasptui.state.sheet import Sheet, Slot
+from wasptui.screens.state.live_run import LiveRun, Plan
+from wasptui.screens.state.open_collection import OpenCollection, StepState
 
 if TYPE_CHECKING:
     from wasptui.screens.workbench import Workbench
 
 
-def _in_file(sheet: Sheet) -> list[Slot]:
-    return [slot for slot in sheet.slots if not sheet.is_scratch(slot)] if sheet.collection else []
+def _in_file(opened: OpenCollection) -> list[StepState]:
+    return (
+        [step_state for step_state in opened.step_states if not opened.is_scratch(step_state)]
+        if opened.collection
+        else []
+    )
 
 
-def _went_wrong(slot: Slot) -> bool:
-    return slot.state == "failed" or bool(slot.result and slot.result.regressions)
+def _went_wrong(step_state: StepState) -> bool:
+    return step_state.status == "failed" or bool(step_state.result and step_state.result.regressions)
 
 
 def start(
     ui: Workbench, plan: Plan, *, afresh: bool, tab: str = "checks", with_needs: bool = True
 ) -> Flow[None]:
-    bench = ui.bench
-    if bench.run:
+    state = ui.state
+    if state.run:
         raise WasptuiError(f"A run is under way; {ui.keymap.label('cancel_run')} cancels it")
-    plan = {sheet: slots for sheet, slots in plan.items() if slots}
+    plan = {opened: step_states for opened, step_states in plan.items() if step_states}
     if not plan:
         raise WasptuiError("There is nothing to run")
-    bench.session.lock.opened = yield from _ask_about_production(ui, plan, afresh, with_needs)
-    bench.run = LiveRun(
-        bench.engine, bench.session, plan, bench.shelf.sheets, ui.wake, afresh=afresh, with_needs=with_needs
+    state.session.lock.opened = yield from _ask_about_production(ui, plan, afresh, with_needs)
+    state.run = LiveRun(
+        state.engine, state.session, plan, state.index.by_path, ui.wake, afresh=afresh, with_needs=with_needs
     )
     ui.follows_run = afresh
     if ui.panes.tab == "request" or (tab == "response" and ui.panes.tab == "vars"):
@@ -44,76 +48,79 @@ def start(
 
 def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: bool) -> Flow[set[str]]:
     """The production environments that this one run may reach."""
-    bench, slots = ui.bench, [slot for slots in plan.values() for slot in slots]
-    environment = bench.session.environment
+    state, step_states = ui.state, [step_state for step_states in plan.values() for step_state in step_states]
+    environment = state.session.environment
     names = {environment.name} if environment.production else set()
-    if len(slots) == 1 and slots[0].result and slots[0].result.locked:
-        names.add(slots[0].result.locked)
-    if names - bench.trusted:
-        step = slots[0].step
+    if len(step_states) == 1 and step_states[0].result and step_states[0].result.locked:
+        names.add(step_states[0].result.locked)
+    if names - state.trusted:
+        step = step_states[0].step
         what = (
             text.shorten(f"{step.method} {step.url}", 40)
-            if len(slots) == 1
-            else text.count(len(slots), "step")
+            if len(step_states) == 1
+            else text.count(len(step_states), "step")
         )
-        heads = [(sheet.collection, sheet.scope) for sheet in plan if sheet.collection]
+        heads = [(opened.collection, opened.scope) for opened in plan if opened.collection]
         if afresh and any(collection.data for collection, _ in heads):
             what += " for each row"
         if with_needs and any(each.needs and (afresh or scope.inherited is None) for each, scope in heads):
             what += ", with `needs`,"
         options = {"y": "send", "A": "send, and stop asking"}
         if (yield Choice(f"Send {what} to PRODUCTION ({', '.join(sorted(names))})?", options)) == "A":
-            bench.trusted |= names
-    return names | bench.trusted
+            state.trusted |= names
+    return names | state.trusted
 
 
 def run_collection(ui: Workbench) -> Flow[None]:
-    ui.sheet.refuse_if_broken()
-    yield from start(ui, {ui.sheet: _in_file(ui.sheet)}, afresh=True)
+    ui.opened.refuse_if_broken()
+    yield from start(ui, {ui.opened: _in_file(ui.opened)}, afresh=True)
 
 
 def run_to_here(ui: Workbench) -> Flow[None]:
-    yield from start(ui, {ui.sheet: ui.sheet.slots[: ui.slot.step.index + 1]}, afresh=True)
+    yield from start(ui, {ui.opened: ui.opened.step_states[: ui.step_state.step.index + 1]}, afresh=True)
 
 
 def run_everything(ui: Workbench) -> Flow[None]:
     yield from read_everything(ui)
-    yield from start(ui, {sheet: _in_file(sheet) for sheet in ui.bench.shelf.ordered}, afresh=True)
-    if len(ui.bench.shelf.sheets) > 1 and not ui.panes.tree.display:
+    yield from start(ui, {opened: _in_file(opened) for opened in ui.state.index.ordered}, afresh=True)
+    if len(ui.state.index.by_path) > 1 and not ui.panes.tree.display:
         ui.panes.focus = "tree"
 
 
 def run_failures(ui: Workbench) -> Flow[None]:
     """With the steps that were skipped for their sake, and the variables captured so far."""
     failing = [
-        sheet for sheet in ui.bench.shelf.ordered if any(slot.state == "failed" for slot in _in_file(sheet))
+        opened
+        for opened in ui.state.index.ordered
+        if any(step_state.status == "failed" for step_state in _in_file(opened))
     ]
     if not failing:
         raise WasptuiError("No step has failed")
     plan = {
-        sheet: [slot for slot in _in_file(sheet) if slot.state in ("failed", "skipped")] for sheet in failing
+        opened: [step_state for step_state in _in_file(opened) if step_state.status in ("failed", "skipped")]
+        for opened in failing
     }
     yield from start(ui, plan, afresh=False)
 
 
 def send_step(ui: Workbench) -> Flow[None]:
-    sheet, slot = ui.sheet, ui.slot
-    assert sheet.collection
-    usage = ui.bench.session.usage(sheet.collection, sheet.scope)
-    producers = usage.producers(slot.step, sheet.collection.steps[: slot.step.index])
+    opened, step_state = ui.opened, ui.step_state
+    assert opened.collection
+    usage = ui.state.session.usage(opened.collection, opened.scope)
+    producers = usage.producers(step_state.step, opened.collection.steps[: step_state.step.index])
     with_needs = True
-    if sheet.collection.needs and sheet.scope.inherited is None and not ui.bench.run:
+    if opened.collection.needs and opened.scope.inherited is None and not ui.state.run:
         options = {"y": "run that first", "n": "send without"}
         with_needs = (
-            yield Choice(f"This collection needs {', '.join(sheet.collection.needs)}.", options)
+            yield Choice(f"This collection needs {', '.join(opened.collection.needs)}.", options)
         ) == "y"
-    if producers and not ui.bench.run:
-        names = ", ".join(f"<<{name}>>" for name in usage.lacking(slot.step))
+    if producers and not ui.state.run:
+        names = ", ".join(f"<<{name}>>" for name in usage.lacking(step_state.step))
         numbers = text.shorten(", ".join(str(step.index + 1) for step in producers), 40)
         yield Choice(f"It needs {names}.", {"y": f"run step{'s' * (len(producers) > 1)} {numbers} first"})
     yield from start(
         ui,
-        {sheet: [*(sheet.slots[step.index] for step in producers), slot]},
+        {opened: [*(opened.step_states[step.index] for step in producers), step_state]},
         afresh=False,
         tab="response",
         with_needs=with_needs,
@@ -121,27 +128,27 @@ def send_step(ui: Workbench) -> Flow[None]:
 
 
 def cancel_run(ui: Workbench) -> None:
-    ui.say("Cancelled" if ui.bench.run else "Nothing is running")
-    ui.bench.cancel_run()
+    ui.say("Cancelled" if ui.state.run else "Nothing is running")
+    ui.state.cancel_run()
 
 
 def follow_run(ui: Workbench) -> None:
-    run, sheet = ui.bench.run, ui.sheet
+    run, opened = ui.state.run, ui.opened
     assert run
     is_over = run.drain()
     if run.notice:
         ui.say(run.notice, "accent")
         run.notice = None
-    follows = ui.follows_run and not ui.dialog and sheet in run.latest
+    follows = ui.follows_run and not ui.dialog and opened in run.latest
     if follows:
-        failed = (slot for slot in run.plan[sheet] if _went_wrong(slot))
-        target = next(failed, run.latest[sheet]) if is_over else run.latest[sheet]
-        sheet.cursor = target.step.index if target in sheet.slots else sheet.cursor
+        failed = (step_state for step_state in run.plan[opened] if _went_wrong(step_state))
+        target = next(failed, run.latest[opened]) if is_over else run.latest[opened]
+        opened.cursor = target.step.index if target in opened.step_states else opened.cursor
     if is_over:
-        ui.bench.run = None
+        ui.state.run = None
         result = run.run.result
         totals = result.totals()
-        broken = sum(each.collection is None for each in ui.bench.shelf.ordered) if len(run.plan) > 1 else 0
+        broken = sum(each.collection is None for each in ui.state.index.ordered) if len(run.plan) > 1 else 0
         parts = [f"{totals[outcome]} {outcome}" for outcome in MARKS if totals[outcome]]
         broken += len(result.broken)
         parts += [f"{result.regressed} regressed"] * bool(result.regressed)
@@ -162,30 +169,35 @@ def next_failure(ui: Workbench) -> None:
         if matches := details.matches:
             outline.reveal(matches[bisect_right(matches, outline.cursor) % len(matches)])
         return
-    sheets = ui.bench.shelf.ordered
-    here = sheets.index(ui.sheet) if ui.sheet in sheets else 0
+    by_path = ui.state.index.ordered
+    here = by_path.index(ui.opened) if ui.opened in by_path else 0
     later = [
-        (sheet, slot)
-        for sheet in sheets[here:] + sheets[:here]
-        for slot in _in_file(sheet)
-        if _went_wrong(slot)
+        (opened, step_state)
+        for opened in by_path[here:] + by_path[:here]
+        for step_state in _in_file(opened)
+        if _went_wrong(step_state)
     ]
     if not later:
         raise WasptuiError("No step has failed")
-    ahead = (pair for pair in later if pair[0] is not ui.sheet or pair[1].step.index > ui.sheet.cursor)
-    ui.bench.sheet, slot = next(ahead, later[0])
-    ui.sheet.cursor, ui.follows_run, ui.panes.focus, ui.panes.tab = slot.step.index, False, "steps", "checks"
+    ahead = (pair for pair in later if pair[0] is not ui.opened or pair[1].step.index > ui.opened.cursor)
+    ui.state.opened, step_state = next(ahead, later[0])
+    ui.opened.cursor, ui.follows_run, ui.panes.focus, ui.panes.tab = (
+        step_state.step.index,
+        False,
+        "steps",
+        "checks",
+    )
 
 
 def choose_environment(ui: Workbench) -> Flow[None]:
-    workspace = ui.bench.workspace
+    workspace = ui.state.workspace
     options = [
         Option(
             name,
             each,
             [
                 ("PRODUCTION  " * each.production, "failed"),
-                (ui.bench.masker.mask(each.base_url or ""), "dim"),
+                (ui.state.masker.mask(each.base_url or ""), "dim"),
             ],
         )
         for name, each in workspace.environments.items()
@@ -193,7 +205,7 @@ def choose_environment(ui: Workbench) -> Flow[None]:
     chosen = yield Picker("Environment", [*options, Option("Add or change one, in your editor", None)])
     if chosen is None:
         yield from ui.flow_of("edit_workspace")
-    elif chosen.name != ui.bench.session.environment.name:
-        ui.bench.use(workspace, chosen)
-        ui.bench.trusted.clear()  # or a stray URL would reach production unasked from here
+    elif chosen.name != ui.state.session.environment.name:
+        ui.state.use(workspace, chosen)
+        ui.state.trusted.clear()  # or a stray URL would reach production unasked from here
         ui.say(f"Now on {chosen.name}; captured values and cookies are cleared")

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wasptui.core import text
-from wasptui.core.collection.source import Source
 from wasptui.core.editing import changes, git, literals
 from wasptui.core.editing.document import ChangedOnDisk, Document, Version
 from wasptui.core.editing.drafts import Draft
 from wasptui.core.errors import WasptuiError
+from wasptui.core.model.source import Source
 from wasptui.screens.dialog import Flow, Work
 from wasptui.screens.dialogs import Choice, page
 from wasptui.screens.editor import Editor
-from wasptui.state.bench import Bench
-from wasptui.state.sheet import Sheet
-from wasptui.views.common import diff_rows
+from wasptui.screens.state.open_collection import OpenCollection
+from wasptui.screens.state.workbench_state import WorkbenchState
+from wasptui.screens.views.common import diff_rows
 from wasptui.widgets.rows import Node, line
 
 if TYPE_CHECKING:
@@ -23,51 +23,51 @@ if TYPE_CHECKING:
 
 
 def save(ui: Workbench) -> Flow[None]:
-    sheet = ui.sheet
-    if sheet is ui.bench.blank or (
-        sheet.slot and sheet.is_scratch(sheet.slot) and not sheet.document.is_unsaved
+    opened = ui.opened
+    if opened is ui.state.blank or (
+        opened.step_state and opened.is_scratch(opened.step_state) and not opened.document.is_unsaved
     ):
         raise WasptuiError(
             f"A scratch request is in no file; {ui.keymap.label('keep_scratch')} keeps it as a step"
         )
-    if sheet.document.is_unsaved:
-        yield from save_sheet(ui, sheet)
+    if opened.document.is_unsaved:
+        yield from save_collection(ui, opened)
     else:
         ui.say("Nothing to save")
 
 
 def save_all(ui: Workbench) -> Flow[None]:
-    unsaved, saved = ui.bench.unsaved, 0
-    for sheet in unsaved:
-        saved += yield from save_sheet(ui, sheet)
+    unsaved, saved = ui.state.unsaved, 0
+    for opened in unsaved:
+        saved += yield from save_collection(ui, opened)
     if len(unsaved) != 1:  # a single save has said more already
         ui.say(f"Saved {text.count(saved, 'collection')}", "passed")
 
 
-def save_sheet(ui: Workbench, sheet: Sheet) -> Flow[bool]:
+def save_collection(ui: Workbench, opened: OpenCollection) -> Flow[bool]:
     """False if the file on disk was taken instead."""
-    moved = yield from _offer_to_move_literals(ui, sheet)
-    while sheet.document.is_unsaved:
+    moved = yield from _offer_to_move_literals(ui, opened)
+    while opened.document.is_unsaved:
         try:
-            yield Work(sheet.document.save)
+            yield Work(opened.document.save)
         except ChangedOnDisk:
-            if not (yield from _settle_conflict(ui, sheet, "overwrite with mine")):
+            if not (yield from _settle_conflict(ui, opened, "overwrite with mine")):
                 return False
     ui.say(
-        f"Saved {ui.bench.shelf.name_of(sheet.path)}{moved}",
+        f"Saved {ui.state.index.name_of(opened.path)}{moved}",
         "skipped" if moved.endswith("still there") else "passed",
     )
     return True
 
 
-def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
+def _offer_to_move_literals(ui: Workbench, opened: OpenCollection) -> Flow[str]:
     """Gives the end of the message about the save."""
-    bench, collection = ui.bench, sheet.document.version.collection
+    state, collection = ui.state, opened.document.version.collection
     found: dict[str, tuple[str, literals.Literal]] = {}
     for step in (None, *collection.steps) if collection else ():
         place = f"Step {step.index + 1}" if step else "The head"
-        for literal in literals.find_literals(step.written if step else sheet.without_scratch.written):
-            if literal.value not in bench.declined_literals:
+        for literal in literals.find_literals(step.written if step else opened.without_scratch.written):
+            if literal.value not in state.declined_literals:
                 found.setdefault(literal.value, (place, literal))
     moved, answer = [], ""
     for place, literal in found.values():
@@ -75,48 +75,50 @@ def _offer_to_move_literals(ui: Workbench, sheet: Sheet) -> Flow[str]:
             options = {"m": "move it to .env", "k": "keep it"} | (
                 {"M": "move all", "K": "keep all"} if len(found) > 1 else {}
             )
-            answer = yield Choice(f"{place} of {sheet.path.name} holds a literal {literal.name}.", options)
+            answer = yield Choice(f"{place} of {opened.path.name} holds a literal {literal.name}.", options)
         if answer in "mM":
-            moved.append(_move_to_dotenv(bench, sheet, literal))
+            moved.append(_move_to_dotenv(state, opened, literal))
         else:
-            bench.declined_literals.add(literal.value)
+            state.declined_literals.add(literal.value)
     if not moved:
         return ""
     names = ", ".join(f"<<{literal.name}>>" for literal in moved)
-    lines = enumerate(sheet.without_scratch.source.text.split("\n"), 1)
+    lines = enumerate(opened.without_scratch.source.text.split("\n"), 1)
     left = [str(number) for number, line in lines if any(literal.value in line for literal in moved)]
-    done = f"; {text.display_path(bench.workspace.dotenv_file)} now holds {names}"
+    done = f"; {text.display_path(state.workspace.dotenv_file)} now holds {names}"
     if not left:
         return done
     return f"{done}. Before you commit, look at line {', '.join(left[:5])}: the same text is still there"
 
 
-def _move_to_dotenv(bench: Bench, sheet: Sheet, literal: literals.Literal) -> literals.Literal:
-    collection = sheet.without_scratch
+def _move_to_dotenv(
+    state: WorkbenchState, opened: OpenCollection, literal: literals.Literal
+) -> literals.Literal:
+    collection = opened.without_scratch
     taken = {
-        *bench.variables(sheet).bindings(),
+        *state.variables(opened).bindings(),
         *(name for step in collection.steps for name in step.extract),
     }
     if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
         taken.remove(literal.name)
-    literal = literals.store_secret(bench.workspace, bench.session.environment, literal, taken)
-    bench.reload_workspace()
+    literal = literals.store_secret(state.workspace, state.session.environment, literal, taken)
+    state.reload_workspace()
     collection = changes.change_head(collection, literals.with_reference(collection.written, literal))
     for step in collection.steps:
         if (table := literals.with_reference(step.written, literal)) != step.written:
             collection = changes.change_step(collection, step.index, table)
-    sheet.change(collection)
+    opened.change(collection)
     return literal
 
 
-def _settle_conflict(ui: Workbench, sheet: Sheet, keeping: str) -> Flow[bool]:
+def _settle_conflict(ui: Workbench, opened: OpenCollection, keeping: str) -> Flow[bool]:
     """True if the edits are kept."""
-    document, disk = sheet.document, sheet.document.conflict
+    document, disk = opened.document, opened.document.conflict
     assert disk
     is_gone = disk == Version()
 
     def rows(_: int) -> list[Node]:
-        return diff_rows(disk.text or "", document.version.text or "", ui.bench.masker, ("on disk", "yours"))
+        return diff_rows(disk.text or "", document.version.text or "", ui.state.masker, ("on disk", "yours"))
 
     texts = document.version.text, document.saved_text, disk.text
     merged = yield Work(lambda: Version.of(document.path, both) if (both := git.merge(*texts)) else Version())
@@ -125,50 +127,50 @@ def _settle_conflict(ui: Workbench, sheet: Sheet, keeping: str) -> Flow[bool]:
         | {"k": keeping}
         | ({} if is_gone else {"t": "take the disk's"})
     )
-    title = f"{sheet.path.name} {'was deleted' if is_gone else 'changed'} on disk while you had edits"
+    title = f"{opened.path.name} {'was deleted' if is_gone else 'changed'} on disk while you had edits"
     if (answer := (yield Choice("", options, title, rows, "later"))) != "t":
         document.keep_mine()
         if answer == "m":
             document.change(merged)
-            sheet.sync()
+            opened.sync()
         return True
     document.take(disk)
-    sheet.sync()
+    opened.sync()
     ui.say(f"Took the file on disk; {ui.keymap.label('undo')} restores your version")
     return False
 
 
 def show_changes(ui: Workbench) -> Flow[None]:
-    document = ui.sheet.document
+    document = ui.opened.document
     if document.conflict:
-        yield from _settle_conflict(ui, ui.sheet, "keep mine")
+        yield from _settle_conflict(ui, ui.opened, "keep mine")
     elif document.is_unsaved:
         texts = document.saved_text or "", document.version.text or ""
         yield page(
             f"What a save would change in {document.path.name}",
-            lambda _: diff_rows(*texts, ui.bench.masker, ("on disk", "yours")),
+            lambda _: diff_rows(*texts, ui.state.masker, ("on disk", "yours")),
         )
     else:
         ui.say("A save would change nothing")
 
 
 def quit(ui: Workbench) -> Flow[None]:
-    bench = ui.bench
-    if unsaved := bench.unsaved:
-        names = text.shorten(", ".join(bench.shelf.name_of(sheet.path) for sheet in unsaved), 200)
+    state = ui.state
+    if unsaved := state.unsaved:
+        names = text.shorten(", ".join(state.index.name_of(opened.path) for opened in unsaved), 200)
         if (yield Choice(f"Unsaved: {names}.", {"s": "save and quit", "d": "discard and quit"})) == "s":
             yield from save_all(ui)
-    elif any(sheet.has_worked_on_scratch for sheet in (bench.blank, *bench.shelf.ordered)):
+    elif any(opened.has_worked_on_scratch for opened in (state.blank, *state.index.ordered)):
         yield Choice("A scratch request that you edited is in no file.", {"d": "discard it and quit"})
     ui.watcher.keeps_drafts = False
-    bench.drafts.store([])
+    state.drafts.store([])
     ui.app.exit()
 
 
 def restore_drafts(ui: Workbench) -> Flow[None]:
     """One lost workbench at a start, so that two drafts of a file never meet."""
-    bench = ui.bench
-    orphans = bench.drafts.adopt_orphans()
+    state = ui.state
+    orphans = state.drafts.adopt_orphans()
     if not orphans:
         return
     file, drafts = next(iter(orphans.items()))
@@ -179,7 +181,7 @@ def restore_drafts(ui: Workbench) -> Flow[None]:
             nodes.append(line("no collection" if _is_blank(draft) else draft.file, "strong"))
             if draft.text != draft.saved_text:
                 nodes += diff_rows(
-                    draft.saved_text or "", draft.text or "", bench.masker, ("saved", "draft")
+                    draft.saved_text or "", draft.text or "", state.masker, ("saved", "draft")
                 )[1:]
             nodes += [line("a scratch request", "dim")] * bool(draft.scratch)
             nodes += (
@@ -195,15 +197,15 @@ def restore_drafts(ui: Workbench) -> Flow[None]:
         "", {"enter": "restore it", "ctrl+d": "discard it"}, title, rows, "ask me next time"
     )
     restored = [(_restore(ui, draft), draft.typing) for draft in drafts] if answer == "enter" else []
-    sheet, typing = max(restored, key=lambda pair: bool(pair[1]), default=(bench.sheet, None))
-    bench.sheet = sheet
+    opened, typing = max(restored, key=lambda pair: bool(pair[1]), default=(state.opened, None))
+    state.opened = opened
     try:
-        bench.store_drafts(typing)
-        bench.drafts.discard(file)
+        state.store_drafts(typing)
+        state.drafts.discard(file)
     except OSError:
         pass  # the old draft stays, and is offered again
-    if typing and sheet.collection:
-        sheet.cursor = min(typing["index"] or 0, max(0, len(sheet.slots) - 1))
+    if typing and opened.collection:
+        opened.cursor = min(typing["index"] or 0, max(0, len(opened.step_states) - 1))
         yield Editor(**typing)
 
 
@@ -211,14 +213,16 @@ def _is_blank(draft: Draft) -> bool:
     return Path(draft.file).name.startswith(".")
 
 
-def _restore(ui: Workbench, draft: Draft) -> Sheet:
-    bench = ui.bench
-    path = Path(os.path.normpath(bench.workspace.root / draft.file))
+def _restore(ui: Workbench, draft: Draft) -> OpenCollection:
+    state = ui.state
+    path = Path(os.path.normpath(state.workspace.root / draft.file))
     if _is_blank(draft):
-        sheet, path = bench.blank, bench.blank.path
+        opened, path = state.blank, state.blank.path
     else:
-        sheet = bench.shelf.sheets.get(path) or bench.shelf.add(Sheet(Document(path, Version.on_disk(path))))
-    document, disk = sheet.document, sheet.document.version
+        opened = state.index.by_path.get(path) or state.index.add(
+            OpenCollection(Document(path, Version.on_disk(path)))
+        )
+    document, disk = opened.document, opened.document.version
     document.scratch = Source(path, draft.scratch).parse() if draft.scratch else None
     if draft.text is not None and (draft.text != draft.saved_text or draft.typing):
         document.change(Version.of(path, draft.text))
@@ -227,5 +231,5 @@ def _restore(ui: Workbench, draft: Draft) -> Sheet:
             document.saved_text = disk.text
         elif disk.text != draft.saved_text:
             document.conflict = disk
-    sheet.sync()
-    return sheet
+    opened.sync()
+    return opened

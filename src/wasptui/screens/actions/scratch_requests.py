@@ -4,11 +4,11 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from wasptui.core.collection import format
-from wasptui.core.collection.model import Collection
-from wasptui.core.convert.curl_start import starts_with_curl
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import WasptuiError
-from wasptui.core.http import urls
+from wasptui.core.importers.curl_start import starts_with_curl
+from wasptui.core.model.steps import Collection
+from wasptui.core.protocols.http import urls
 from wasptui.screens.actions.files import new_collection
 from wasptui.screens.actions.importing import paste_curl
 from wasptui.screens.actions.running import send_step
@@ -23,13 +23,13 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     if starts_with_curl(pasted):
         yield from paste_curl(ui, pasted)
         return
-    bench = ui.bench
+    state = ui.state
     hint = 'GET /users, a URL, or POST /users {"name": "Ada"}'
 
     def accept(typed: str) -> dict[str, Any] | str:
         if starts_with_curl(typed):
             return typed
-        if bench.run:  # the row of a scratch request in flight would show its result under the new one's name
+        if state.run:  # the row of a scratch request in flight would show its result under the new one's name
             raise WasptuiError(
                 f"A run is under way; wait, or esc and {ui.keymap.label('cancel_run')} cancels it"
             )
@@ -41,24 +41,24 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
         hint,
         accept=accept,
         completes_as="Request",
-        earlier=bench.scratch_lines,
+        earlier=state.scratch_lines,
         verb="send",
     )
     if isinstance(table, str):
         yield from paste_curl(ui, table)
         return
-    if ui.sheet.collection is None:
-        bench.sheet = bench.blank
-    sheet = ui.sheet
-    if table["url"].startswith("/") and not bench.session.base_url(sheet.without_scratch):
+    if ui.opened.collection is None:
+        state.opened = state.blank
+    opened = ui.opened
+    if table["url"].startswith("/") and not state.session.base_url(opened.without_scratch):
         base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
-        sheet.change(_with_base_url(sheet.without_scratch, base_url))
-    if sheet.has_worked_on_scratch:
+        opened.change(_with_base_url(opened.without_scratch, base_url))
+    if opened.has_worked_on_scratch:
         ui.say(
             f"This replaces the scratch request that you had edited; {ui.keymap.label('undo')} brings it back"
         )
-    sheet.set_scratch(table)
-    sheet.cursor = len(sheet.slots) - 1
+    opened.set_scratch(table)
+    opened.cursor = len(opened.step_states) - 1
     ui.panes.show_tab("response")
     yield from send_step(ui)
 
@@ -69,15 +69,15 @@ def _with_base_url(collection: Collection, base_url: str) -> Collection:
 
 
 def keep_scratch(ui: Workbench) -> Flow[None]:
-    sheet = ui.sheet
-    if sheet.scratch is None:
+    opened = ui.opened
+    if opened.scratch is None:
         raise WasptuiError(f"There is no scratch request; {ui.keymap.label('scratch')} sends one")
-    if sheet is ui.bench.blank:
+    if opened is ui.state.blank:
         yield from new_collection(ui)
-    slot, table = sheet.slots[-1], sheet.scratch
-    was_fresh = not sheet.is_stale(slot)
-    collection = sheet.without_scratch
-    base_url = ui.bench.session.base_url(collection)
+    step_state, table = opened.step_states[-1], opened.scratch
+    was_fresh = not opened.is_stale(step_state)
+    collection = opened.without_scratch
+    base_url = ui.state.session.base_url(collection)
     if (
         not base_url
         and urls.is_absolute(table["url"])
@@ -87,8 +87,8 @@ def keep_scratch(ui: Workbench) -> Flow[None]:
         collection = _with_base_url(collection, base_url)
     if base_url and table["url"].startswith(base_url.rstrip("/") + "/"):
         table = {**table, "url": table["url"].removeprefix(base_url.rstrip("/"))}
-    sheet.keep_scratch(changes.insert_step(collection, slot.step.index, table))
+    opened.keep_scratch(changes.insert_step(collection, step_state.step.index, table))
     if was_fresh:
-        sheet.vouch_for(slot)
-    sheet.cursor, ui.panes.focus = slot.step.index, "steps"
-    ui.say(f"Kept as step {slot.step.index + 1}; {ui.keymap.label('save')} saves it")
+        opened.mark_result_current(step_state)
+    opened.cursor, ui.panes.focus = step_state.step.index, "steps"
+    ui.say(f"Kept as step {step_state.step.index + 1}; {ui.keymap.label('save')} saves it")

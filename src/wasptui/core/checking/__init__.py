@@ -1,0 +1,1 @@
+"""Exact checks and extractions, held against a response."""

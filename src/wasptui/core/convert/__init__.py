@@ -1,1 +1,0 @@
-"""Other tools' requests in, curl commands out."""

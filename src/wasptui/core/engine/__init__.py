@@ -1,0 +1,1 @@
+"""Executing a step, and scheduling the steps of a run."""

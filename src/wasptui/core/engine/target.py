@@ -1,0 +1,204 @@
+"""What lasts across steps: a Session for one environment, and a Scope for one collection."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from wasptui.core.collection.environments import Environments
+from wasptui.core.collection.loading import load_collection
+from wasptui.core.collection.needs import Needs
+from wasptui.core.collection.usage import Usage
+from wasptui.core.collection.workspace import Environment, Workspace
+from wasptui.core.errors import LoadError, StepError
+from wasptui.core.expressions import template
+from wasptui.core.judge.model import KEY_NAME, Model
+from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.steps import DEFAULT_SETTINGS, Collection, Settings, Step
+from wasptui.core.model.variables import Binding, Variables
+from wasptui.core.policy import confinement
+from wasptui.core.policy.production import ProductionLock
+from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.http.cookies import CookieJar
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.values import UntypedText
+lazy from wasptui.core.collection.rows import load_rows
+lazy from wasptui.core.protocols.http.oauth import Login
+lazy from wasptui.core.protocols.http.transports import Transports
+
+
+@dataclass
+class Scope:
+    captured: dict[str, Binding] = field(default_factory=dict)
+    row: dict[str, Binding] = field(default_factory=dict)
+    inherited: dict[str, Binding] | None = None  # the [vars] of needed collections; None until they have run
+    evaluated: dict[str, Any] = field(default_factory=dict)
+    cookies: CookieJar = field(default_factory=CookieJar)
+
+
+def _plain_spelling(name: str) -> str:
+    return name.casefold().replace("_", "").replace("-", "")
+
+
+class Session:
+    def __init__(
+        self,
+        workspace: Workspace,
+        environment: Environment,
+        *,
+        given: Mapping[str, str] | None = None,
+        base_url: str | None = None,
+        masker: Masker | None = None,
+        load: Callable[[Path], Collection] = load_collection,
+    ) -> None:
+        self.workspace = workspace
+        self.environment = environment
+        self.masker = Masker() if masker is None else masker
+        self.model = Model(workspace)
+        self._load = load
+        self.overrides: dict[str, Binding] = {}  # set by hand in the workbench; they beat everything
+        self.logins: dict[object, Login] = {}
+        self.forced_base_url = base_url
+        self.secret_paths: Iterable[str] = ()  # where the workspace's other collections find secrets
+        self._transports: Transports | None = None
+        self._given = {name: Binding(UntypedText(value), "--var") for name, value in (given or {}).items()}
+        self.environments = Environments(workspace, environment, self._given, self.masker)
+        self._from_environment = self.environments.bindings(environment)
+        # Other environments' secrets too: a server may echo one, and a file may quote one.
+        for other in (environment, *workspace.environments.values()):
+            for name, key in other.secrets.items():
+                self.masker.add(workspace.secret(key), name)
+        self.masker.add([workspace.secret(key) for key in (KEY_NAME, workspace.judge.api_key_env) if key])
+        self.lock = ProductionLock(workspace, environment, self.environments)
+
+    @property
+    def home_base_url(self) -> str | None:
+        """The base URL of a collection that has none of its own."""
+        return self.forced_base_url or self.environment.base_url
+
+    @cached_property
+    def home_origins(self) -> frozenset[urls.Origin]:
+        return frozenset(
+            map(urls.origin, self.environments.home_urls(self.environment, self.forced_base_url))
+        )
+
+    @cached_property
+    def further_origins(self) -> frozenset[urls.Origin]:
+        return frozenset(
+            map(urls.origin, self.environments.whole_urls(self.environment, *self.environment.origins))
+        )
+
+    def admit_url(self, collection: Collection, url: str, is_environments_login: bool = False) -> None:
+        """Every request passes here. Raises StepError."""
+        self.lock.admit(url)
+        if collection.confined:
+            auth = (self.environment.settings.auth if is_environments_login else None) or {}
+            logins = self.environments.whole_urls(
+                self.environment, auth.get("token_url"), auth.get("device_url")
+            )
+            confinement.admit_url(
+                url, self.home_origins.union(self.further_origins, map(urls.origin, logins))
+            )
+
+    def admit_file(self, collection: Collection, path: Path) -> None:
+        """Every file that a collection names passes here. Raises StepError."""
+        if collection.confined:
+            confinement.admit_file(self.workspace, path)
+
+    def needs(self) -> Needs:
+        return Needs(self._load, self.admit_file)
+
+    @property
+    def transports(self) -> Transports:
+        if self._transports is None:
+            network = self.environment.network
+            if network.proxy:
+                network = network._replace(
+                    proxy=urls.render(network.proxy, self.environments.variables(self.environment))
+                )
+                self.masker.learn(scanning.in_url("://" + str(network.proxy).rpartition("://")[2]))
+            if network.ssh:
+                network = network._replace(
+                    ssh=template.render(network.ssh, self.environments.variables(self.environment))
+                )
+            home = self.environments.whole_urls(self.environment, self.home_base_url)
+            self._transports = Transports(network, [urls.origin(home[0])] if home else None)
+        return self._transports
+
+    def variables(self, collection: Collection, scope: Scope) -> Variables:
+        own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
+        layers = (
+            self.overrides,
+            scope.captured,
+            self._given,
+            self.columns(collection, scope.row),
+            self._from_environment,
+            own,
+            scope.inherited or {},
+        )
+        return Variables(
+            layers,
+            scope.evaluated,
+            self.masker,
+            collection.secret_names.union(self.environment.secrets),
+            self.environments.advice,
+        )
+
+    def attachments(self, collection: Collection) -> Attachments:
+        return Attachments(collection.path.parent, partial(self.admit_file, collection))
+
+    def rows(self, collection: Collection) -> list[dict[str, Binding]]:
+        """One empty row for a collection with no `data`. Raises LoadError."""
+        if not collection.data:
+            return [{}]
+        try:
+            path = self.attachments(collection).path(collection.data)
+        except StepError as error:
+            raise LoadError(collection.source.problem(("data",), str(error))) from None
+        return [
+            {name: Binding(value, f"{path.name} row {number}") for name, value in row.items()}
+            for number, row in enumerate(load_rows(path), 1)
+        ]
+
+    def columns(self, collection: Collection, row: Mapping[str, Binding]) -> Mapping[str, Binding]:
+        """The row, in which a column such as `City` also gives the `city` that the collection uses."""
+        if not row:
+            return row
+        by_spelling = {_plain_spelling(name): binding for name, binding in row.items()}
+        used = {
+            *collection.used_names,
+            *template.variables(
+                (self.environment.vars, self.environment.base_url, self.environment.settings)
+            ),
+        }
+        return {
+            name: by_spelling[key] for name in used if (key := _plain_spelling(name)) in by_spelling
+        } | dict(row)
+
+    def expected_scope(self, collection: Collection, needs: Needs | None = None) -> Scope:
+        """The names that `needs` and `data` will have given by the first step. Raises LoadError."""
+        inherited = {
+            name: Binding(None, needed.path.name, unset=f"{needed.path.name} has not run yet")
+            for needed in (needs or self.needs()).all(collection)
+            for name in (*needed.vars, *(name for step in needed.steps for name in step.extract))
+        }
+        return Scope(row=self.rows(collection)[0], inherited=inherited)
+
+    def usage(self, collection: Collection, scope: Scope) -> Usage:
+        auth = collection.settings.over(self.environment.settings).auth
+        return Usage(
+            collection, self.base_url(collection), auth, self.variables(collection, scope).bindings()
+        )
+
+    def base_url(self, collection: Collection) -> str | None:
+        return self.forced_base_url or collection.base_url or self.environment.base_url
+
+    def settings(self, collection: Collection, step: Step) -> Settings:
+        return step.settings.over(collection.settings).over(self.environment.settings).over(DEFAULT_SETTINGS)
+
+    async def close(self) -> None:
+        if self._transports:
+            await self._transports.close()
+        await self.model.close()

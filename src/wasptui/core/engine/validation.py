@@ -1,0 +1,101 @@
+"""Finding the mistakes that a run would meet, without sending anything."""
+
+from collections.abc import Iterator, Sequence
+
+from wasptui.core.collection.loading import listed
+from wasptui.core.collection.needs import Needs
+from wasptui.core.engine.target import Session
+from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.expressions import template
+from wasptui.core.model.source import KeyPath
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.variables import MissingVariable
+from wasptui.core.policy import confinement
+from wasptui.core.policy.confinement import Confined
+from wasptui.core.protocols.http import urls
+lazy from wasptui.core.checking.schemas import validator_for_file
+lazy from wasptui.core.openapi.conformance import contract_for
+lazy from wasptui.core.protocols.http.tls import tls_context
+
+
+def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
+    yield from _in_workspace(session)
+    needs = session.needs()
+    for collection in collections:
+        needs.know(collection)
+    for collection in collections:
+        try:
+            yield from _in_collection(session, collection, needs)
+        except LoadError as error:
+            yield from error.problems
+        if not any(each.steps for each in collections):
+            yield Problem("there is no [[step]] to run", collection.path)
+
+
+def _in_workspace(session: Session) -> Iterator[Problem]:
+    yield from session.lock.problems
+    network = session.environment.network
+    try:
+        if network.ca or network.cert:
+            tls_context(network)
+    except StepError as error:
+        yield Problem(str(error), session.workspace.file)
+    try:
+        if session.workspace.openapi:
+            contract_for(session.workspace.openapi)
+    except LoadError as error:
+        yield from error.problems
+
+
+def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:
+    session.workspace.refuse_if_foreign(collection.path)
+    scope = session.expected_scope(collection, needs)
+    yield from session.usage(collection, scope).problems(session.environments.advice)
+    variables = session.variables(collection, scope)
+    keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]
+    for key in keys:
+        try:
+            if key[0] == "vars":
+                variables(str(key[-1]))
+            elif any(not step.mock and not urls.is_absolute(step.url) for step in collection.steps):
+                urls.build("/", session.base_url(collection), (), variables)
+        except MissingVariable:
+            continue  # a secret need not be set here, and an unknown name has been reported where it is used
+        except StepError as error:
+            yield collection.source.problem(key, str(error))
+    attachments = session.attachments(collection)
+    for step in collection.steps:
+        try:
+            if collection.confined:
+                confinement.admit_step(collection, step, variables, session.masker)
+            if collection.confined and not step.mock and session.home_origins:
+                url = urls.build(step.url, session.base_url(collection), (), variables)
+                confinement.admit_url(url, session.home_origins | session.further_origins)
+        except Confined as error:
+            yield collection.source.problem(("step", step.index), str(error))
+        except StepError:
+            pass  # a URL that cannot be built yet is held to the rule when it is sent
+        for key, name in _files_of(step):
+            try:
+                if key[0] in ("file", "multipart"):
+                    attachments.read(name)
+                else:
+                    validator_for_file(name, attachments)
+            except StepError as error:
+                yield collection.source.problem(("step", step.index, *key), str(error))
+
+
+def _files_of(step: Step) -> list[tuple[KeyPath, str]]:
+    named: list[tuple[KeyPath, str]] = [
+        (each.key, each.check.operand) for each in step.checks if each.check.operator == "conforms"
+    ]
+    if step.body and step.body.kind == "file":
+        named.append((("file",), step.body.content))
+    if step.body and step.body.kind == "multipart":
+        parts = ((name, part) for name, value in step.body.content.items() for part in listed(value))
+        named += (
+            (("multipart", name), part["file"])
+            for name, part in parts
+            if isinstance(part, dict) and "file" in part
+        )
+    return [(key, name) for key, name in named if not (step.skip or any(template.variables(name)))]

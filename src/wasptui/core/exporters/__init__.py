@@ -1,0 +1,1 @@
+"""Steps, written for other tools."""

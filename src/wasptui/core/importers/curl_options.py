@@ -1,0 +1,232 @@
+"""What curl's options say about a request."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from wasptui.core import coerce
+from wasptui.core.errors import ParseError
+from wasptui.core.importers.placeholders import mark, shown
+from wasptui.core.importers.requests import Sketch, encoded
+from wasptui.core.importers.shell import BadCommand, Command
+from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
+
+_SHORT = dict(
+    pair.split(":")
+    for pair in coerce.word_set("""X:request H:header d:data F:form u:user b:cookie A:user-agent e:referer
+    T:upload-file G:get I:head L:location k:insecure m:max-time x:proxy U:proxy-user E:cert K:config
+    r:range o:output w:write-out c:cookie-jar D:dump-header C:continue-at
+    y:speed-time Y:speed-limit z:time-cond n:netrc""")
+) | {":": "next"}
+_DATA = ("data", "data-ascii", "data-binary", "data-raw", "data-urlencode", "json")
+# Options with a value that shape curl's output or its patience, and not the request.
+_QUIET_VALUES = coerce.word_set("""output write-out cookie-jar dump-header continue-at speed-time speed-limit
+    connect-timeout retry retry-delay retry-max-time max-redirs limit-rate trace trace-ascii stderr
+    output-dir max-filesize keepalive-time expect100-timeout""")
+_QUIET = re.compile(
+    r"[sSvifgNOJ#0-46qjRZ]|silent|show-error|verbose|include|fail.*|globoff|compressed|no-.*|http[\d.]+.*|ipv[46]"
+    r"|remote-.*|progress-bar|basic|path-as-is|tlsv.*|raw|create-dirs|retry-.*|show-headers|disable|ssl-no-revoke"
+)
+_OF_ENVIRONMENTS = {
+    "insecure": "insecure",
+    "proxy": "proxy",
+    "proxy-user": "proxy",
+    "socks5": "proxy",
+    "socks5-hostname": "proxy",
+    "cacert": "ca",
+    "cert": "cert",
+    "key": "key",
+    "unix-socket": "unix_socket",
+}
+_WITH_VALUES = {
+    *_DATA,
+    *_QUIET_VALUES,
+    *(_OF_ENVIRONMENTS.keys() - {"insecure"}),
+    *coerce.word_set("""request header form form-string user cookie user-agent referer upload-file max-time config
+    range url url-query oauth2-bearer aws-sigv4 time-cond resolve connect-to interface capath cert-type key-type
+    pass ciphers noproxy proxy-header netrc-file request-target proto proto-default proto-redir tls-max
+    pinnedpubkey variable local-port dns-servers doh-url etag-save etag-compare abstract-unix-socket"""),
+}
+_FORM_DETAIL = re.compile(r';\s*(type|filename)=("(?:[^"\\]|\\.)*+"|[^;]*(?:;\s*charset=[^;]*)?)', re.DOTALL)
+
+
+def option_groups(words: list[str], line: int) -> Iterator[list[tuple[str, str]]]:
+    """The options of each request, by their long names."""
+    options: list[tuple[str, str]] = []
+    rest = iter(words)
+    for word in rest:
+        found: list[tuple[str, str | None]] = []
+        if not word.startswith("-") or word == "-":
+            found.append(("url", word))
+        elif word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            found += [(name, value if equals else None)] * bool(name)
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                name = _SHORT.get(letter, letter)
+                found.append((name, word[at:] or None if name in _WITH_VALUES else None))
+                if name in _WITH_VALUES:
+                    break
+        for name, given in found:
+            if name in _WITH_VALUES and given is None and (given := next(rest, None)) is None:
+                raise BadCommand(f"--{name} needs a value", line)
+            if name == "next":
+                yield options
+                options = []
+            else:
+                options.append((name, given or ""))
+    yield options
+
+
+class OptionReader:
+    def __init__(self, url: str, options: list[tuple[str, str]], command: Command) -> None:
+        self.notes = [f"a $(...) was not run; <<{name}>> stands for it" for name in command.substitutions]
+        self._options = options
+        self._last = dict(options)
+        self._command = command
+        self._sketch = Sketch(
+            url, name=command.comment if len(command.comment) < 80 and command.comment[:1] != "!" else ""
+        )
+        self._data: list[str] = []
+        self._removed: list[str] = []
+
+    def read(self) -> Sketch:
+        sketch, last = self._sketch, self._last
+        for name, value in self._options:
+            self._option(name, value)
+        for option, name in (("user-agent", "User-Agent"), ("referer", "Referer"), ("range", "Range")):
+            if last.get(option):
+                sketch.default_header(
+                    name, "bytes=" * (option == "range") + last[option].removesuffix(";auto")
+                )
+        if cookies := [value for name, value in self._options if name == "cookie" and "=" in value]:
+            sketch.default_header("Cookie", ";".join(cookies))
+        if "file" in sketch.keys and self._data:
+            raise ParseError("it joins a file with other data")
+        text = ("" if "json" in last else "&").join(self._data)
+        if "get" in last and self._data:
+            self._add_query(text)
+        elif self._data or "file" in sketch.keys or sketch.parts:
+            sketch.text, sketch.method = text, "PUT" if "upload-file" in last else "POST"
+            if "json" in last:
+                sketch.default_header("Content-Type", JSON_TYPE)
+                sketch.default_header("Accept", JSON_TYPE)
+            elif not (sketch.parts or "upload-file" in last or "content-type" in self._removed):
+                sketch.default_header("Content-Type", FORM_TYPE)
+        sketch.method = last.get("request") or ("HEAD" if "head" in last else sketch.method)
+        self._auth()
+        return sketch
+
+    def _option(self, name: str, value: str) -> None:
+        sketch = self._sketch
+        if name == "header":
+            self._header(value)
+        elif name in _DATA:
+            self._add_data(name, value)
+        elif name in ("form", "form-string"):
+            field, equals, content = value.partition("=")
+            if not equals:
+                raise ParseError("a form field has no `=`")
+            sketch.parts = [
+                *(sketch.parts or []),
+                (field, _form_part(content) if name == "form" else content),
+            ]
+        elif name == "upload-file":
+            self._add_data("data-binary", f"@{value}")
+            if sketch.url.endswith("/") and value != "-":
+                sketch.url += encoded(re.split(r"[/\\]", value)[-1])
+        elif name == "url-query":
+            self._add_query(value[1:] if value.startswith("+") else _url_encoded(value))
+        elif name in ("location", "location-trusted"):
+            sketch.keys["follow_redirects"] = True
+        elif name == "max-time" and re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,3})?", value) and float(value):
+            sketch.keys["timeout"] = float(value) if "." in value else int(value)
+        elif name in _OF_ENVIRONMENTS:
+            self.notes.append(
+                f"--{name} belongs to an environment: set `{_OF_ENVIRONMENTS[name]}` in wasptui.toml"
+            )
+        elif name == "cookie":
+            if value and "=" not in value and "cookie-jar" not in self._last:
+                self.notes.append("its cookie file is not read; steps share the cookies that responses set")
+        elif not (name in _QUIET_VALUES or _QUIET.fullmatch(name) or name in _READ_AT_THE_END):
+            self.notes.append(
+                f"{'--' if name[1:] else '-'}{shown(name)[:30]} has no equivalent and is left out"
+            )
+
+    def _header(self, line: str) -> None:
+        name, colon, value = line.partition(":")
+        if line.startswith("@"):
+            self.notes.append("its file of headers is not read")
+        elif value.strip():
+            self._sketch.headers.append((name, value))
+        elif colon:
+            self._removed.append(name.lower())
+        elif line.endswith(";"):
+            self._sketch.headers.append((line[:-1], ""))
+
+    def _add_query(self, text: str) -> None:
+        url = self._sketch.url.partition("#")[0]
+        self._sketch.url = f"{url}{'&' if '?' in url else '?'}{text}"
+
+    def _add_data(self, option: str, value: str) -> None:
+        strips = option in ("data", "data-ascii")
+        if option == "data-urlencode":
+            self._data.append(_url_encoded(value))
+        elif option == "data-raw" or not value.startswith("@"):
+            self._data.append(value)
+        elif value == "@-" and (text := self._command.input) is not None:
+            self._data.append(re.sub("[\r\n]", "", text) if strips else text)
+        elif "file" in self._sketch.keys or "get" in self._last:
+            raise ParseError("it joins a file with other data")
+        elif file := (self._command.input_file if value == "@-" else value[1:]):
+            self._sketch.keys["file"] = file
+        else:
+            raise ParseError("its body comes from standard input")
+
+    def _auth(self) -> None:
+        sketch, last = self._sketch, self._last
+        if sketch.header("authorization") is not None:
+            return
+        if "oauth2-bearer" in last:
+            sketch.keys["auth"] = {"type": "bearer", "token": last["oauth2-bearer"]}
+        elif "user" in last and not {"ntlm", "negotiate"} & last.keys():
+            username, colon, password = last["user"].partition(":")
+            password = password if colon else mark("password")  # curl would ask for it
+            auth = {
+                "type": "digest" if "digest" in last else "basic",
+                "username": username,
+                "password": password,
+            }
+            if "aws-sigv4" in last:
+                host = [*re.sub(r"^\w+://", "", sketch.url).split("."), ""]
+                region, service = [*last["aws-sigv4"].split(":")[2:], "", ""][:2]
+                auth = {"type": "aws_sigv4", "access_key": username, "secret_key": password}
+                auth |= {"region": region or host[1], "service": service or host[0]}
+                if token := sketch.header("x-amz-security-token"):
+                    auth["session_token"] = token.strip()
+                    sketch.drop_header("x-amz-security-token")
+            sketch.keys["auth"] = auth
+
+
+_READ_AT_THE_END = coerce.word_set(
+    "request get head user digest oauth2-bearer aws-sigv4 user-agent referer range"
+)
+
+
+def _url_encoded(value: str) -> str:
+    name, equals, content = value.partition("=")
+    if not equals and "@" in value:
+        raise ParseError("it encodes a file into a form field")
+    return f"{name}={encoded(content)}" if name and equals else encoded(content if equals else value)
+
+
+def _form_part(text: str) -> Any:
+    def unquoted(word: str) -> str:
+        return re.sub(r'\\(["\\])', r"\1", word[1:-1]) if re.fullmatch(r'(?s)".*"', word) else word.strip()
+
+    match = re.match(r'(?s)([@<]?)("(?:[^"\\]|\\.)*+"|[^;]*)', text)
+    assert match
+    details = {key: unquoted(value) for key, value in _FORM_DETAIL.findall(text, match.end())}
+    if match[1]:
+        return {"file": unquoted(match[2]), **details}
+    return {"value": unquoted(match[2]), **details} if details else unquoted(match[2])

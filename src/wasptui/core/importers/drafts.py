@@ -1,0 +1,86 @@
+"""Collections that are not written yet, as an importer or a generator hands them over."""
+
+import re
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from wasptui.core.collection import format
+from wasptui.core.editing.toml_writer import spell_table
+from wasptui.core.text import visible
+
+_STEP_KEYS = tuple(format.STEP.keys or ())
+_HEAD_KEYS = tuple(format.COLLECTION.keys or ())
+
+
+@dataclass
+class DraftStep:
+    table: dict[str, Any]
+    comments: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return f"{commented(self.comments)}[[step]]\n{spell_table(in_order(self.table), 'step.')}"
+
+
+@dataclass
+class DraftCollection:
+    file: str  # relative, with `/` between folders and without .toml
+    head: dict[str, Any] = field(default_factory=dict)  # every key but the steps
+    steps: list[DraftStep] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+
+    @property
+    def tables(self) -> list[dict[str, Any]]:
+        """Its head, then its steps."""
+        return [self.head, *(step.table for step in self.steps)]
+
+    @property
+    def extracted(self) -> set[str]:
+        return {name for step in self.steps for name in step.table.get("extract", {})}
+
+    def text(self) -> str:
+        head = commented(self.comments) + spell_table(in_order(self.head, _HEAD_KEYS))
+        blocks = (head.lstrip("\n"), *(step.text() for step in self.steps))
+        return "\n".join(block for block in blocks if block)
+
+
+@dataclass
+class Imported:
+    collections: list[DraftCollection] = field(default_factory=list)
+    # name: its table in wasptui.toml, but with the values themselves under `secrets`
+    environments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # variable: its value, or "" for one that the user has yet to give
+    secrets: dict[str, str] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+    defaults: set[str] = field(default_factory=set)  # secrets that an imported environment may override
+
+
+def in_order(table: dict[str, Any], keys: tuple[str, ...] = _STEP_KEYS) -> dict[str, Any]:
+    return {key: table[key] for key in keys if key in table} | table
+
+
+def commented(comments: Iterable[str]) -> str:
+    lines = (line for comment in comments for line in re.split(r"\r\n|[\r\n]", comment))
+    return "".join(f"# {visible(line.expandtabs(2))}".rstrip() + "\n" for line in lines)
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy with every string changed, keys included."""
+    if isinstance(value, dict):
+        return {change(key): with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def slug(title: str) -> str:
+    """A name for a file or an environment."""
+    return re.sub(r"[\W_]+", "-", title.lower())[:50].strip("-") or "imported"
+
+
+def unused(name: str, taken: Container[str], separator: str = "_") -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}{separator}{number}"
+    return candidate

@@ -1,0 +1,249 @@
+"""From a request as another tool describes it to the step that a person would have typed."""
+
+import base64
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+from urllib.parse import unquote, unquote_plus
+
+from wasptui.core import coerce, values
+from wasptui.core.editing.toml_writer import fits_toml
+from wasptui.core.errors import ParseError
+from wasptui.core.importers.drafts import DraftStep, in_order, with_texts
+from wasptui.core.importers.placeholders import MARK, as_template, shown
+from wasptui.core.openapi.model import is_json
+from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
+from wasptui.core.protocols.http.messages import header
+from wasptui.core.secrets.names import is_credential_name
+from wasptui.core.text import shorten
+
+Pairs = list[tuple[str, str]]
+
+# The client works these out for each connection, and a recorded one would be wrong.
+_AUTOMATIC = (
+    "content-length",
+    "transfer-encoding",
+    "connection",
+    "accept-encoding",
+    "keep-alive",
+    "te",
+    "expect",
+)
+_URL = re.compile(r"(?is)(https?://)(?:([^/?#]*)@)?([^/?#]*)(.*)")
+_LONG_URL = 70
+_DEEPEST_TABLE = 30
+
+
+@dataclass
+class Sketch:
+    """Its text is literal, but for `marks`."""
+
+    url: str
+    method: str = "GET"
+    name: str = ""
+    headers: Pairs = field(default_factory=list)
+    text: str | None = None  # a body, which the Content-Type explains
+    form: Pairs | None = None
+    parts: list[tuple[str, Any]] | None = None
+    keys: dict[str, Any] = field(default_factory=dict)  # further keys of the step
+    comments: list[str] = field(default_factory=list)
+
+    def header(self, name: str) -> str | None:
+        return header(tuple(self.headers), name)
+
+    def drop_header(self, name: str) -> None:
+        self.headers = [pair for pair in self.headers if pair[0].lower() != name.lower()]
+
+    def default_header(self, name: str, value: str) -> None:
+        if self.header(name) is None:
+            self.headers.append((name, value))
+
+    def read_parts(self) -> None:
+        self.parts = _parts(self.text or "", self.header("content-type") or "")
+
+    def set_graphql(self, query: str, variables: str, typed: Container[str]) -> None:
+        given = json_table(variables, typed) if variables.strip() else {}
+        if isinstance(given, dict):
+            self.keys["graphql"] = {"query": query, **({"variables": given} if given else {})}
+        else:
+            self.text = f'{{"query": {values.dumps(query)}, "variables": {variables.strip()}}}'
+            self.default_header("Content-Type", JSON_TYPE)
+
+    def step(self, typed: Container[str] = ()) -> DraftStep:
+        """`typed` are the variables whose values may not be strings. Raises ParseError."""
+        self.headers = [
+            (name.strip(), value.strip(" \t"))
+            for name, value in self.headers
+            if name.strip() and not name.startswith(":") and name.strip().lower() not in _AUTOMATIC
+        ]
+        table = self._target() | self._body(typed) | self._auth() | self.keys
+        method = self.method.strip().upper()
+        if method != ("POST" if "graphql" in table else "GET"):
+            table["method"] = method
+        if self.headers:
+            table["headers"] = grouped(self.headers)
+        path = re.sub(r"^\w+://[^/?]*", "", shown(table["url"])).partition("?")[0] or "/"
+        # Cut at a slash: half of a credential would not be recognised.
+        label = re.sub("[^/]*…$", "…", shorten(f"{method} {path}", 70))
+        name = " ".join(shown(self.name).split()) or label
+        table = {**with_texts(table, as_template), "name": name}
+        return DraftStep(in_order(table), [shown(comment) for comment in self.comments])
+
+    def _target(self) -> dict[str, Any]:
+        url = self.url.strip().partition("#")[0]
+        if not url:
+            raise ParseError("it has no URL")
+        if (scheme := re.match(r"([A-Za-z][\w+.-]*)://", url)) and not urls.is_absolute(url):
+            raise ParseError(f"{scheme[1]}:// is not HTTP")
+        if not (scheme or url.startswith("/") or MARK.match(url)):
+            url = f"http://{url}"
+        if parts := _URL.fullmatch(url):
+            if not re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d{0,5})?", MARK.sub("1", parts[3])):
+                raise ParseError("its URL has no valid host")
+            url = parts[1].lower() + parts[3] + parts[4]
+            if parts[2] and self.header("authorization") is None:
+                username, _, password = map(unquote, parts[2].partition(":"))
+                self.keys.setdefault("auth", {"type": "basic", "username": username, "password": password})
+            if (self.header("host") or "").lower() == parts[3].lower():
+                self.drop_header("host")
+        path, _, query = url.partition("?")
+        pairs = _decoded(query) if len(url) > _LONG_URL and "&" in query else None
+        if pairs and "&".join("=".join(map(encoded, pair)) for pair in pairs) == query:
+            return {"url": path, "query": grouped(pairs)}
+        return {"url": url}
+
+    def _auth(self) -> dict[str, Any]:
+        scheme, _, credentials = (self.header("authorization") or "").partition(" ")
+        if self.keys.get("auth", {}).get("type", "none") != "none" or not re.fullmatch(r"\S+", credentials):
+            return {}
+        if scheme == "Bearer":
+            auth = {"type": "bearer", "token": credentials}
+        elif scheme == "Basic" and (pair := _basic(credentials)):
+            auth = {"type": "basic", "username": pair[0], "password": pair[1]}
+        else:
+            return {}
+        self.drop_header("authorization")
+        self.keys.pop("auth", None)
+        return {"auth": auth}
+
+    def _body(self, typed: Container[str]) -> dict[str, Any]:
+        content_type = self.header("content-type") or ""
+        kind = content_type.partition(";")[0].strip().lower()
+        # A signature covers the very bytes, and a table would spell them its own way.
+        if self.text and not any(
+            re.search("(?i)signature|hmac|digest|md5|sha256", name) for name, _ in self.headers
+        ):
+            if kind == FORM_TYPE:
+                self.form = _decoded(self.text)
+            elif kind == "multipart/form-data" and not self.parts:
+                self.read_parts()
+            elif is_json(kind) and (document := json_table(self.text, typed)) is not None:
+                self.keys |= _graphql(document, self.method) or {"json": document}
+        if self.parts:
+            if kind == "multipart/form-data":
+                self.drop_header("content-type")
+            return {"multipart": grouped(self.parts)}
+        has_json = bool({"json", "graphql"} & self.keys.keys())
+        if (self.form and content_type == FORM_TYPE) or (has_json and content_type == JSON_TYPE):
+            self.drop_header("content-type")
+        if self.form:
+            return {"form": grouped(self.form)}
+        return {"body": self.text} if self.text and not has_json else {}
+
+
+def grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    lists: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        lists.setdefault(name, []).append(value)
+    return {name: items if len(items) > 1 else items[0] for name, items in lists.items()}
+
+
+def encoded(text: str) -> str:
+    parts = re.split(f"({MARK.pattern})", text)
+    return "".join(part if at % 3 else urls.encode(part) for at, part in enumerate(parts) if at % 3 < 2)
+
+
+def json_table(text: str, typed: Container[str] = ()) -> Any:
+    """The value, or None where only the text says exactly what is sent."""
+    whole_values = re.findall(f'"{MARK.pattern}"', text)
+    if any(name in typed or name in ("$timestamp", "$random_int") for name in whole_values):
+        return None
+    if any(map(is_credential_name, re.findall(r'"([\w-]{1,60})"\s*:\s*\d{4}', text))):
+        return None  # as a secret in a table, the number would become a string
+    try:
+        document = values.loads(text)
+    except ValueError:
+        return None
+    if not isinstance(document, dict | list) or values.is_deeper(document, _DEEPEST_TABLE):
+        return None
+    return None if _repeats_a_name(document) or not fits_toml(with_texts(document, shown)) else document
+
+
+def _repeats_a_name(value: Any) -> bool:
+    inside = value.values() if isinstance(value, dict) else coerce.items(value)
+    return isinstance(value, values.DuplicateKeyDict) or any(map(_repeats_a_name, inside))
+
+
+def _graphql(document: Any, method: str) -> dict[str, Any] | None:
+    if not (isinstance(document, dict) and method.upper() == "POST"):
+        return None
+    query, names = document.get("query"), {"query": str, "variables": dict, "operationName": str}
+    if not (isinstance(query, str) and re.match(r"\s*(query|mutation)\b[^{]*\{", query)) or MARK.search(
+        query
+    ):
+        return None
+    if not all(key in names and isinstance(value, names[key]) for key, value in document.items()):
+        return None
+    return {"graphql": {key.removesuffix("Name"): value for key, value in document.items()}}
+
+
+def _decoded(text: str) -> Pairs | None:
+    """A form's fields, if a table can send the same ones in the same order."""
+    pairs = [field.split("=") for field in text.split("&")]
+    if any(len(pair) != 2 for pair in pairs) or re.search(r"%(?![0-9A-Fa-f]{2})|[\r\n{\"]| \| raw", text):
+        return None
+    try:
+        found = [
+            (unquote_plus(name, errors="strict"), unquote_plus(value, errors="strict"))
+            for name, value in pairs
+        ]
+    except UnicodeError:
+        return None
+    runs = [name for name, _ in groupby(name for name, _ in found)]
+    return found if len(runs) == len(set(runs)) else None
+
+
+def _basic(credentials: str) -> tuple[str, str] | None:
+    try:
+        username, colon, password = base64.b64decode(credentials, validate=True).decode().partition(":")
+    except ValueError:
+        return None
+    return (username, password) if colon else None
+
+
+def _parts(text: str, content_type: str) -> list[tuple[str, Any]] | None:
+    boundary = re.search(r'(?i)boundary="?([^";]+)', content_type)
+    if not boundary:
+        return None
+    parts: list[tuple[str, Any]] = []
+    for block in re.split(rf"(?:^|\r?\n)--{re.escape(boundary[1])}", text)[1:-1]:
+        head, *content = re.split(r"\r?\n\r?\n", block, maxsplit=1)
+        given = dict(re.findall(r'(?i)\b(name|filename)="([^"]*)"', head))
+        if "name" not in given:
+            return None
+        kind = re.search(r"(?im)^content-type:[ \t]*([^\r\n]+)", head)
+        parts.append(
+            (given["name"], part("".join(content), given.get("filename"), kind[1] if kind else None))
+        )
+    return parts or None
+
+
+def part(value: str, filename: str | None, content_type: str | None) -> Any:
+    """Browsers record an upload's name and leave its content out."""
+    details = {key: text for key, text in (("type", content_type), ("filename", filename)) if text}
+    if filename and not value:
+        return {"file": details.pop("filename"), **details}
+    return {"value": value, **details} if details else value

@@ -1,0 +1,69 @@
+"""Saying once, at the top of a collection, what all of its steps repeat."""
+
+import re
+from collections import Counter
+
+from wasptui.core.importers.drafts import DraftCollection, DraftStep
+
+_BASE = re.compile(r"(?:https?://[^/?#]+|<<[\w.-]+>>(?:://[^/?#]+)?)(?=/(?!/)|$)")
+
+
+def tidy(draft: DraftCollection) -> None:
+    _share_base_url(draft)
+    if sum(map(_is_at_base, draft.steps)) > 1:
+        _share_headers(draft)
+        _share_auth(draft)
+    for step in draft.steps:
+        if isinstance(checks := step.table.get("check"), list) and len(checks) == 1:
+            step.table["check"] = checks[0]
+
+
+def _is_at_base(step: DraftStep) -> bool:
+    """A collection's credentials go only to its base URL's origin, so any other step keeps its own."""
+    return bool(step.table["url"].startswith("/"))
+
+
+def _share_base_url(draft: DraftCollection) -> None:
+    extracted = {f"<<{name}>>" for name in draft.extracted}
+    starts = [match[0] if (match := _BASE.match(step.table["url"])) else "" for step in draft.steps]
+    # A variable that is a step's whole URL may have a query, and is no base.
+    bases = Counter(
+        start
+        for start, step in zip(starts, draft.steps, strict=True)
+        if start and start not in extracted and not (start == step.table["url"] and start.startswith("<<"))
+    )
+    if not bases or any(step.table["url"].startswith("/") for step in draft.steps):
+        return
+    draft.head["base_url"] = base = bases.most_common(1)[0][0]
+    for start, step in zip(starts, draft.steps, strict=True):
+        if start == base:
+            step.table["url"] = step.table["url"].removeprefix(base) or "/"
+
+
+def _share_headers(draft: DraftCollection) -> None:
+    first, *others = (step.table.get("headers", {}) for step in draft.steps)
+    shared = {
+        name: value
+        for name, value in first.items()
+        if all(other.get(name) == value for other in others)
+        and all(sum(key.lower() == name.lower() for key in each) == 1 for each in (first, *others))
+    }
+    if shared:
+        draft.head["headers"] = shared
+        for step in filter(_is_at_base, draft.steps):
+            own = {name: value for name, value in step.table.pop("headers").items() if name not in shared}
+            step.table |= {"headers": own} if own else {}
+
+
+def _share_auth(draft: DraftCollection) -> None:
+    auths = [step.table.get("auth", {"type": "none"}) for step in draft.steps]
+    at_base = [auth for auth, step in zip(auths, draft.steps, strict=True) if _is_at_base(step)]
+    commonest, times = Counter(tuple(auth.items()) for auth in at_base).most_common(1)[0]
+    shared = dict(commonest)
+    if shared["type"] == "none" or times <= len(at_base) / 2:
+        return
+    draft.head["auth"] = shared
+    for auth, step in zip(auths, draft.steps, strict=True):
+        step.table["auth"] = auth
+        if auth == shared and _is_at_base(step):
+            del step.table["auth"]

@@ -1,0 +1,179 @@
+"""Putting an import on disk. Nothing that is there is overwritten."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core import limits
+from wasptui.core.collection import format
+from wasptui.core.collection.loading import listed, parse_collection
+from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
+from wasptui.core.editing.toml_writer import fits_toml
+from wasptui.core.errors import LoadError, Problem
+from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
+from wasptui.core.importers.merge_workspace import Settlement
+from wasptui.core.model import shapes
+from wasptui.core.model.source import Source
+from wasptui.core.text import count, display_path
+
+# Names that mean something else in a workspace, or that Windows cannot check out.
+_RESERVED = re.compile(r"(?i)wasptui|pyproject|cargo|node_modules|site-packages|con|prn|aux|nul|(com|lpt)\d")
+
+
+class Written(NamedTuple):
+    files: dict[Path, int]  # each new collection, and how many steps it has
+    workspace: Path  # the wasptui.toml that has the environments and declares the secrets
+    environments: list[str]
+    secrets: list[str]  # their names in .env
+    unset: list[str]  # names in .env that the user has yet to give
+    left_out: list[str]
+
+    def lines(self) -> list[str]:
+        """What was done, for a person."""
+        dotenv = display_path(self.workspace.with_name(".env"))
+        lines = [
+            f"Created {display_path(path)}, {count(steps, 'step')}" for path, steps in self.files.items()
+        ]
+        lines += (
+            f"Environment {name} is in {display_path(self.workspace)}; --env {name} chooses it"
+            for name in self.environments
+        )
+        if self.secrets:
+            lines.append(f"Stored in {dotenv}, which git ignores: {', '.join(self.secrets)}")
+        if self.unset:
+            lines.append(f"Give a value in {dotenv} to: {', '.join(self.unset)}")
+        return lines
+
+
+def write_imported(
+    imported: Imported,
+    out: Path,
+    env: str | None = None,
+    taken: Sequence[Path] = (),
+    root: Path | None = None,
+) -> Written:
+    """Raises LoadError before it writes a collection.
+
+    `env` declares the secrets, `taken` are names to avoid, and `root` gets a wasptui.toml if there is none.
+    """
+    out = Path(os.path.abspath(out))
+    left_out = list(imported.left_out)
+    for draft in imported.collections:
+        drop_unsound(draft, left_out)
+        if fault := _fault(draft.head, format.COLLECTION):
+            raise LoadError(Problem(f"{draft.file} cannot be converted: {fault}"))
+    imported.collections = [draft for draft in imported.collections if draft.steps]
+    try:
+        workspace = _workspace_for(out, root)
+        settlement = Settlement(imported, workspace, out, env)
+        texts = placed_texts(imported.collections, out, taken)
+        for path in texts:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        settlement.store()
+        create_files(texts)
+    except OSError as error:
+        raise LoadError(Problem(f"cannot be written: {error.strerror}", out)) from None
+    return Written(
+        {path: len(draft.steps) for path, draft in zip(texts, imported.collections, strict=True)},
+        workspace.file,
+        list(imported.environments),
+        list(settlement.stored),
+        settlement.unset,
+        list(dict.fromkeys([*left_out, *settlement.notes])),
+    )
+
+
+def drop_unsound(draft: DraftCollection, left_out: list[str]) -> None:
+    draft.steps = [step for step in draft.steps if is_sound(step, left_out)]
+
+
+def is_sound(step: DraftStep, left_out: list[str]) -> bool:
+    if fault := _fault(step.table, format.STEP):
+        left_out.append(f"{step.table.get('name', 'A request')}: left out, because {fault}")
+    return not fault
+
+
+def _fault(table: dict[str, object], shape: shapes.Shape) -> str | None:
+    if found := shapes.faults(table, shape):
+        return found[0][1]
+    return None if fits_toml(table) else "it holds bytes that are not text, or a value that TOML lacks"
+
+
+def _workspace_for(out: Path, root: Path | None) -> Workspace:
+    found = find_workspace(out / "any.toml")
+    usual = Workspace(Path.cwd() / COLLECTIONS_FOLDER)
+    if root is None and out.is_relative_to(usual.root):
+        # History and drafts live beside wasptui.toml, so it goes where they already are.
+        root = usual.root if usual.state_folder.exists() else Path.cwd()
+    return found if found.has_file or root is None else Workspace(root)
+
+
+def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]) -> dict[Path, str]:
+    listings: dict[Path, set[str]] = {}
+    for path in taken:
+        _listing(path.parent, listings).add(_folded(path.name))
+    paths = [_free_path(draft.file, out, listings) for draft in drafts]
+    moved = {draft.file: path for draft, path in zip(drafts, paths, strict=True)}
+    texts = {}
+    for draft, path in zip(drafts, paths, strict=True):
+        if "needs" in draft.head:
+            draft.head["needs"] = [_follow(name, draft, path, moved) for name in listed(draft.head["needs"])]
+        texts[path] = draft.text()
+        if len(texts[path].encode()) > limits.FILE_BYTES:
+            raise LoadError(
+                Problem(f"would be larger than the limit of {limits.FILE_BYTES // limits.MB} MB", path)
+            )
+        parse_collection(Source(path, texts[path]))
+    return texts
+
+
+def _follow(needed: str, draft: DraftCollection, path: Path, moved: dict[str, Path]) -> str:
+    file = posixpath.normpath(posixpath.join(posixpath.dirname(draft.file), needed.removesuffix(".toml")))
+    return Path(os.path.relpath(moved[file], path.parent)).as_posix() if file in moved else needed
+
+
+def _free_path(file: str, out: Path, listings: dict[Path, set[str]]) -> Path:
+    """Free on a disk that ignores letter case, too."""
+    parts = [re.sub(r"[^\w.-]+", "-", part)[:60].strip(".-") for part in re.split(r"[/\\]", file)]
+    *folders, stem = [f"{part}-api" if _RESERVED.fullmatch(part) else part for part in parts if part] or [
+        "imported"
+    ]
+    folder = out.joinpath(*folders)
+    if not folder.resolve().is_relative_to(out.resolve()):  # by way of a link
+        folder = out
+    names = _listing(folder, listings)
+    name, number = f"{stem}.toml", 1
+    while _folded(name) in names:
+        number += 1
+        name = f"{stem}-{number}.toml"
+    names.add(_folded(name))
+    return folder / name
+
+
+def _listing(folder: Path, listings: dict[Path, set[str]]) -> set[str]:
+    key = Path(_folded(str(folder)))
+    if key not in listings:
+        listings[key] = set(map(_folded, os.listdir(folder))) if folder.is_dir() else set()
+    return listings[key]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def create_files(texts: dict[Path, str]) -> None:
+    """All of the files, or none."""
+    created = []
+    try:
+        for path, text in texts.items():
+            with path.open("xb") as file:
+                created.append(path)
+                file.write(text.encode())
+    except OSError:
+        for path in created:
+            path.unlink()
+        raise

@@ -1,0 +1,1 @@
+"""English assertions: the models, their verdicts, and pins."""

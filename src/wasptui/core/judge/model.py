@@ -1,0 +1,122 @@
+"""Asking a language model for one JSON object. Anything short of a whole, valid answer is an error."""
+
+import asyncio
+import json
+from typing import Any, NamedTuple, Protocol
+
+from wasptui.core.collection.workspace import Workspace
+from wasptui.core.env_flags import is_forbidding
+from wasptui.core.errors import WasptuiError
+lazy from wasptui.core.judge.claude import Claude
+lazy from wasptui.core.judge.self_hosted import SelfHosted
+
+KEY_NAME = "ANTHROPIC_API_KEY"
+MAX_TOKENS = 4096  # room for thinking before the answer
+
+
+class ModelError(WasptuiError):
+    pass
+
+
+class ModelUnavailable(ModelError):
+    """Asking again cannot help: the key, the model's name or the configuration is wrong."""
+
+
+class ModelReply(NamedTuple):
+    text: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+
+
+class Answer(NamedTuple):
+    fields: dict[str, Any]
+    model: str
+    input_tokens: int
+    output_tokens: int
+
+
+class Provider(Protocol):
+    def warm_up(self) -> None: ...
+
+    async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> ModelReply: ...
+
+    async def close(self) -> None: ...
+
+
+def requires_local_ai() -> bool:
+    return is_forbidding("WASPTUI_REQUIRE_LOCAL_AI")
+
+
+def read_key(workspace: Workspace, name: str, advice: str) -> str:
+    key = (workspace.secret(name) or "").strip()
+    if not key:
+        raise ModelUnavailable(f"{name} is not set{advice}")
+    if not (key.isascii() and key.isprintable()):  # an HTTP library would quote it in its complaint
+        raise ModelUnavailable(f"{name} holds a line break or a character that no key has; copy it again")
+    return key
+
+
+class Model:
+    def __init__(self, workspace: Workspace) -> None:
+        self.config = workspace.judge
+        self._workspace = workspace
+        self._provider: Provider | None = None
+        self._slots = asyncio.Semaphore(self.config.at_once)
+        self._unavailable: ModelUnavailable | None = None
+
+    @property
+    def provider(self) -> Provider:
+        if self._provider is None:
+            if self.config.provider == "anthropic":
+                self._provider = Claude(self._workspace)
+            else:
+                self._provider = SelfHosted(self._workspace)
+        return self._provider
+
+    def require(self) -> None:
+        """Raises ModelUnavailable now, if the configuration alone rules out asking."""
+        self.provider.warm_up()
+
+    def start_afresh(self) -> None:
+        self._unavailable = None
+
+    def warm_up(self) -> None:
+        try:
+            self.require()
+        except ModelUnavailable as error:
+            self._unavailable = error
+
+    async def ask(self, system: str, prompt: str, properties: dict[str, Any]) -> Answer:
+        schema = {
+            "type": "object",
+            "properties": properties,
+            "required": [*properties],
+            "additionalProperties": False,
+        }
+        try:
+            async with self._slots, asyncio.timeout(self.config.timeout):
+                if self._unavailable:
+                    raise ModelError(*self._unavailable.args)
+                reply = await self.provider.reply(system, prompt, schema)
+            fields = json.loads(reply.text, object_pairs_hook=_without_repeats)
+        except ModelUnavailable as error:
+            self._unavailable = self._unavailable or error
+            raise ModelError(*self._unavailable.args) from None
+        except TimeoutError:
+            raise ModelError(f"the model did not answer within {self.config.timeout:g} s") from None
+        except ValueError, TypeError, AttributeError, LookupError, RecursionError:
+            raise ModelError("the model's answer could not be read") from None
+        if not isinstance(fields, dict):
+            raise ModelError("the model's answer is not a JSON object")
+        return Answer(fields, str(reply.model), *(count if type(count) is int else 0 for count in reply[2:]))
+
+    async def close(self) -> None:
+        if self._provider:
+            await self._provider.close()
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) != len(pairs):
+        raise ValueError("two answers to one question")
+    return dict(pairs)

@@ -1,0 +1,1 @@
+"""What a collection and its steps are, and how their keys are described."""

@@ -1,0 +1,175 @@
+"""A collection, as the engine sees it. Text still holds its variables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.expressions import template
+from wasptui.core.expressions.checks import Check, as_check, parse_check
+from wasptui.core.model.source import KeyPath, Source
+from wasptui.core.secrets.names import is_credential_header
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Settings(NamedTuple):
+    """What an environment, a collection and a step may each set. None leaves it to the next one out."""
+
+    retries: int | None = None
+    timeout: float | None = None
+    follow_redirects: bool | None = None
+    auth: dict[str, str] | None = None
+    retry_writes: bool | None = None
+
+    def over(self, outer: Settings) -> Settings:
+        merged: list[Any] = [far if near is None else near for near, far in zip(self, outer, strict=True)]
+        return Settings(*merged)
+
+
+DEFAULT_SETTINGS = Settings(retries=2, timeout=30, follow_redirects=False)
+
+
+class Body(NamedTuple):
+    kind: str  # the key that gave it, one of format.BODY_KEYS
+    content: Any
+
+
+class Mock(NamedTuple):
+    status: int
+    headers: Pairs
+    body: Body | None
+    note: str | None
+
+
+class Pin(NamedTuple):
+    sentence: str
+    checks: tuple[str, ...]
+
+
+class Poll(NamedTuple):
+    every: float = 1
+    timeout: float = 60
+
+
+class PlacedCheck(NamedTuple):
+    check: Check
+    key: KeyPath  # inside the step
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    index: int
+    name: str
+    method: str
+    url: str
+    query: Pairs
+    headers: Pairs
+    body: Body | None
+    check: tuple[str, ...]
+    assertion: str | None
+    pin: Pin | None
+    extract: dict[str, str]
+    secret: tuple[str, ...]
+    settings: Settings
+    poll: Poll | None
+    stream: int | None  # how many events to read
+    skip: str | None
+    always: bool
+    mock: Mock | None  # None too while it is switched off
+    written: dict[str, Any] = field(repr=False)  # the step's table, as in the file
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for steps that are written alike. Unlike ==, it tells 1 from true."""
+        return repr(self.written)
+
+    @cached_property
+    def sentence(self) -> str | None:
+        """The assertion, if it is English and not a check."""
+        return None if self.assertion is None or as_check(self.assertion) else self.assertion
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.pin is not None and self.pin.sentence == self.sentence
+
+    @cached_property
+    def checks(self) -> tuple[PlacedCheck, ...]:
+        """Every exact check in force: the step's own, an `assert` that is one, and a current pin's."""
+        texts: list[tuple[str, KeyPath]] = [(text, ("check", at)) for at, text in enumerate(self.check)]
+        if self.assertion and not self.sentence:
+            texts.append((self.assertion, ("assert",)))
+        if self.pin and self.is_pinned:
+            texts += ((text, ("pin", "check", at)) for at, text in enumerate(self.pin.checks))
+        return tuple(PlacedCheck(parse_check(text), key) for text, key in texts)
+
+    @cached_property
+    def judging_variables(self) -> tuple[str, ...]:
+        """The variables that are needed only once the response is there."""
+        texts = (*(placed.check.text for placed in self.checks), self.assertion, *self.extract.values())
+        return tuple(dict.fromkeys(template.variables(texts)))
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        sending = (self.url, self.query, self.headers, self.body, self.mock, self.settings)
+        return tuple(dict.fromkeys((*template.variables(sending), *self.judging_variables)))
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    source: Source = field(repr=False)
+    name: str
+    base_url: str | None
+    origins: tuple[str, ...]
+    tags: tuple[str, ...]
+    needs: tuple[str, ...]
+    data: str | None
+    exclusive: bool
+    confined: bool
+    vars: dict[str, Any]
+    headers: Pairs
+    settings: Settings
+    steps: tuple[Step, ...]
+    written: dict[str, Any] = field(repr=False)  # the file's keys, without its steps
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    def line_of(self, step: Step, *key: str | int) -> int:
+        return self.source.line_of(("step", step.index, *key))
+
+    def headers_for(self, step: Step) -> Pairs:
+        own = {name.lower() for name, _ in step.headers}
+        return (*(pair for pair in self.headers if pair[0].lower() not in own), *step.headers)
+
+    @cached_property
+    def used_names(self) -> frozenset[str]:
+        """The variables that its head and its steps use."""
+        return frozenset(
+            (*template.variables(self.written), *(name for step in self.steps for name in step.variables))
+        )
+
+    @cached_property
+    def secret_names(self) -> frozenset[str]:
+        """Variables that are declared secret or are sent as a credential, known before any is printed."""
+        declared = (name for step in self.steps for name in step.secret)
+        sent = _credential_variables([self.written, *(step.written for step in self.steps)])
+        return frozenset((*declared, *sent))
+
+
+def _credential_variables(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _credential_variables(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, dict | list):
+                yield from () if key in ("check", "extract", "mock") else _credential_variables(item)
+            elif isinstance(item, str) and (is_credential_header(key) or _is_key_value(value, key)):
+                yield from (name for name in template.variables(item) if not name.startswith("$"))
+
+
+def _is_key_value(table: dict[str, Any], key: str) -> bool:
+    return key == "value" and table.get("type") == "api_key"

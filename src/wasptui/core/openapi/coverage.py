@@ -1,0 +1,291 @@
+"""Which of a spec's operations and statuses the collections test. Nothing is sent."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.checking.checks import evaluate
+from wasptui.core.collection.workspace import Environment, Workspace
+from wasptui.core.engine.target import Scope, Session
+from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.expressions import template
+from wasptui.core.expressions.checks import parse_check
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.variables import Variables
+from wasptui.core.openapi.matching import Matcher, api_urls, path_of
+from wasptui.core.openapi.spec import Operation, Spec
+from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.http.messages import Response
+from wasptui.core.secrets import scanning
+
+NO_STEP, ONLY_MOCKED, SKIPPED, NEVER_CHECKED = "no step", "only mocked", "skipped", "status never checked"
+
+_UNKNOWN = "~unknown~"  # the value of a variable that only a run will give; no literal path holds it
+_RESPONSES = [Response(status=status) for status in range(200, 600)]
+_FEW = 3
+
+
+class Call(NamedTuple):
+    """A step, as a use of an operation."""
+
+    path: Path
+    file: str  # within the workspace
+    number: int  # of the step, from 1
+    name: str  # masked
+    lack: str | None  # ONLY_MOCKED or SKIPPED; None if it is really sent
+    accepts: frozenset[int]  # the statuses that pass its checks; empty if it has no such check
+
+    def as_record(self) -> dict[str, Any]:
+        return {"file": self.file, "step": self.number, "name": self.name}
+
+
+class StatusCoverage(NamedTuple):
+    status: str
+    reason: str | None  # why it is not tested
+    calls: tuple[Call, ...]
+
+    @property
+    def tested(self) -> bool:
+        return self.reason is None
+
+
+class OperationCoverage(NamedTuple):
+    operation: Operation
+    reason: str | None  # why it is not tested
+    statuses: tuple[StatusCoverage, ...]
+    calls: tuple[Call, ...]
+
+    @property
+    def tested(self) -> bool:
+        return self.reason is None
+
+    @property
+    def has_gap(self) -> bool:
+        return not all(each.tested for each in self.statuses)
+
+    def expects(self, statuses: Iterable[int]) -> bool:
+        """Whether a real step already asks for one of these, as far as the spec tells them apart."""
+        wanted = frozenset(statuses)
+        keys = {self.operation.documented(status) for status in wanted} & set(map(str, wanted))
+        return any(each.tested and each.status in keys for each in self.statuses) or any(
+            call.accepts and call.accepts <= wanted for call in self.calls if not call.lack
+        )
+
+    def has_skipped(self, statuses: Iterable[int]) -> bool:
+        """Whether a step with `skip` asks for one of these."""
+        wanted = frozenset(statuses)
+        return any(call.accepts and call.accepts <= wanted for call in self.calls if call.lack == SKIPPED)
+
+    def as_record(self) -> dict[str, Any]:
+        operation = self.operation
+        return {
+            "method": operation.method,
+            "path": operation.path,
+            "summary": operation.summary,
+            "tags": list(operation.tags),
+            **_verdict(self),
+            "statuses": [{"status": each.status, **_verdict(each)} for each in self.statuses],
+        }
+
+
+def _verdict(part: OperationCoverage | StatusCoverage) -> dict[str, Any]:
+    steps = {(call.file, call.number): call.as_record() for call in part.calls}  # once, however many rows
+    return {"tested": part.tested, "reason": part.reason, "steps": list(steps.values())}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    spec: Spec
+    operations: tuple[OperationCoverage, ...]
+    strays: tuple[Call, ...]  # real steps to the API that the spec has no operation for
+    collections: tuple[Collection, ...]
+    problems: tuple[Problem, ...]  # of collections that cannot run, and so test nothing
+    base_url: str | None  # what a new collection must set, because the environment sets none
+    prefix: str  # what a new step must put before the spec's path
+    has_base_url: bool  # whether a new step would have somewhere to go
+
+    @property
+    def operation_counts(self) -> tuple[int, int]:
+        """Tested, and all."""
+        return sum(each.tested for each in self.operations), len(self.operations)
+
+    @property
+    def status_counts(self) -> tuple[int, int]:
+        tested = [status.tested for each in self.operations for status in each.statuses]
+        return sum(tested), len(tested)
+
+    @property
+    def percent(self) -> float:
+        """Of the documented statuses. Rounded down, so that 100 means all."""
+        tested, total = self.status_counts
+        return 1000 * tested // total / 10 if total else 0.0
+
+    @property
+    def summary(self) -> str:
+        operations, statuses = (
+            "{:,} of {:,}".format(*each) for each in (self.operation_counts, self.status_counts)
+        )
+        return f"{operations} operations, {statuses} statuses ({self.percent:g}%)"
+
+    def as_record(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "title": self.spec.title,
+            "percent": self.percent,
+            **dict(zip(("operations_tested", "operations_total"), self.operation_counts, strict=True)),
+            **dict(zip(("statuses_tested", "statuses_total"), self.status_counts, strict=True)),
+            "operations": [each.as_record() for each in self.operations],
+            "not_in_spec": [call.as_record() for call in self.strays],
+            "unread": list(self.spec.unread),
+        }
+
+
+def measure(spec: Spec, collections: Iterable[Collection], session: Session | None = None) -> Coverage:
+    """The session gives the base URL and the variables that URLs are written with."""
+    session = session or Session(Workspace(Path.cwd()), Environment())
+    collections, matcher = tuple(collections), Matcher(spec)
+    calls: dict[Operation | None, list[Call]] = {}
+    habits: Counter[tuple[str | None, str]] = Counter()
+    problems: list[Problem] = []
+    for collection in collections:
+        file = session.workspace.relative(collection.path)
+        try:
+            passes = list(_passes(session, collection))
+        except LoadError as error:
+            problems += error.problems
+            continue
+        for step, lookup in passes:
+            home, base_url = api_urls(session.home_base_url, session.base_url(collection), lookup)
+            url = _url_of(step, base_url, lookup)
+            if url is None or not matcher.is_for_the_api(url, home):
+                continue
+            operation = matcher.find(step.method, url, (home, base_url))
+            lack = SKIPPED if step.skip else ONLY_MOCKED if step.mock else None
+            accepts = _accepted(step, lookup) or frozenset([step.mock.status] if step.mock else ())
+            name = _masked_name(step, session)
+            calls.setdefault(operation, []).append(
+                Call(collection.path, file, step.index + 1, name, lack, accepts)
+            )
+            if operation and step.url.startswith("/"):
+                extra = path_of(step.url).count("/") - path_of(operation.path).count("/")
+                habits[collection.base_url, "/".join(step.url.split("/")[: max(extra, 0) + 1])] += 1
+    strays = {(call.file, call.number): call for call in calls.get(None, ()) if not call.lack}
+    operations = tuple(_of_operation(each, tuple(calls.get(each, ()))) for each in spec.operations)
+    return Coverage(
+        spec,
+        operations,
+        tuple(strays.values()),
+        collections,
+        tuple(problems),
+        *_way_in(spec, session, habits),
+    )
+
+
+def _masked_name(step: Step, session: Session) -> str:
+    session.masker.learn(scanning.in_url(step.url))  # a step with no name is called by its URL
+    return session.masker.mask(step.name)
+
+
+def _way_in(
+    spec: Spec, session: Session, habits: Counter[tuple[str | None, str]]
+) -> tuple[str | None, str, bool]:
+    """New steps reach the API as most of the present ones do."""
+    home = session.home_base_url
+    for (base_url, prefix), _ in habits.most_common():
+        if home or base_url:
+            return base_url, prefix, True
+    is_bare = bool(home and urls.is_absolute(home) and not path_of(home))
+    prefix = path_of(spec.servers[0].default_url) if is_bare and spec.servers else ""
+    has_base_url = bool(home) or any(each.base_url for each in session.workspace.environments.values())
+    return None, template.quote(prefix), has_base_url
+
+
+def _passes(session: Session, collection: Collection) -> Iterator[tuple[Step, Lookup]]:
+    """Each step, once for every row of data that could change what it tests."""
+    extracted = {name for step in collection.steps for name in step.extract}
+    for number, row in enumerate(session.rows(collection)):
+        lookup = _lenient(session.variables(collection, Scope(row=row)), extracted)
+        for step in collection.steps:
+            if number == 0 or any(template.variables((step.url, _status_checks(step)))):
+                yield step, lookup
+
+
+def _lenient(variables: Variables, extracted: set[str]) -> Lookup:
+    def lookup(name: str) -> Any:
+        with suppress(StepError):
+            return _UNKNOWN if name in extracted or name.startswith("$") else variables(name)
+        return _UNKNOWN
+
+    return lookup
+
+
+def _url_of(step: Step, base_url: str | None, lookup: Lookup) -> str | None:
+    try:
+        url = urls.render(step.url, lookup)
+    except StepError:
+        url = template.render(step.url, lambda _: _UNKNOWN)
+    if url.startswith(f"{_UNKNOWN}/"):  # a base URL in a variable
+        return url.removeprefix(_UNKNOWN)
+    if url.startswith(_UNKNOWN):  # a whole URL from a response, which could be anything
+        return None
+    return (
+        url
+        if urls.is_absolute(url)
+        else f"{(base_url or '').partition('?')[0].rstrip('/')}/{url.lstrip('/')}"
+    )
+
+
+def _status_checks(step: Step) -> tuple[str, ...]:
+    return tuple(placed.check.text for placed in step.checks if placed.check.subject.kind == "status")
+
+
+def _accepted(step: Step, lookup: Lookup) -> frozenset[int]:
+    texts = _status_checks(step)
+    known = tuple((name, lookup(name)) for name in template.variables(texts))
+    if not texts or any(isinstance(value, dict | list) for _, value in known):
+        return frozenset()
+    return _passing(texts, known)
+
+
+@cache
+def _passing(texts: tuple[str, ...], known: tuple[tuple[str, Any], ...]) -> frozenset[int]:
+    checks, lookup = [parse_check(text) for text in texts], dict(known).__getitem__
+    return frozenset(
+        response.status
+        for response in _RESPONSES
+        if all(evaluate(check, response, lookup).passed for check in checks)
+    )
+
+
+def status_tested(operation: Operation, accepts: frozenset[int]) -> str | None:
+    """The one documented status that a check insists on. `status in [200, 404]` insists on neither."""
+    classes = {status // 100 for status in accepts}
+    if len(classes) != 1:
+        return None
+    if operation.statuses == ("default",):
+        return "default" if classes <= {2, 3} else None
+    keys = {operation.documented(status) for status in accepts}
+    if classes == {2} or len(accepts) <= _FEW:
+        keys -= {None, "default"}
+    return keys.pop() if len(keys) == 1 else None
+
+
+def _lack_of(calls: Iterable[Call]) -> str | None:
+    lacks = {call.lack for call in calls}
+    return next((each for each in (None, ONLY_MOCKED, SKIPPED) if each in lacks), NO_STEP)
+
+
+def _of_operation(operation: Operation, calls: tuple[Call, ...]) -> OperationCoverage:
+    reason, statuses = _lack_of(calls), []
+    tested = {accepts: status_tested(operation, accepts) for accepts in {call.accepts for call in calls}}
+    for status in operation.statuses:
+        asking = tuple(call for call in calls if tested[call.accepts] == status)
+        statuses.append(
+            StatusCoverage(status, _lack_of(asking) if asking else reason or NEVER_CHECKED, asking)
+        )
+    return OperationCoverage(operation, reason, tuple(statuses), calls)

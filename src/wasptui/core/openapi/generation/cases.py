@@ -1,0 +1,225 @@
+"""The tests that one operation can have."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from wasptui.core.openapi.generation import probes, requests, samples
+from wasptui.core.openapi.generation.flows import Flow
+from wasptui.core.openapi.generation.naming import (
+    snake,
+)
+from wasptui.core.openapi.generation.requests import READS
+from wasptui.core.openapi.generation.resources import is_password, noun_of
+from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample
+from wasptui.core.openapi.generation.step_maker import StepMaker
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Parameter
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.secrets.names import is_credential_name
+
+Statuses = tuple[int, ...]
+
+
+class Case(NamedTuple):
+    statuses: Statuses
+    write: Callable[[Flow, Operation, Statuses], None]  # raises SpecError
+
+
+def cases_of(maker: StepMaker, operation: Operation) -> Iterator[Case]:
+    """Refusals come first: they leave the data as it is."""
+    login, documented = maker.resources.login, operation.responses
+    refused = next(((each,) for each in (401, 403) if str(each) in documented), (401, 403))
+    if operation.needs_credentials:
+        yield Case(refused, without_credentials)
+    elif login and operation is login.log_in:
+        yield Case(refused if len(refused) == 1 else (400, 401, 403), _wrong_password)
+    yield Case(_invalid_statuses(operation), _invalid)
+    names = PLACEHOLDER.findall(operation.path) if operation.method == "GET" else []
+    if documented.keys() & {"404", "4XX"} or (
+        names and maker.resources.names_one_thing(operation, names[-1])
+    ):
+        yield Case((404,), _unknown)
+    yield Case(requests.successes(operation), success)
+    if "409" in documented and operation.method == "POST":
+        yield Case((409,), _repeated)
+
+
+def _invalid_statuses(operation: Operation) -> Statuses:
+    described = (
+        int(status)
+        for status, reply in operation.responses.items()
+        if status.isdigit()
+        and status[0] == "4"
+        and re.search("(?i)invalid input|validation", reply.description)
+    )
+    found = (*described, *(each for each in (422, 400) if str(each) in operation.responses))
+    return found[:1] or (400, 422)
+
+
+def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
+    maker, login = flow.maker, flow.maker.resources.login
+    if login and operation is login.log_in:
+        flow.succeed(flow.logging_in(), state={})
+    elif operation.method == "POST":
+        _create(flow, operation)
+    elif operation.method in ("PUT", "PATCH"):
+        _update(flow, operation)
+    elif operation.method in READS:
+        flow.read(sample := flow.sample(operation))
+        for side, changes in samples.extremes(maker.examples, sample, set()).items():
+            flow.succeed(sample.changed(changes), _remark_on(side, changes), {})
+    else:
+        sample = flow.sample(operation)
+        if operation.method == "DELETE" and (creator := flow.creator_of(operation)):
+            flow.unmake(creator, is_verified=True)
+        else:
+            flow.succeed(sample)
+    if operation.method not in ("PUT", "PATCH") and "{" not in operation.path and flow.has_own_account:
+        flow.made.clear()  # the account may be gone or logged out
+
+
+def _remark_on(side: str, changes: dict[tuple[str, ...], Any]) -> str:
+    names = [keys[-1] for keys in changes]
+    if len(names) > 2:
+        return f"{side} values"
+    is_text = all(isinstance(value, str | list) for value in changes.values())
+    adjective = {"lowest": "shortest", "highest": "longest"}[side] if is_text else side
+    return f"{adjective} {' and '.join(names)}"
+
+
+def _extremes(flow: Flow, sample: Sample) -> dict[str, dict[tuple[str, ...], Any]]:
+    fixed = {(BODY, *each.keys) for each in flow.maker.key_fields(sample.operation)}
+    passwords = {each.keys for each in sample.fields(flow.maker.examples) if is_password(each.name)}
+    return samples.extremes(flow.maker.examples, sample, fixed | (passwords if len(passwords) > 1 else set()))
+
+
+def _create(flow: Flow, operation: Operation) -> None:
+    """The plain one comes last, and stays for the operations that follow."""
+    sample = flow.sample(operation)
+    if not flow.maker.resources.on_item("DELETE", operation) and "{" in operation.path:
+        flow.make(operation)  # an action, such as /orders/{id}/cancel, may work only once
+        return
+    for side, changes in _extremes(flow, sample).items():
+        flow.unmake(operation)
+        flow.make(operation, changes, _remark_on(side, changes))
+        flow.unmake(operation)
+    flow.make(operation)
+
+
+def _update(flow: Flow, operation: Operation) -> None:
+    sample, examples = flow.sample(operation, is_kept=True), flow.maker.examples
+    creator = flow.creator_of(operation)
+    before = flow.made[creator].state if creator else {}
+    keys = [each.name for each in flow.maker.key_fields(operation)]
+    for each in flow.maker.resources.sent(operation):  # an update that changes nothing shows nothing
+        value, is_key = sample.get((BODY, *each.keys)), each.name in keys or each.name.lower().endswith("id")
+        if (
+            not is_key
+            and value is not ABSENT
+            and value == before.get(each.name)
+            and not flow.maker.is_fresh(value)
+        ):
+            sample.put((BODY, *each.keys), next(examples.others(each.schema, value), value))
+    flow.update(sample)
+    if creator and (reading := flow.on_made("GET", creator)):
+        flow.read(reading, "after the change")
+    for side, changes in _extremes(flow, sample).items():
+        flow.update(sample.changed(changes), _remark_on(side, changes))
+
+
+def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample = flow.sample(operation)
+    faults = samples.faults(flow.maker.examples, sample, with_query=len(statuses) == 1)
+    if key := flow.maker.resources.key_in_body(operation):  # without its id, it could fall on anything
+        id_keys = (BODY, *key[1].keys)
+        faults = [each for each in faults if not any(id_keys[: len(keys)] == keys for keys in each[1])]
+    if not faults:
+        raise SpecError("it has no required field to leave out, and no bound to pass")
+    for remark, changes in faults:
+        flow.send(sample.changed(changes), statuses, remark)
+
+
+def _unknown_for(flow: Flow, parameter: Parameter) -> Any:
+    examples = flow.maker.examples
+    return probes.unknown_id(examples, parameter.name, examples.flat(parameter.content.schema))
+
+
+def _in_path(operation: Operation) -> list[Parameter]:
+    by_name = {each.name: each for each in operation.parameters if each.place == "path"}
+    if operation.problem:
+        raise SpecError(operation.problem)
+    return [by_name[name] for name in PLACEHOLDER.findall(operation.path)]
+
+
+def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
+    """A request in which every id that is not given names nothing."""
+    maker = flow.maker
+    unknown = {each.name: _unknown_for(flow, each) for each in _in_path(operation) if each.name not in ids}
+    for name, value in unknown.items() if operation.method not in READS else ():
+        if isinstance(value, int) and not maker.resources.names_one_thing(operation, name):
+            raise SpecError(f"its `{name}` may be a limit and no id, and then a high one covers real data")
+    sample = flow.unconnected(operation, ids | unknown)
+    named = [each for each, _ in maker.references(sample)]
+    if key := maker.resources.key_in_body(operation):
+        named.append(key[1]._replace(keys=(BODY, *key[1].keys)))
+    for each in named:
+        sample.put(each.keys, probes.unknown_id(maker.examples, each.name, each.schema))
+    return sample
+
+
+def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    maker = flow.maker
+    if in_path := _in_path(operation):
+        try:
+            with flow.all_or_nothing():
+                ids = flow.ids(operation, leaving=1)
+        except SpecError:
+            ids = {}
+        flow.send(_on_nothing(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
+        return
+    if maker.resources.key_in_body(operation):
+        flow.send(_on_nothing(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
+        return
+    for each in operation.parameters if operation.method in READS else ():
+        is_id = snake(each.name).split("_")[-1] == "id" or maker.resources.collection_named_by(each.name)
+        if each.place == "query" and is_id:
+            sample = flow.sample(operation).changed({("query", each.name): _unknown_for(flow, each)})
+            flow.send(sample, statuses, f"unknown {each.name}")
+            return
+    raise SpecError("it takes no id that could be unknown")
+
+
+def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    """If the server does let it through, it must find nothing to harm."""
+    ids = {}
+    for each in _in_path(operation) if operation.method in READS else ():
+        try:
+            ids[each.name] = _unknown_for(flow, each)
+        except SpecError:
+            ids[each.name] = flow.maker.examples.value(each.content, each.name)
+    sample = _on_nothing(flow, operation, ids)
+    for each in operation.parameters:
+        if is_credential_name(each.name):
+            sample.put((each.place, each.name), ABSENT)
+    flow.send(sample, statuses, "without credentials", is_anonymous=True)
+
+
+def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample, examples = flow.logging_in(), flow.maker.examples
+    for each in sample.fields(examples):
+        if is_password(each.name):
+            sample.put(each.keys, probes.fresh_text(examples, each.name, each.schema) or "wrong-password")
+    flow.send(sample, statuses, "wrong password")
+
+
+def _repeated(flow: Flow, operation: Operation, statuses: Statuses) -> None:
+    sample = flow.make(operation).sample
+    fields = (each for each in sample.fields(flow.maker.examples) if each.keys[0] == BODY)
+    keys = [each.name for each in flow.maker.key_fields(operation)]
+    if not any(
+        (each.name in keys or probes.is_often_unique(each.name, each.schema))
+        and flow.maker.is_fresh(sample.get(each.keys))
+        for each in fields
+    ):
+        raise SpecError("the spec does not say what conflicts")
+    flow.send(sample, statuses, "a second time")

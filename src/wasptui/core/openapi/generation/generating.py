@@ -1,0 +1,256 @@
+"""Writing the tests that a spec's coverage lacks. No model is asked, and nothing is random."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from wasptui.core.errors import StepError
+from wasptui.core.expressions import template
+from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
+from wasptui.core.openapi.coverage import (
+    SKIPPED,
+    Coverage,
+    OperationCoverage,
+    StatusCoverage,
+    status_tested,
+)
+from wasptui.core.openapi.generation import cases
+from wasptui.core.openapi.generation.flows import SHARED_TOKEN, Flow
+from wasptui.core.openapi.generation.importing import NO_SERVER, unset_secrets
+from wasptui.core.openapi.generation.naming import (
+    file_of,
+    group_of,
+    plain_name,
+    title_of,
+)
+from wasptui.core.openapi.generation.requests import READS
+from wasptui.core.openapi.generation.resources import shape_of
+from wasptui.core.openapi.generation.security import share_auth
+from wasptui.core.openapi.generation.step_maker import GeneratedStep, StepMaker
+from wasptui.core.openapi.matching import path_of
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.openapi.spec import Operation, Spec
+from wasptui.core.protocols.http import urls
+
+TAG, _LOGIN, _ANONYMOUS = "generated", "login", "no-credentials"
+
+
+def generate(
+    spec: Spec, coverage: Coverage, only: Iterable[Operation] | None = None, out: Path | None = None
+) -> Imported:
+    """`out` is the folder that the files are for: with it, they take free names and share a login."""
+    chosen = None if only is None else {each.label for each in only}
+    wanted = [each for each in coverage.operations if chosen is None or each.operation.label in chosen]
+    result = _Generator(spec, coverage, out).run(wanted)
+    if only is None:
+        result.left_out += spec.unread
+    return result
+
+
+def _turn(operation: Operation) -> tuple[int, int]:
+    """Create, read, update, act, and delete from the inside out."""
+    depth = operation.path.count("/")
+    if operation.method == "DELETE":
+        return 4, -depth
+    if operation.method == "POST":
+        return (3, depth) if "{" in operation.path else (0, depth)
+    return 1 if operation.method in READS else 2, depth
+
+
+class _File:
+    def __init__(self, name: str) -> None:
+        self.name = plain_name(name)
+        self.variables: dict[str, str | None] = {}
+        self.flows: dict[str, Flow] = {}
+
+    @property
+    def steps(self) -> list[GeneratedStep]:
+        flows = sorted(self.flows.values(), key=lambda flow: flow.is_skipped)
+        return [step for flow in flows for step in flow.steps]
+
+
+class _Generator:
+    def __init__(self, spec: Spec, coverage: Coverage, out: Path | None) -> None:
+        self._spec = spec
+        self._coverage = coverage
+        self._out = out
+        self._maker = StepMaker(spec, coverage.prefix, sum(len(each.steps) for each in coverage.collections))
+        try:
+            if self._maker.resources.login:
+                Flow(self._maker, {}).log_in()
+        except SpecError:  # then the credential is a secret, as if there were no login
+            self._maker.resources.login = None
+        self._files: dict[str, _File] = {}
+        self._causes: dict[tuple[Operation, str | None], str] = {}
+        self._skipped_flows: list[tuple[Operation, Flow]] = []
+        self._taken: set[str] = set()
+        self._login_file = self._earlier_login()
+        self._lacks_login = False
+
+    def run(self, wanted: list[OperationCoverage]) -> Imported:
+        for each in sorted(wanted, key=lambda each: _turn(each.operation)):
+            self._cover(each)
+        for file in self._files.values():
+            for flow in file.flows.values():
+                flow.clean_up()
+        for operation, flow in self._skipped_flows:
+            self._skip(flow, operation)
+        files = {key: file for key, file in self._files.items() if file.steps}
+        result = Imported()
+        wants_login = self._lacks_login or any(map(_needs_login, files.values()))
+        if self._maker.resources.login and self._login_file is None and wants_login:
+            self._login_file = self._free_name(_LOGIN)
+            result.collections.append(self._login(self._login_file))
+        for key, file in files.items():
+            if len(wanted) == 1:  # its group's name would soon be taken
+                own = file_of(title_of(wanted[0].operation))
+                key = f"{own}-{_ANONYMOUS}" if key == f"/{_ANONYMOUS}" else own
+            result.collections.append(self._collection(self._free_name(key), file))
+        result.secrets = unset_secrets(result.collections, {SHARED_TOKEN} if self._login_file else set())
+        result.left_out = list(self._left_out(wanted))
+        if result.collections and not self._coverage.has_base_url:
+            url = self._local_url()
+            result.environments = {"local": {"base_url": url}}
+            result.left_out.append(f"a server: the tests change data, so base_url is {url} until you set it")
+        return result
+
+    def _flow(self, operation: Operation, case: cases.Case) -> Flow:
+        """Operations on the same things share one. What could spoil an account, or is skipped, has its own."""
+        if case.write is cases.without_credentials:  # apart, so that no login's cookie is sent
+            key, name, root = f"/{_ANONYMOUS}", "Requests without credentials", ""
+        else:
+            name = group_of(operation)
+            key, root = file_of(name), shape_of(operation.path).partition("/{")[0]
+            resources = self._maker.resources
+            if resources.login and operation is resources.login.log_in:
+                root = shape_of(resources.login.sign_up.path)
+            elif resources.is_on_own_account(operation):
+                root = operation.label
+        file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
+        if self._maker.effects.doubt(operation) is None:
+            return file.flows.setdefault(root, Flow(self._maker, file.variables))
+        if operation.label not in file.flows:
+            file.flows[operation.label] = Flow(self._maker, file.variables, is_skipped=True)
+            self._skipped_flows.append((operation, file.flows[operation.label]))
+        return file.flows[operation.label]
+
+    def _skip(self, flow: Flow, operation: Operation) -> None:
+        """Its other steps too: they prepare for it, or expect that it was sent."""
+        own = f"{self._maker.effects.doubt(operation)}; remove this line if it is safe on your server"
+        other = f"it serves the skipped test of {operation.label}; remove this line when you enable that"
+        for step in flow.steps:
+            step.table["skip"] = plain_name(own if step.operation is operation else other)
+
+    def _cover(self, covered: OperationCoverage) -> None:
+        operation, login = covered.operation, self._maker.resources.login
+        is_skipped = self._maker.effects.doubt(operation) is not None
+        for case in cases.cases_of(self._maker, operation):
+            if covered.expects(case.statuses) or (is_skipped and covered.has_skipped(case.statuses)):
+                continue
+            if login and operation is login.log_in and case.write is cases.success and not self._login_file:
+                self._lacks_login = True  # the shared login is this test
+                continue
+            try:
+                self._write(self._flow(operation, case), operation, case)
+            except SpecError as error:
+                status = status_tested(operation, frozenset(case.statuses))
+                if status or case.write in (cases.success, cases.without_credentials):
+                    self._causes.setdefault((operation, status), str(error))
+
+    def _write(self, flow: Flow, operation: Operation, case: cases.Case) -> None:
+        with flow.all_or_nothing():
+            needs_account = case.write is not cases.without_credentials and not flow.has_own_account
+            if needs_account and self._maker.resources.is_on_own_account(operation):
+                flow.log_in()
+            case.write(flow, operation, case.statuses)
+            if not any((each.operation, each.statuses) == (operation, case.statuses) for each in flow.steps):
+                raise SpecError("its request cannot be written")
+
+    def _earlier_login(self) -> str | None:
+        for each in self._coverage.collections if self._out and self._maker.resources.login else ():
+            has_token = any(
+                SHARED_TOKEN in step.extract and not (step.skip or step.mock) for step in each.steps
+            )
+            if {TAG, _LOGIN} <= set(each.tags) and has_token and not each.data:
+                return Path(os.path.relpath(each.path, self._out)).as_posix().removesuffix(".toml")
+        return None
+
+    def _login(self, name: str) -> DraftCollection:
+        file = self._files[f"/{_LOGIN}"] = _File("Log in as a new user")
+        flow = file.flows[""] = Flow(self._maker, file.variables)
+        flow.log_in(SHARED_TOKEN)
+        collection = self._collection(name, file)
+        collection.head["tags"] = [TAG, _LOGIN]
+        return collection
+
+    def _free_name(self, wanted: str) -> str:
+        wanted = name = wanted.removeprefix("/")
+        number = 1
+        while name in (*self._taken, "wasptui") or (
+            self._out and os.path.lexists(self._out / f"{name}.toml")
+        ):
+            number += 1
+            name = f"{wanted}-{number}"
+        self._taken.add(name)
+        return name
+
+    def _collection(self, name: str, file: _File) -> DraftCollection:
+        tables = [step.table for step in file.steps]
+        seen: Counter[str] = Counter()
+        for table in tables:  # history knows a step by its name
+            seen[table["name"]] += 1
+            table["name"] += f" ({seen[table['name']]})" if seen[table["name"]] > 1 else ""
+        used = set(template.variables(tables))
+        head = {
+            "name": file.name,
+            "base_url": self._coverage.base_url,
+            "tags": [TAG],
+            "needs": self._login_file if _needs_login(file) else None,
+            "vars": {
+                variable: value for variable, value in file.variables.items() if value and variable in used
+            },
+        }
+        head = {key: value for key, value in head.items() if value}
+        share_auth(head, tables)
+        return DraftCollection(name, head, [DraftStep(table) for table in tables])
+
+    def _left_out(self, wanted: list[OperationCoverage]) -> Iterator[str]:
+        written = {
+            (step.operation, status_tested(step.operation, frozenset(step.statuses)))
+            for file in self._files.values()
+            for step in file.steps
+            if "skip" not in step.table or self._maker.effects.doubt(step.operation)
+        }
+        for each in wanted:
+            operation, by_cause = each.operation, dict[str, list[str]]()
+            for gap in each.statuses:
+                if not gap.tested and (operation, gap.status) not in written:
+                    by_cause.setdefault(self._cause(operation, gap), []).append(gap.status)
+            if cause := self._causes.get((operation, None)):
+                by_cause.setdefault(cause, [])
+            for cause, statuses in by_cause.items():
+                yield f"{' '.join((operation.label, ', '.join(statuses))).rstrip()}: {cause}"
+
+    def _cause(self, operation: Operation, gap: StatusCoverage) -> str:
+        if cause := self._causes.get((operation, gap.status)) or operation.problem:
+            return cause
+        if gap.calls and gap.reason == SKIPPED:
+            return "its test has `skip`"
+        return "the spec does not say how to bring it about"
+
+    def _local_url(self) -> str:
+        """Never a host that only the spec names: that is usually production."""
+        addresses = [server.default_url for server in self._spec.servers]
+        for url in addresses:
+            try:
+                if urls.is_absolute(url) and urls.is_loopback(urls.origin(url)[1]):
+                    return template.quote(url)
+            except StepError:
+                continue
+        return template.quote(NO_SERVER + (path_of(addresses[0]) if addresses else ""))
+
+
+def _needs_login(file: _File) -> bool:
+    tables = [step.table for step in file.steps]
+    return SHARED_TOKEN in template.variables(tables)

@@ -1,0 +1,146 @@
+"""One sound request for an operation, and the ways to spoil it."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from wasptui.core.coerce import items
+from wasptui.core.openapi.generation import probes, requests
+from wasptui.core.openapi.generation.examples import Examples, SchemaField, literal
+from wasptui.core.openapi.generation.naming import (
+    snake,
+)
+from wasptui.core.openapi.generation.requests import Table
+from wasptui.core.openapi.generation.schemas import (
+    CHOSEN,
+)
+from wasptui.core.openapi.model import Content, Operation, is_json
+from wasptui.core.openapi.references import SpecError
+
+ABSENT: Any = object()
+BODY = "body"
+_MOST_FAULTS = 12
+
+
+@dataclass
+class Sample:
+    """A field's keys start with its place: ("query", "limit"), or ("body", "user", "email")."""
+
+    operation: Operation
+    ids: dict[str, Any]  # for its path
+    parts: dict[str, Any] = field(default_factory=dict)  # by place
+
+    def get(self, keys: tuple[str, ...]) -> Any:
+        value: Any = self.parts
+        for key in keys:
+            value = {str(at): item for at, item in enumerate(value)} if isinstance(value, list) else value
+            value = value.get(literal(key), ABSENT) if isinstance(value, dict) else ABSENT
+        return value
+
+    def put(self, keys: tuple[str, ...], value: Any) -> None:
+        """Only into an object that is there."""
+        if isinstance(parent := self.get(keys[:-1]), dict):
+            if value is ABSENT:
+                parent.pop(literal(keys[-1]), None)
+            else:
+                parent[literal(keys[-1])] = value
+
+    def changed(self, changes: dict[tuple[str, ...], Any]) -> Sample:
+        copy = replace(self, parts=deepcopy(self.parts))
+        for keys, value in changes.items():
+            copy.put(keys, value)
+        return copy
+
+    def fields(self, examples: Examples) -> Iterator[SchemaField]:
+        """Those that it has, and those that could be added to it."""
+        for each in self.operation.parameters:
+            if each.place == "query":
+                yield SchemaField(("query", each.name), examples.flat(each.content.schema), each.required)
+        if (body := requests.body_of(self.operation)) and requests.has_fields(body[0]):
+            yield from self._members(examples, examples.flat(body[1].schema), (BODY,))
+
+    def fields_in_lists(self, examples: Examples) -> Iterator[SchemaField]:
+        """Those of the objects in its lists, such as ("body", "lines", "0", "product_id")."""
+        for each in self.fields(examples):
+            for at, item in enumerate(items(self.get(each.keys))):
+                if isinstance(item, dict):
+                    yield from examples.fields(each.schema.get("items"), 1, (*each.keys, str(at)))
+
+    def _members(self, examples: Examples, schema: Table, keys: tuple[str, ...]) -> Iterator[SchemaField]:
+        if isinstance(self.get(keys), dict):
+            for each in examples.fields(schema, 1, keys):
+                if each.schema.get("readOnly") is not True:
+                    # What one alternative requires or limits, another may not.
+                    is_sure = CHOSEN not in schema and CHOSEN not in each.schema
+                    yield each if is_sure else SchemaField(each.keys, each.schema | {CHOSEN: True}, False)
+                    yield from self._members(
+                        examples, each.schema | ({} if is_sure else {CHOSEN: True}), each.keys
+                    )
+
+    def request(self, examples: Examples) -> Table:
+        operation = self.operation
+        step: Table = {} if operation.method == "GET" else {"method": operation.method}
+        step["url"] = requests.address(operation, self.ids)
+        for each in operation.parameters:
+            if (value := self.get((each.place, each.name))) is not ABSENT:
+                requests.add_parameter(step, each, value)
+        if body := requests.body_of(operation):
+            requests.add_body(step, examples, *body, deepcopy(self.parts[BODY]))
+        return step
+
+
+def plain_sample(examples: Examples, operation: Operation, ids: dict[str, Any]) -> Sample:
+    """What is required, and what the spec has an example for. Raises SpecError."""
+    if operation.problem:
+        raise SpecError(operation.problem)
+    if operation.servers and any("//" in each.url for each in operation.servers[:1]):
+        raise SpecError("it is on a server of its own, and generated tests go only to the base URL")
+    sample = Sample(operation, ids, {"query": {}, "header": {}, "cookie": {}})
+    for each in operation.parameters:
+        if each.place != "path" and (each.required or (each.content.examples and each.place == "query")):
+            sample.put((each.place, each.name), examples.value(each.content, each.name))
+    if body := requests.body_of(operation):
+        kind, content = body
+        if requests.is_upload(examples, kind, content) and kind != "application/octet-stream":
+            raise SpecError(f"it needs a real {kind} file")
+        is_empty = is_json(kind) and content == Content(None)
+        sample.parts[BODY] = {} if is_empty else examples.value(content, BODY)
+    return sample
+
+
+def faults(
+    examples: Examples, sample: Sample, with_query: bool
+) -> list[tuple[str, dict[tuple[str, ...], Any]]]:
+    """Each is one thing wrong: its words, and the change that does it."""
+    fields = [each for each in sample.fields(examples) if with_query or each.keys[0] == BODY]
+    missing = [
+        (f"without {each.name}", {each.keys: ABSENT})
+        for each in fields
+        if each.is_required and "default" not in each.schema and sample.get(each.keys) is not ABSENT
+    ]
+    beyond = [
+        (f"{each.name} {edge.fault}", {each.keys: edge.beyond})
+        for each in fields
+        if CHOSEN not in each.schema
+        for edge in probes.edges(examples, each.name, each.schema)
+        if each.keys[0] == BODY or edge.beyond not in ("", [])  # an empty parameter is often taken as none
+    ]
+    return missing[: max(_MOST_FAULTS // 2, _MOST_FAULTS - len(beyond))] + beyond[:_MOST_FAULTS]
+
+
+def extremes(
+    examples: Examples, sample: Sample, fixed: set[tuple[str, ...]]
+) -> dict[str, dict[tuple[str, ...], Any]]:
+    """The changes that put every bounded field at its lowest, and at its highest."""
+    found: dict[str, dict[tuple[str, ...], Any]] = {"lowest": {}, "highest": {}}
+    for each in sample.fields(examples):
+        if each.keys not in fixed and not snake(each.name).endswith("_id"):
+            for edge in probes.edges(examples, each.name, each.schema):
+                if edge.last is not None:
+                    found[edge.side][each.keys] = edge.last
+    return {
+        side: changes
+        for side, changes in found.items()
+        if any(sample.get(keys) != value for keys, value in changes.items())
+    }

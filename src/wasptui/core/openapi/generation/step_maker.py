@@ -1,0 +1,138 @@
+"""What every generated flow shares: making a sound request, and writing it as a step."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from wasptui.core.expressions import template
+from wasptui.core.openapi.generation import probes, requests
+from wasptui.core.openapi.generation.effects import Effects
+from wasptui.core.openapi.generation.examples import Examples, SchemaField
+from wasptui.core.openapi.generation.naming import (
+    plain_name,
+    snake,
+    title_of,
+)
+from wasptui.core.openapi.generation.requests import READS, Table
+from wasptui.core.openapi.generation.resources import Resources, id_names, is_password, named, noun_of
+from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample, plain_sample
+from wasptui.core.openapi.generation.security import Credentials
+from wasptui.core.openapi.matching import Matcher
+from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
+from wasptui.core.openapi.references import SpecError
+from wasptui.core.secrets.names import is_credential_name
+
+_FIRST_OWN_NUMBER = probes.HUGE_INT32 - 10_000_000
+
+
+KeepFresh = Callable[[str, str, bool], str]  # from a name, a fresh value, and whether it is a password
+
+
+class GeneratedStep(NamedTuple):
+    table: Table
+    operation: Operation
+    statuses: tuple[int, ...]  # that it accepts
+
+
+class StepMaker:
+    def __init__(self, spec: Spec, prefix: str, earlier_steps: int) -> None:
+        self.examples = Examples(spec)
+        self.resources = Resources(spec, self.examples)
+        self.effects = Effects(self.resources)
+        self._credentials = Credentials(spec)
+        self._matcher = Matcher(spec)
+        self._prefix = prefix
+        self._own_numbers = count(_FIRST_OWN_NUMBER + 10 * earlier_steps)  # past those of earlier tests
+
+    def is_fresh(self, value: Any) -> bool:
+        return any(template.variables(value)) or (type(value) is int and value >= _FIRST_OWN_NUMBER)
+
+    def key_fields(self, operation: Operation) -> list[SchemaField]:
+        """Those of its body that say which thing is meant."""
+        is_on_one = operation.path.rstrip("/").endswith("}")
+        parameter = PLACEHOLDER.findall(operation.path)[-1] if is_on_one else self.resources.key_of(operation)
+        names = ("id", *id_names(parameter, noun_of(operation.path)))
+        return [each for each in self.resources.sent(operation) if snake(each.name) in names]
+
+    def sample(self, operation: Operation, ids: dict[str, Any], keep: KeepFresh) -> Sample:
+        """An example's name or id may belong to something real, so neither is sent as it stands."""
+        sample = plain_sample(self.examples, operation, ids)
+        if operation.method in READS:
+            return self._with_secrets(sample)
+        if isinstance(sample.parts.get(BODY), str) and self.resources.sent(operation):
+            raise SpecError("its example is text, in which names and ids cannot be made the test's own")
+        keys = {(BODY, *each.keys) for each in self.key_fields(operation)}
+        for each in list(sample.fields(self.examples)):
+            is_there = each.keys[0] == BODY and sample.get(each.keys) is not ABSENT
+            is_secret = is_password(each.name)  # in a variable, so that its confirmation is the same
+            if each.keys in keys:
+                sample.put(each.keys, self._key(sample, each, keep))
+            elif snake(each.name).split("_")[-1] == "ids" and sample.get(each.keys) not in (ABSENT, []):
+                if each.is_required:
+                    raise SpecError(f"its `{each.name}` would name things that the test has not made")
+                sample.put(each.keys, ABSENT)
+            elif is_there and (is_secret or probes.is_often_unique(each.name, each.schema)):
+                fresh = probes.fresh_text(self.examples, each.name, each.schema)
+                sample.put(each.keys, keep(each.name, fresh, is_secret) if fresh else sample.get(each.keys))
+        return self._with_secrets(sample)
+
+    def _key(self, sample: Sample, key: SchemaField, keep: KeepFresh) -> Any:
+        """The id in the path if there is one. Else the server chooses, unless it would not say what it chose."""
+        operation, noun = sample.operation, noun_of(sample.operation.path)
+        if operation.path.rstrip("/").endswith("}"):
+            parameter = PLACEHOLDER.findall(operation.path)[-1]
+            meant = named(self.key_fields(operation), id_names(parameter, noun))
+            is_wanted = meant and meant.name == key.name and sample.get(key.keys) is not ABSENT
+            return sample.ids[parameter] if is_wanted else ABSENT
+        is_optional_id = snake(key.name).endswith("id") and not key.is_required
+        is_told = named(self.resources.returned(operation), (snake(key.name),))
+        if is_optional_id and (is_told or not self.resources.on_item("DELETE", operation)):
+            return ABSENT
+        if key.schema["type"] == "integer" and self.examples.fits(
+            key.schema, number := next(self._own_numbers)
+        ):
+            return number
+        if fresh := probes.fresh_text(self.examples, key.name, key.schema):
+            return keep(key.name, fresh, False)
+        if key.is_required:
+            raise SpecError(f"every `{key.name}` that the spec allows could exist")
+        return ABSENT
+
+    def _with_secrets(self, sample: Sample) -> Sample:
+        """No example stands in for a token."""
+        keys = [(each.place, each.name) for each in sample.operation.parameters]
+        for each in (*keys, *(field.keys for field in sample.fields(self.examples))):
+            value = sample.get(each)
+            if isinstance(value, str) and is_credential_name(each[-1]) and not self.is_fresh(value):
+                sample.put(each, f"<<{snake(each[-1])}>>")
+        return sample
+
+    def references(self, sample: Sample) -> Iterator[tuple[SchemaField, Operation]]:
+        """The fields of a change that name another thing, each with what makes such a thing."""
+        if sample.operation.method in READS:
+            return
+        for each in (*sample.fields(self.examples), *sample.fields_in_lists(self.examples)):
+            if snake(each.name).endswith("_id") and sample.get(each.keys) is not ABSENT:
+                collection = self.resources.collection_named_by(each.name)
+                if collection and (creator := self.resources.at("POST", collection)):
+                    yield each, creator
+
+    def write(
+        self, sample: Sample, statuses: tuple[int, ...], remark: str, token: str | None
+    ) -> GeneratedStep:
+        """With no token's variable, it sends no credentials at all."""
+        operation, login = sample.operation, self.resources.login
+        step = {"name": plain_name(", ".join(filter(None, (title_of(operation), remark))))}
+        table: Table = step | sample.request(self.examples)
+        if (
+            self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))
+            is not operation
+        ):
+            raise SpecError("its URL cannot be told from another operation's")
+        table["url"] = self._prefix + table["url"]
+        if token is None:
+            table["auth"] = {"type": "none"}
+        else:
+            self._credentials.add(table, operation, login and login.auth_with(token))
+        table["check"] = requests.status_check(statuses)
+        return GeneratedStep(table, operation, statuses)

@@ -1,0 +1,59 @@
+"""Credentials that are plain text in a request. Those that need a conversation or a signature are `signers`."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import replace
+
+from wasptui.core.expressions import template
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.http.building import checked_header
+from wasptui.core.protocols.http.messages import Request
+from wasptui.core.secrets.masker import Masker
+
+Auth = Mapping[str, str]
+
+_SECRET_KEYS = ("token", "password", "value", "client_secret", "secret_key", "session_token")
+DEFAULT_KEY_NAME = "X-API-Key"
+
+
+def header_name(auth: Auth) -> str | None:
+    """The header that this auth sets."""
+    if auth["type"] == "api_key":
+        return None if auth.get("in") == "query" else auth.get("name", DEFAULT_KEY_NAME)
+    return None if auth["type"] == "none" else "Authorization"
+
+
+def fill(auth: Auth, lookup: Lookup, masker: Masker) -> Auth:
+    filled = {
+        key: urls.render(text, lookup) if key.endswith("_url") else template.render(text, lookup)
+        for key, text in auth.items()
+    }
+    for key in filled.keys() & _SECRET_KEYS:
+        masker.add(filled[key], filled.get("name", DEFAULT_KEY_NAME) if key == "value" else key)
+    if filled["type"] == "basic" and not filled.get("password"):  # then the name is the key
+        masker.add(filled["username"], "username")
+    return filled
+
+
+def basic(username: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{username}:{password}".encode(errors="replace")).decode()
+
+
+def with_header(request: Request, name: str, value: str) -> Request:
+    others = (pair for pair in request.headers if pair[0].lower() != name.lower())
+    return replace(request, headers=(*others, checked_header(name, value)))
+
+
+def apply(auth: Auth, request: Request) -> Request:
+    kind, name = auth["type"], header_name(auth)
+    if kind == "bearer":
+        return with_header(request, "Authorization", f"Bearer {auth['token'].removeprefix('Bearer ')}")
+    if kind == "basic":
+        return with_header(request, "Authorization", basic(auth["username"], auth.get("password", "")))
+    if kind == "api_key" and name:
+        return with_header(request, name, auth["value"])
+    if kind == "api_key":
+        pair = f"{urls.encode(auth.get('name', 'api_key'))}={urls.encode(auth['value'])}"
+        return replace(request, url=f"{request.url}{'&' if '?' in request.url else '?'}{pair}")
+    return request

@@ -1,0 +1,67 @@
+"""One collection's cookies."""
+
+import re
+from collections.abc import Iterable
+lazy from http.cookiejar import Cookie
+lazy from urllib.request import Request
+
+from wasptui.core.model.steps import Pairs
+from wasptui.core.protocols.http import urls
+lazy from wasptui.core.protocols.http.library import httpx
+
+# By domain, path and name. None is one that a server has ended.
+type _Cookies = dict[tuple[str, str, str], Cookie | None]
+
+
+class CookieJar:
+    """Costs nothing, not even an import, until a server sets a cookie."""
+
+    def __init__(self) -> None:
+        self._cookies: httpx.Cookies | None = None
+        self._inherited: _Cookies = {}
+
+    def _jar(self) -> httpx.Cookies:
+        if self._cookies is None:
+            self._cookies = httpx.Cookies()
+        return self._cookies
+
+    def store(self, url: str, headers: Pairs) -> None:
+        lines = [value for name, value in headers if name.lower() == "set-cookie"]
+        if not lines or not urls.is_absolute(url):
+            return
+        _, host, _ = urls.origin(url)
+        if "." not in host:  # http.cookiejar refuses Domain=localhost, which browsers take
+            lines = [re.sub(rf"(?i);\s*domain=\.?{re.escape(host)}\s*(?=;|$)", "", line) for line in lines]
+        set_cookies = [(b"set-cookie", line.encode()) for line in lines]
+        self._jar().extract_cookies(
+            httpx.Response(200, headers=set_cookies, request=httpx.Request("GET", url))
+        )
+
+    def header_for(self, url: str) -> str | None:
+        if self._cookies is None:
+            return None
+        if urls.is_loopback(urls.origin(url)[1]):  # browsers count it as secure
+            url = re.sub("(?i)^http:", "https:", url)
+        request = Request(url)
+        self._cookies.jar.add_cookie_header(request)
+        return request.get_header("Cookie")
+
+    def inherit(self, others: Iterable[CookieJar]) -> None:
+        """A later jar wins, but not with a cookie that it only passes along: another may have changed it."""
+        self._inherited = {}
+        for other in others:
+            self._inherited = other._inherited | self._inherited | other._own_changes()
+        for cookie in self._inherited.values():
+            if cookie is not None:
+                self._jar().jar.set_cookie(cookie)
+
+    def _own_changes(self) -> _Cookies:
+        held = (
+            {(each.domain, each.path, each.name): each for each in self._cookies.jar} if self._cookies else {}
+        )
+        ended: _Cookies = {
+            key: None
+            for key, old in self._inherited.items()
+            if old and key not in held and not old.is_expired()
+        }
+        return ended | {key: each for key, each in held.items() if each is not self._inherited.get(key)}

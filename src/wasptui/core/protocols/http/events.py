@@ -1,0 +1,41 @@
+"""Reading server-sent events."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, suppress
+from typing import Any, NamedTuple
+
+lazy from httpx_sse import EventSource
+
+from wasptui.core import values
+from wasptui.core.protocols.http.library import httpx
+
+MEDIA_TYPE = "text/event-stream"
+
+
+class Listening(NamedTuple):
+    wanted: int
+    on_event: Callable[[dict[str, Any]], None]
+
+
+async def read_events(chunks: AsyncIterator[bytes], listening: Listening) -> list[dict[str, Any]]:
+    """Stops at the count, or where the stream ends."""
+    events = []
+    response = httpx.Response(
+        200, headers={"Content-Type": f"{MEDIA_TYPE}; charset=utf-8-sig"}, content=chunks
+    )
+    async with aclosing(EventSource(response).aiter_sse()) as incoming:
+        async for sent in incoming:
+            if not sent.data:  # a heartbeat, or a bare id or retry field: the standard dispatches no event
+                continue
+            event: dict[str, Any] = {
+                "event": sent.event,
+                "data": sent.data,
+                **({"id": sent.id} if sent.id else {}),
+            }
+            with suppress(ValueError):
+                event["data"] = values.loads(sent.data)
+            events.append(event)
+            listening.on_event(event)
+            if len(events) == listening.wanted:
+                break
+    return events

@@ -1,0 +1,123 @@
+"""A request and a response. Their bytes are the record; text and JSON are views of it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from wasptui.core import values
+from wasptui.core.model.steps import Pairs
+from wasptui.core.secrets import scanning
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+
+
+class UnreadableBody(Exception):
+    pass
+
+
+def header(headers: Pairs, name: str) -> str | None:
+    """A header's value in any letter case; repeated ones are joined, as HTTP defines."""
+    name = name.lower()
+    found = [value for key, value in headers if key.lower() == name]
+    return ", ".join(found) if found else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Message:
+    headers: Pairs = ()
+    content: bytes = field(default=b"", repr=False)
+    content_error: str | None = None  # why `content` could not be decompressed
+
+    @property
+    def media_type(self) -> str:
+        return (header(self.headers, "content-type") or "").partition(";")[0].strip().lower()
+
+    @cached_property
+    def text(self) -> str:
+        declared = _CHARSET.search(header(self.headers, "content-type") or "")
+        try:
+            text = self.content.decode(declared[1] if declared else "utf-8", "replace")
+        except LookupError, UnicodeError:
+            text = self.content.decode("utf-8", "replace")
+        return text.removeprefix("\ufeff")
+
+    @property
+    def is_binary(self) -> bool:
+        start = self.content[:4096]
+        if start.isascii() and 0 not in start and not self.content_error:
+            return False
+        if self.content_error or _CHARSET.search(header(self.headers, "content-type") or ""):
+            return bool(self.content_error)
+        try:
+            return "\0" in codecs.getincrementaldecoder("utf-8")().decode(start)
+        except UnicodeDecodeError:
+            return not self.media_type.startswith("text/")
+
+    def credentials(self) -> Iterator[scanning.Found]:
+        """Those in its body."""
+        if not self.content:
+            return iter(())
+        if self.is_binary and not self.media_type.startswith("multipart/"):
+            return iter(())
+        return scanning.in_body(self.text)
+
+    @cached_property
+    def _parsed(self) -> Any:
+        try:
+            return values.loads(self.text)
+        except ValueError as error:
+            return UnreadableBody(self.content_error or f"the body is not JSON ({error})")
+        except MemoryError:
+            return UnreadableBody("the body, read as JSON, does not fit in memory")
+
+    @property
+    def json(self) -> Any:
+        if isinstance(self._parsed, UnreadableBody):
+            raise UnreadableBody(*self._parsed.args)
+        return self._parsed
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Request(Message):
+    method: str
+    url: str
+
+
+class Hop(NamedTuple):
+    """A redirect that was followed."""
+
+    method: str
+    url: str
+    status: int
+    location: str
+
+
+class Timing(NamedTuple):
+    """Milliseconds. A connection that was reused has no connect or TLS time."""
+
+    connect: float = 0
+    tls: float = 0
+    wait: float = 0
+    download: float = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Response(Message):
+    status: int
+    reason: str = ""
+    version: str = "HTTP/1.1"
+    duration_ms: float = 0
+    timing: Timing | None = None
+    hops: tuple[Hop, ...] = ()
+    earlier_cookies: Pairs = ()  # Set-Cookie headers of the hops
+
+    def cookie(self, name: str) -> str | None:
+        """The value that this response, or a redirect on the way to it, set."""
+        for key, value in reversed(self.earlier_cookies + self.headers):
+            cookie, _, rest = value.partition("=")
+            if key.lower() == "set-cookie" and cookie.strip() == name:
+                return rest.partition(";")[0].strip()
+        return None

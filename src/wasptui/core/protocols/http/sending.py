@@ -1,0 +1,259 @@
+"""One attempt on the wire: cookies, redirects, the body, all inside one deadline.
+
+This drives httpx's transports directly. Its client would read .netrc, share cookies, and carry
+custom credential headers across a redirect.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import replace
+from itertools import pairwise
+from time import perf_counter
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+
+from wasptui import __version__
+from wasptui.core import limits, values
+from wasptui.core.errors import StepError
+from wasptui.core.model.steps import Pairs, Settings
+from wasptui.core.protocols.http import compression, events, urls
+from wasptui.core.protocols.http.auth import basic
+from wasptui.core.protocols.http.cookies import CookieJar
+from wasptui.core.protocols.http.failures import SendError, explain
+from wasptui.core.protocols.http.library import httpx
+from wasptui.core.protocols.http.messages import Hop, Request, Response, Timing, header
+from wasptui.core.protocols.http.signers import Signer
+from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
+
+_DEFAULT_HEADERS = (
+    ("Accept", "*/*"),
+    ("Accept-Encoding", compression.ACCEPTED),
+    ("User-Agent", f"wasptui/{__version__}"),
+)
+_STREAM_HEADERS = (("Accept", events.MEDIA_TYPE), ("Accept-Encoding", "identity"), _DEFAULT_HEADERS[-1])
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SAFE_ACROSS_ORIGINS = ("accept", "content-", "user-agent")
+
+
+class SendContext(NamedTuple):
+    transports: Transports
+    cookies: CookieJar
+    masker: Masker
+    admit: Callable[[str], object] = lambda _: None  # raises StepError for a URL that may not be reached
+
+
+class Exchange:
+    """`sent` is the first request as it went out, with the headers that were added to it."""
+
+    def __init__(
+        self,
+        request: Request,
+        context: SendContext,
+        signer: Signer | None = None,
+        listening: events.Listening | None = None,
+    ) -> None:
+        self.sent = request
+        self.hops: list[Hop] = []
+        self._transports, self._cookies, self._masker, self._admit = context
+        self._signer = signer
+        self._listening = listening
+        self._origin: urls.Origin = ("", "", 0)
+        self._marks: dict[str, float] = {}
+        self._was_sent = False
+        self._place = ""
+
+    async def send(self, settings: Settings) -> Response:
+        try:
+            async with asyncio.timeout(settings.timeout) as self._deadline:
+                return await self._follow(self.sent, bool(settings.follow_redirects))
+        except TimeoutError:
+            what = "finish answering" if self._was_sent else "accept a connection"
+            advice = (
+                "raise `timeout` if it needs longer" if self._was_sent else "check the address and firewall"
+            )
+            place = self._place if self._was_sent else self._transports.first_hop(self._origin) or self._place
+            message = f"timed out: {place} did not {what} within {settings.timeout:g} s; {advice}"
+            raise SendError(message, may_have_arrived=self._was_sent) from None
+        except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError) as error:
+            raise StepError(f"the request is not valid HTTP: {error}") from None
+        except (httpx.TransportError, OSError) as error:
+            if refusal := self._transports.tunnel_refusal(self._origin):
+                raise SendError(
+                    f"{self._place} did not answer: {refusal}; check the name and port there"
+                ) from None
+            raise explain(
+                error, self._place, self._was_sent, self._transports.first_hop(self._origin)
+            ) from None
+        except Exception as error:
+            if not type(error).__module__.startswith(("socksio", "h2")):  # httpx lets theirs through
+                raise
+            hop = self._transports.first_hop(self._origin) or self._place
+            raise SendError(f"{hop} broke the protocol: {error}", may_have_arrived=self._was_sent) from None
+
+    async def _follow(self, request: Request, follows: bool) -> Response:
+        hops = self.hops
+        earlier_cookies: Pairs = ()
+        spent, signer = 0.0, self._signer
+        while True:
+            response = await self._round_trip(signer.sign(request) if signer else request, is_first=not hops)
+            if signer and response.status == 401 and await self._can_answer(signer, request, response):
+                response = await self._round_trip(signer.sign(request), is_first=not hops)
+            spent += response.duration_ms
+            location = header(response.headers, "location")
+            if not (follows and response.status in _REDIRECTS and location):
+                if not hops:
+                    return response
+                return replace(response, hops=tuple(hops), earlier_cookies=earlier_cookies, duration_ms=spent)
+            if len(hops) == limits.REDIRECTS:
+                raise StepError(f"more than {limits.REDIRECTS} redirects; the last was to {location}")
+            hops.append(Hop(request.method, request.url, response.status, location))
+            earlier_cookies += tuple(pair for pair in response.headers if pair[0].lower() == "set-cookie")
+            before, request = request, _redirected(request, response.status, location)
+            signer = signer if _keeps_credentials(before.url, request.url) else None
+
+    async def _can_answer(self, signer: Signer, request: Request, refusal: Response) -> bool:
+        """The clock stops meanwhile, because a new login may wait for a person."""
+        clock, end = asyncio.get_running_loop().time, self._deadline.when()
+        left = end and end - clock()
+        self._deadline.reschedule(None)
+        can_answer = await signer.answers(request, refusal)
+        self._deadline.reschedule(left and clock() + left)
+        return can_answer
+
+    async def _round_trip(self, request: Request, is_first: bool) -> Response:
+        url = httpx.URL(request.url)
+        self._origin = origin = urls.origin(request.url)
+        if not url.host:
+            raise StepError(f"`{request.url}` names no host")
+        self._place = url.netloc.decode()
+        self._admit(str(url))  # as the library reads it, which is where the request would go
+        headers = self._complete_headers(request, url)
+        self._masker.learn(scanning.in_headers(headers))
+        if is_first:
+            self.sent = replace(request, headers=headers)
+        transport = await self._transports.for_origin(origin)
+        outgoing = httpx.Request(
+            request.method,
+            url,
+            headers=[(name.encode(), value.encode(errors="replace")) for name, value in headers],
+            stream=httpx.ByteStream(request.content),
+            extensions={"trace": self._trace},
+        )
+        self._marks = {}
+        incoming = await transport.handle_async_request(outgoing)
+        try:
+            received = tuple(
+                (name.decode("latin-1"), _header_text(value)) for name, value in incoming.headers.raw
+            )
+            self._masker.learn(scanning.in_headers(received))
+            self._cookies.store(request.url, received)
+            is_stream = events.MEDIA_TYPE in (header(received, "content-type") or "").lower()
+            async with aclosing(_chunks(incoming)) as chunks:
+                if self._listening and is_stream:
+                    heard = await events.read_events(chunks, self._listening)
+                    content = values.dumps(heard).encode(errors="backslashreplace")
+                else:
+                    content = b"".join([chunk async for chunk in chunks])
+        finally:
+            await incoming.aclose()
+        timing = self._timing()
+        content_error = None
+        if content and (encoding := header(received, "content-encoding")):
+            content, content_error = compression.decompress(content, encoding)
+        return Response(
+            status=incoming.status_code,
+            reason=incoming.reason_phrase,
+            version=incoming.http_version,
+            headers=received,
+            content=content,
+            content_error=content_error,
+            duration_ms=sum(timing),
+            timing=timing,
+        )
+
+    def _complete_headers(self, request: Request, url: httpx.URL) -> Pairs:
+        # The length is always ours: a typed one goes wrong as soon as a variable changes the body.
+        own = [
+            pair for pair in request.headers if pair[0].lower() not in ("content-length", "transfer-encoding")
+        ]
+        added = list(_STREAM_HEADERS if self._listening else _DEFAULT_HEADERS)
+        if url.userinfo:
+            self._masker.add(url.password, "password")
+            added.append(("Authorization", basic(url.username, url.password)))
+        if request.content or request.method in ("POST", "PUT", "PATCH"):
+            added.append(("Content-Length", str(len(request.content))))
+        if stored := self._cookies.header_for(request.url):
+            typed = header(request.headers, "cookie")
+            own = [pair for pair in own if pair[0].lower() != "cookie"]
+            added.append(("Cookie", _merge_cookies(typed, stored) if typed else stored))
+        given = {name.lower() for name, _ in own}
+        host = () if "host" in given else (("Host", self._place),)
+        return (*host, *own, *(pair for pair in added if pair[0].lower() not in given))
+
+    async def _trace(self, event: str, details: dict[str, Any]) -> None:
+        # The clock starts here because the first request imports libraries before it connects.
+        now = perf_counter()
+        self._marks.setdefault("start", now)
+        if event == "socks.connect_tcp.complete":
+            self._to_proxy = details["return_value"]
+        elif event == "socks.setup_socks5_connection.failed":  # httpcore would leave it open
+            await self._to_proxy.aclose()
+        elif event.endswith("start_tls.started"):
+            self._marks["tls"] = now
+        elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+            self._marks["sent"], self._was_sent = now, True
+        elif event.endswith("receive_response_headers.complete"):
+            self._marks["answered"] = now
+
+    def _timing(self) -> Timing:
+        marks = self._marks
+        moments = (
+            marks["start"],
+            marks.get("tls", marks["sent"]),
+            marks["sent"],
+            marks["answered"],
+            perf_counter(),
+        )
+        return Timing(*((later - earlier) * 1000 for earlier, later in pairwise(moments)))
+
+
+async def _chunks(incoming: httpx.Response) -> AsyncGenerator[bytes]:
+    length = 0
+    assert isinstance(incoming.stream, httpx.AsyncByteStream)
+    async for chunk in incoming.stream:
+        length += len(chunk)
+        if length > limits.BODY_BYTES:
+            raise compression.BodyTooLarge
+        yield chunk
+
+
+def _header_text(value: bytes) -> str:
+    return value.decode(errors="backslashreplace")
+
+
+def _merge_cookies(typed: str, stored: str) -> str:
+    names = {pair.partition("=")[0].strip() for pair in typed.split(";")}
+    return "; ".join([typed, *(pair for pair in stored.split("; ") if pair.partition("=")[0] not in names)])
+
+
+def _keeps_credentials(url: str, next_url: str) -> bool:
+    return urls.is_among(urls.origin(next_url), {urls.origin(url)})
+
+
+def _redirected(request: Request, status: int, location: str) -> Request:
+    try:
+        url = urljoin(request.url, location).partition("#")[0]
+    except ValueError:
+        url = ""
+    if not urls.is_absolute(url):
+        raise StepError(f"the redirect to `{location}` cannot be followed: it is not an http or https URL")
+    method, headers, content = request.method, request.headers, request.content
+    if not _keeps_credentials(request.url, url):
+        headers = tuple(pair for pair in headers if pair[0].lower().startswith(_SAFE_ACROSS_ORIGINS))
+    if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
+        method, content = "GET", b""
+        headers = tuple(pair for pair in headers if not pair[0].lower().startswith("content-"))
+    return Request(method=method, url=url, headers=headers, content=content)

@@ -1,0 +1,87 @@
+"""Auth that is worked out for each request: a digest, a signature, or a token that may have expired."""
+
+from dataclasses import replace
+lazy from urllib.parse import quote, unquote_plus, unquote_to_bytes
+
+lazy from botocore.awsrequest import AWSRequest
+
+from wasptui.core.errors import StepError
+from wasptui.core.protocols.http.auth import Auth, with_header
+from wasptui.core.protocols.http.library import httpx
+from wasptui.core.protocols.http.messages import Request, Response
+
+
+class Signer:
+    async def prepare(self) -> None:
+        """Before an attempt, and outside its deadline."""
+
+    def sign(self, request: Request) -> Request:
+        return request
+
+    async def answers(self, request: Request, refusal: Response) -> bool:
+        """Whether signing again could get past this 401."""
+        return False
+
+
+class Digest(Signer):
+    def __init__(self, auth: Auth) -> None:
+        self._digest = httpx.DigestAuth(auth["username"], auth["password"])
+
+    def sign(self, request: Request) -> Request:
+        header = next(self._digest.auth_flow(httpx.Request(request.method, request.url))).headers.get(
+            "Authorization"
+        )
+        return with_header(request, "Authorization", header) if header else request
+
+    async def answers(self, request: Request, refusal: Response) -> bool:
+        flow = self._digest.auth_flow(httpx.Request(request.method, request.url))
+        challenges = [
+            (b"www-authenticate", value.encode())
+            for name, value in refusal.headers
+            if name.lower() == "www-authenticate"
+        ]
+        try:
+            flow.send(httpx.Response(401, headers=challenges, request=next(flow)))
+        except StopIteration:
+            return False
+        except (httpx.ProtocolError, NotImplementedError, LookupError, ValueError) as error:
+            raise StepError(f"the server's digest challenge cannot be answered: {error}") from None
+        # httpx has counted a request that is never sent, and strict servers want the count to start at 1.
+        self._digest._nonce_count = 1
+        return True
+
+
+class AwsSigV4(Signer):
+    def __init__(self, auth: Auth) -> None:
+        try:
+            from botocore.auth import S3SigV4Auth, SigV4Auth
+            from botocore.credentials import Credentials
+        except ImportError:
+            raise StepError("aws_sigv4 needs an extra: pip install 'wasptui[aws]'") from None
+        credentials = Credentials(auth["access_key"], auth["secret_key"], auth.get("session_token") or None)
+        self._is_s3 = auth["service"] == "s3"
+        kind = S3SigV4Auth if self._is_s3 else SigV4Auth
+        self._signer = kind(credentials, auth["service"], auth["region"])
+
+    def sign(self, request: Request) -> Request:
+        # botocore signs a URL as it is spelled, and AWS as it would spell it, so it is sent that way.
+        path, _, query = request.url.partition("?")
+        if self._is_s3:
+            segments = path.split("/")
+            path = "/".join(
+                [*segments[:3], *(quote(unquote_to_bytes(each), safe="") for each in segments[3:])]
+            )
+        pairs = (
+            "=".join(quote(unquote_plus(part), safe="") for part in pair.split("=", 1))
+            for pair in query.split("&")
+        )
+        request = replace(request, url=f"{path}?{'&'.join(pairs)}" if query else path)
+        signed = AWSRequest(request.method, request.url, data=request.content)
+        for name, value in request.headers:
+            if name.lower() in ("host", "content-type") or name.lower().startswith("x-amz-"):
+                signed.headers[name] = value
+        self._signer.add_auth(signed)
+        for name in ("Authorization", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Content-SHA256"):
+            if name in signed.headers:
+                request = with_header(request, name, signed.headers[name])
+        return request

@@ -1,0 +1,136 @@
+"""Putting a step's URL together, with each value escaped for the part it lands in."""
+
+import re
+from collections.abc import Container
+from functools import lru_cache
+from urllib.parse import quote, urlsplit
+
+from wasptui.core import values
+from wasptui.core.errors import StepError
+from wasptui.core.expressions import template
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.steps import Pairs
+
+_ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
+_IN_AUTHORITY = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
+_HOST_TEXT = re.compile(r"[\w.:\[\]-]*")
+_LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_LOOKS_LIKE_HOST = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+|[\w.-]+:\d+)(?:[/?:]|$)|\w+://")
+
+
+Origin = tuple[str, str, int]
+
+
+def is_absolute(url: str) -> bool:
+    return _ABSOLUTE.match(url) is not None
+
+
+def encode(text: str) -> str:
+    return quote(text, safe="", errors="replace")
+
+
+def encode_pairs(pairs: Pairs, lookup: Lookup) -> str:
+    return "&".join("=".join(encode(template.render(text, lookup)) for text in pair) for pair in pairs)
+
+
+def origin(url: str) -> Origin:
+    start = _IN_AUTHORITY.match(url)
+    return _origin(start[0] if start else url)
+
+
+@lru_cache(maxsize=256)  # a run has few origins, and each request asks several times
+def _origin(url: str) -> Origin:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme,
+            (parts.hostname or "").rstrip("."),
+            parts.port or (443 if parts.scheme == "https" else 80),
+        )
+    except ValueError as error:
+        raise StepError(f"`{url}` is not a URL: {error}") from None
+
+
+def is_among(origin: Origin, trusted: Container[Origin]) -> bool:
+    """What is trusted over http is trusted over https."""
+    return origin in trusted or (origin[::2] == ("https", 443) and ("http", origin[1], 80) in trusted)
+
+
+def origin_text(origin: Origin) -> str:
+    scheme, host, port = origin
+    host = f"[{host}]" if ":" in host else host
+    return (
+        f"{scheme}://{host}"
+        if (scheme, port) in (("http", 80), ("https", 443))
+        else f"{scheme}://{host}:{port}"
+    )
+
+
+def render(text: str, lookup: Lookup) -> str:
+    return _render_parts(template.parse(text), lookup)
+
+
+def _render_parts(
+    parts: tuple[str | template.Marker, ...],
+    lookup: Lookup,
+    later: tuple[str | template.Marker, ...] = (),
+) -> str:
+    url = ""
+    for position, part in enumerate(parts):
+        if isinstance(part, str):
+            url += part
+            continue
+        value = values.as_text(lookup(part.name))
+        if position == 0 or part.raw:
+            url += value.strip() if position == 0 else value
+        elif _IN_AUTHORITY.fullmatch(url) and "@" not in _typed_authority((*parts[position + 1 :], *later)):
+            if position > 0 and value.startswith("/") and isinstance(parts[position - 1], template.Marker):
+                raise StepError(
+                    f"`{part.name}` holds a path; write <<{part.name} | raw>> to keep its slashes"
+                )
+            if not _HOST_TEXT.fullmatch(value):
+                raise StepError(f"`{part.name}` stands for a host or port, but its value is `{value}`")
+            url += value
+        else:
+            url += value.replace(".", "%2E") if value in (".", "..") else encode(value)
+    return url
+
+
+def render_start(text: str, lookup: Lookup) -> str:
+    """As far as its origin, so that a variable in its path need have no value."""
+    parts = template.parse(text)
+    for count in range(1, len(parts)):
+        start = _render_parts(parts[:count], lookup, parts[count:])
+        if (authority := _IN_AUTHORITY.match(start)) and authority.end() < len(start):
+            return start
+    return render(text, lookup)
+
+
+def _typed_authority(parts: tuple[str | template.Marker, ...]) -> str:
+    return re.split("[/?#]", "".join(part for part in parts if isinstance(part, str)))[0]
+
+
+def build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
+    """Stays relative when there is no base URL, which only a mock can live with."""
+    target = render(url, lookup).partition("#")[0]
+    queries = []
+    if not is_absolute(target):
+        if _LOOKS_LIKE_HOST.match(target):
+            raise StepError(f"`{target}` names a host, so it must start with http:// or https://")
+        if base_url:
+            base, _, base_query = render(base_url.strip(), lookup).partition("?")
+            if not is_absolute(base):
+                raise StepError(f"the base URL `{base}` must start with http:// or https://")
+            has_path = target and not target.startswith("?")
+            target = f"{base.rstrip('/')}/{target.removeprefix('/')}" if has_path else base + target
+            queries.append(base_query)
+    target, _, own_query = target.partition("?")
+    query_text = "&".join(filter(None, [*queries, own_query, encode_pairs(query, lookup)]))
+    authority = _IN_AUTHORITY.match(target)
+    start = authority.end() if authority else 0
+    rest = _LONE_PERCENT.sub("%25", target[start:] + (f"?{query_text}" if query_text else ""))
+    return target[:start] + quote(rest, safe="%/?:@!$&'()*+,;=[]|^", errors="replace")
+
+
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or re.fullmatch(r"127\.\d+\.\d+\.\d+", host) is not None

@@ -1,1 +1,0 @@
-"""Running collections, as a stream of events that ends in results."""

@@ -1,1 +1,0 @@
-"""Deciding whether a response is right, and taking values from it."""

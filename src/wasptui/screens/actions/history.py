@@ -1,0 +1,112 @@
+"""Past runs, trends, differences, and accepting a change."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from wasptui.core import text
+from wasptui.core.engine.results import MARKS
+from wasptui.core.errors import WasptuiError
+from wasptui.core.history import recording
+from wasptui.core.history.store import History, Point
+from wasptui.core.history.summaries import local_time, summary_row
+from wasptui.core.reports.records import Record, message_record, step_labels
+from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.dialogs import Choice, Option, Picker, page
+from wasptui.screens.views import past
+
+if TYPE_CHECKING:
+    from wasptui.screens.workbench import Workbench
+
+
+def past_runs(ui: Workbench) -> Flow[None]:
+    history = History(ui.state.workspace)
+    runs = yield Work(lambda: history.runs(1000))
+    if not runs:
+        raise WasptuiError("No runs yet")
+    options = [
+        Option("".join(words for words, _ in summary_row(run)), run, row=summary_row(run)) for run in runs
+    ]
+    run = yield Picker("Past runs", options, "open")
+    report = yield Work(lambda: history.report(run.run_id))
+    if report is None:
+        raise WasptuiError("That run has left the history")
+    yield page(f"Run {run.run_id[:8]}, {local_time(run.started)}", lambda width: past.run_rows(report, width))
+
+
+def trends(ui: Workbench) -> Flow[None]:
+    state, collection = ui.state, ui.opened.without_scratch
+    history, path, environment = (
+        History(state.workspace),
+        state.workspace.relative(ui.opened.path),
+        state.session.environment.name,
+    )
+    names = [*map(state.session.masker.mask, step_labels(collection))]
+    points = yield Work(lambda: history.trends(path, environment))
+    if not points:
+        raise WasptuiError("This collection has no past runs on this environment")
+    yield page(
+        "Outcomes and times, oldest first; R is a regression",
+        lambda width: past.trend_rows(names, points, width),
+    )
+
+
+def compare(ui: Workbench) -> Flow[None]:
+    state, step_state, masker = ui.state, ui.step_state, ui.state.session.masker
+    history, path, name = (
+        History(state.workspace),
+        state.workspace.relative(ui.opened.path),
+        masker.mask(step_labels(ui.opened.collection or ui.opened.without_scratch)[step_state.step.index]),
+    )
+    response = step_state.result.response if step_state.result else None
+    if response is None:
+        raise WasptuiError(f"There is no response to compare; {ui.keymap.label('send_step')} sends the step")
+    points = [
+        each
+        for each in (yield Work(lambda: history.points(path, name)))
+        if each.status and each.run_id != step_state.run_id
+    ]
+    if not points:
+        raise WasptuiError("No other run has a response for this step")
+    newest = {each.environment: each for each in reversed(points)}
+    points.sort(key=lambda each: each is not newest[each.environment])  # every environment is in sight
+    point = yield Picker(
+        "Compare this response with", [Option(_label(each), each) for each in points], "compare"
+    )
+
+    def load() -> tuple[Record | None, Record]:
+        steps = _steps_of(history.report(point.run_id), path, point.row)
+        now = {"status": response.status, "response": message_record(response, masker)}
+        return next((step for step in steps if step["label"] == name), None), now
+
+    then, now = yield Work(load)
+    if then is None:
+        raise WasptuiError("That run has left the history")
+    title = f"From {point.environment or 'the run'} at {local_time(point.started)} to this response"
+    yield page(title, lambda width: past.difference_rows(then, now, width, masker))
+
+
+def _label(point: Point) -> str:
+    took = "" if point.duration_ms is None else text.duration(point.duration_ms)
+    row = f"  row {point.row}" if point.row else ""
+    when = f"{MARKS[point.outcome]} {local_time(point.started)}"
+    return f"{when}  {point.environment or '-':10} {point.status} {took:>8}{row}"
+
+
+def _steps_of(report: Record | None, path: str, row: int | None) -> Iterator[Record]:
+    for collection in report["collections"] if report else ():
+        if (collection["path"], collection["row"]) == (path, row):
+            yield from collection["steps"]
+
+
+def accept_changes(ui: Workbench) -> Flow[None]:
+    opened, state = ui.opened, ui.state
+    results = [result for step_state in opened.step_states for result in step_state.rows]
+    regressed = sum(bool(result.regressions) for result in results)
+    if not regressed or state.run:
+        raise WasptuiError("A run is under way" if state.run else "Nothing in this collection has regressed")
+    yield Choice(
+        f"Take the change to {text.count(regressed, 'step')} as intended?",
+        {"y": "make this run the baseline"},
+    )
+    yield Work(lambda: recording.accept(state.session, state.workspace.relative(opened.path), results))
+    ui.say("This run is now the baseline", "passed")

@@ -1,0 +1,160 @@
+"""Everything that one workbench has open."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wasptui.core.collection.loading import load_collection
+from wasptui.core.collection.workspace import WORKSPACE_FILE, Environment, Workspace, find_workspace
+from wasptui.core.editing.document import Document, Stamp, Version, stamp
+from wasptui.core.editing.drafts import Draft, Drafts
+from wasptui.core.engine.target import Scope, Session
+from wasptui.core.errors import LoadError
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.variables import Binding, Variables
+from wasptui.core.secrets.masker import Masker
+from wasptui.screens.state.collection_index import CollectionIndex
+from wasptui.screens.state.engine_thread import EngineThread
+from wasptui.screens.state.live_run import LiveRun
+from wasptui.screens.state.open_collection import OpenCollection
+lazy from wasptui.core.editing.toml_writer import spell_members
+
+_NO_MASK = Masker()
+
+
+class Analysis(NamedTuple):
+    users: dict[str, list[Step]]
+    unknown: dict[int, list[str]]  # by step index
+    expected: dict[str, Binding]  # what `needs` and `data` will give
+
+
+class WorkbenchState:
+    def __init__(self, path: Path, workspace: Workspace, environment: Environment) -> None:
+        self.index = CollectionIndex(path)
+        self.session = self._open_session(workspace, environment, Masker())
+        self.engine = EngineThread()
+        self.drafts = Drafts(workspace)
+        self.run: LiveRun | None = None
+        self.scratch_lines: list[str] = []
+        self.is_revealing = False
+        self.declined_literals: set[str] = set()
+        self._workspace_stamps = self._stamps()
+        self._analysis: tuple[object, Analysis] | None = None
+        self.index.apply_changes(self.index.look(stops_at_first=True))
+        self.blank = self.new_blank()
+        self.opened = self.first_collection()
+
+    def _open_session(self, workspace: Workspace, environment: Environment, masker: Masker) -> Session:
+        session = Session(workspace, environment, masker=masker, load=self._load)
+        session.lock.how_to_open = "send this step by itself, and you will be asked"
+        self.trusted: set[str] = set()  # production environments about which the user wants no more questions
+        return session
+
+    def _load(self, path: Path) -> Collection:
+        """A needed collection runs as it stands in the workbench, saved or not."""
+        version = self.index.by_path[path].document.version if path in self.index.by_path else Version()
+        return version.collection or load_collection(path)
+
+    def new_blank(self) -> OpenCollection:
+        """A collection with no file, which hosts a scratch request when nothing else can."""
+        path = self.index.folder / ".scratch.toml"
+        return OpenCollection(Document(path, Version.of(path, "")))
+
+    def first_collection(self) -> OpenCollection:
+        return self.index.ordered[0] if self.index.by_path else self.blank
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.session.workspace
+
+    @property
+    def masker(self) -> Masker:
+        """The one for the screen."""
+        return _NO_MASK if self.is_revealing else self.session.masker
+
+    @property
+    def unsaved(self) -> list[OpenCollection]:
+        return [opened for opened in self.index.ordered if opened.document.is_unsaved]
+
+    def variables(self, opened: OpenCollection) -> Variables:
+        """For looking: before a run, it has the names that `needs` and `data` will give."""
+        collection, scope = opened.collection or self.blank.without_scratch, opened.scope
+        if (collection.needs or collection.data) and scope.inherited is None and not scope.row:
+            scope = replace(scope, inherited=self.analysis(collection).expected)
+        return self.session.variables(collection, scope)
+
+    def analysis(self, collection: Collection) -> Analysis:
+        needed = [opened.collection for opened in self.index.ordered] if collection.needs else None
+        key = collection, self.session, tuple(self.session.overrides), needed
+        if self._analysis is None or self._analysis[0] != key:
+            try:
+                scope = self.session.expected_scope(collection)
+            except LoadError:  # running it says why
+                scope = Scope()
+            usage = self.session.usage(collection, scope)
+            unknown: dict[int, list[str]] = {}
+            for step, name in usage.unknown():
+                unknown.setdefault(step.index, []).append(name)
+            self._analysis = key, Analysis(usage.users(), unknown, {**(scope.inherited or {}), **scope.row})
+        return self._analysis[1]
+
+    def cancel_run(self) -> None:
+        if self.run:
+            self.run.cancel()
+            self.run = None
+
+    def use(self, workspace: Workspace, environment: Environment) -> None:
+        """What was captured from one server is never sent to another."""
+        old, self.session = self.session, self._open_session(workspace, environment, self.session.masker)
+        self.cancel_run()
+        self.engine.submit(old.close())
+        if _destination(environment) == _destination(old.environment):
+            self.session.overrides = old.overrides
+        else:
+            for opened in (self.blank, *self.index.ordered):
+                opened.forget_runs()
+
+    def _stamps(self) -> list[Stamp]:
+        workspace = self.workspace
+        files = [workspace.file, *workspace.dotenv_files]
+        if not workspace.has_file:  # one may appear in any folder above
+            files += (folder / WORKSPACE_FILE for folder in workspace.root.parents)
+        return [stamp(file) for file in files]
+
+    def reload_workspace(self) -> bool:
+        """If its files have changed. A broken one raises LoadError once, and the last good one stays."""
+        if (now := self._stamps()) == self._workspace_stamps:
+            return False
+        self._workspace_stamps = now
+        workspace = find_workspace(self.workspace.root)
+        environment = workspace.environment(self.session.environment.name or None)
+        has_moved = workspace.root in self.workspace.root.parents
+        if has_moved:
+            self.drafts.release()
+            find_workspace(self.workspace.root)  # which can now move our drafts too
+            self.drafts = Drafts(workspace, self.drafts.name)
+        self.use(workspace, environment)
+        if has_moved:
+            self._workspace_stamps = self._stamps()
+        return True
+
+    def store_drafts(self, typing: dict[str, Any] | None) -> None:
+        """`typing` is the state of an editor that is open on the current sheet. Raises OSError."""
+        drafts = []
+        for opened in (self.blank, *self.index.ordered):
+            document, typed = opened.document, typing if opened is self.opened else None
+            if typed or document.is_unsaved or opened.scratch:
+                file = os.path.relpath(opened.path, self.workspace.root)
+                scratch = spell_members(opened.scratch) if opened.scratch else None
+                drafts.append(Draft(file, document.version.text, document.saved_text, scratch, typed))
+        self.drafts.store(drafts)
+
+    def close(self) -> None:
+        self.cancel_run()
+        self.engine.stop(self.session.close())
+        self.drafts.release()
+
+
+def _destination(environment: Environment) -> object:
+    return environment.name or "local", environment.base_url, environment.vars, environment.network

@@ -1,0 +1,38 @@
+"""The top line: which file, which environment, and how the run stands."""
+
+from collections import Counter
+
+from wasptui.core.engine.results import MARKS
+from wasptui.screens.state.workbench_state import WorkbenchState
+from wasptui.screens.views.tree import file_marks
+from wasptui.widgets.rows import Piece, Row
+
+
+def header_line(state: WorkbenchState) -> tuple[Row, Row]:
+    opened, environment = state.opened, state.session.environment
+    name = "wasptui" if opened is state.blank else state.index.name_of(opened.path)
+    left: list[Piece] = [(f" {name}", "strong"), *file_marks(opened, state.index)]
+    if opened.collection and "name" in opened.collection.written:
+        left.append((f"  {state.masker.mask(opened.collection.name)}", "dim"))
+    right: list[Piece] = []
+    totals = (
+        Counter(step_state.status for step_state in state.run.step_states) if state.run else opened.totals()
+    )
+    right += ((f"  {totals[outcome]} {outcome}", outcome) for outcome in MARKS if totals[outcome])
+    if regressed := sum(
+        bool(step_state.result and step_state.result.regressions) for step_state in opened.step_states
+    ):
+        right.append((f"  {regressed} regressed", "badge"))
+    if totals["edited"]:
+        right.append((f"  {totals['edited']} to rerun", "skipped"))
+    if state.run:
+        right.append((f"  {sum(totals[outcome] for outcome in MARKS)}/{totals.total()}", "accent"))
+    if state.is_revealing:
+        right += (("  ", "plain"), (" SECRETS SHOWN ", "danger"))
+    if environment.network.insecure:
+        right += (("  ", "plain"), (" INSECURE ", "danger"))
+    if environment.production:
+        right += (("  ", "plain"), (" PRODUCTION ", "danger"))
+    if environment.name or state.workspace.environments:
+        right += (("  env ", "dim"), (environment.name or "none", "accent"))
+    return left, [*right, (" ", "plain")]

@@ -1,0 +1,56 @@
+"""Below the editor: what is wrong with the typed text, and how its checks fare on the last response."""
+
+from typing import Any, NamedTuple
+
+from wasptui.core.collection.loading import listed
+from wasptui.core.editing.forms import Form, Texts
+from wasptui.core.editing.lines import filled_lines
+from wasptui.core.engine.results import MARKS, StepResult
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.attachments import Attachments
+from wasptui.core.secrets.masker import Masker
+from wasptui.screens.views.checks import ChecksView
+from wasptui.screens.views.common import paragraph
+from wasptui.screens.views.response import Page, body_of
+
+
+class Preview(NamedTuple):
+    title: str
+    errors: dict[str, str]
+    page: Page
+
+
+def preview(
+    form: Form,
+    original: dict[str, Any],
+    texts: Texts,
+    result: StepResult | None,
+    status: str,
+    lookup: Lookup,
+    width: int,
+    masker: Masker,
+    attachments: Attachments,
+) -> Preview:
+    table, errors = form.read(original, texts)
+    response = result.response if result else None
+    rows = [
+        node
+        for error, label in {error: label for label, error in errors.items()}.items()
+        if label != "Checks"  # each check reports for itself
+        for node in paragraph(masker.mask(error), width, "skipped", [(f"? {label}: ", "skipped")])
+    ]
+    if "Checks" not in texts:
+        return Preview("", errors, Page(rows))
+    for error in [*listed(result.skipped), *result.errors] if result and not response else ():
+        rows += paragraph(masker.mask(error), width, "failed", [("✗ ", "failed")])
+    checks = filled_lines(texts["Checks"])
+    rows += ChecksView(width, masker, attachments).tried(
+        checks, table.get("extract", {}).items(), response, lookup
+    )
+    if status and status not in MARKS:
+        title = status.capitalize()
+    elif result and response:
+        title = f"On the last response: {masker.mask(result.attempts[-1].summary)}"
+    else:
+        title = "No response yet; once there is one, checks are tried on it as you type"
+    return Preview(title, errors, Page(rows, body_of(response, width, masker) if response else None))

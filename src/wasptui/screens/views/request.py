@@ -1,0 +1,57 @@
+"""The Request tab: the request as it was sent or, before that, as it is written."""
+
+from collections.abc import Collection as Names
+
+from wasptui.core.editing.forms import STEP_FORM
+from wasptui.core.editing.literals import find_literals
+from wasptui.core.engine.results import StepResult
+from wasptui.core.model.steps import Collection, Step
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
+from wasptui.screens.views.common import header_rows, marked, paragraph
+from wasptui.screens.views.response import Page, body_of
+from wasptui.widgets.rows import Node, line
+
+_LONGEST_FIELD = 300
+
+
+def sent_page(result: StepResult, width: int, masker: Masker) -> Page:
+    request = result.request
+    assert request
+    above = paragraph(
+        masker.mask(request.url), width, lead=[(f"{request.method} ", "strong")], subject=request.url
+    )
+    if not result.attempts or result.mocked:
+        above.append(line("Not sent: a mock answers for it." if result.mocked else "Not sent yet.", "dim"))
+    if result.withheld:
+        above += paragraph(masker.mask(result.withheld), width, "skipped")
+    above += header_rows(request.headers, width, masker)
+    return Page([*above, line()] if request.content else above, body_of(request, width, masker))
+
+
+def written_page(collection: Collection, step: Step, unknown: Names[str], width: int, masker: Masker) -> Page:
+    texts = STEP_FORM.show(step.written)
+    shared = collection.headers_for(step)[: -len(step.headers) or None]
+    texts["Headers"] = "\n".join([*(f"{name}: {value}" for name, value in shared), texts["Headers"]]).strip()
+    texts["Pin"] = "\n".join(step.pin.checks) if step.pin and step.is_pinned else ""
+    if "mock" in step.written:
+        texts["Mock"] = (texts["Mock"] or "200") + ("" if step.mock else "  (switched off)")
+    nodes: list[Node] = []
+    for label, value in texts.items():
+        for at, each in enumerate(masker.mask(value).split("\n")[:_LONGEST_FIELD] if value else ()):
+            indent = each[: len(each) - len(each.lstrip(" "))][: width // 2]
+            nodes += paragraph(each.lstrip(" "), width, lead=[(f"{'' if at else label:13}{indent}", "dim")])
+    warnings = [
+        node
+        for name in unknown
+        for node in paragraph(f"Nothing defines <<{name}>> before this step.", width, "failed")
+    ]
+    return Page(marked(nodes + ([line(), *warnings] if warnings else []), unknown))
+
+
+def learn_literals(collection: Collection, step: Step, masker: Masker) -> None:
+    """A credential typed into the file is hidden before it has ever been sent."""
+    masker.learn(scanning.in_url(step.url))
+    for table in (collection.written, step.written):
+        for literal in find_literals(table):
+            masker.add(literal.value, literal.place)

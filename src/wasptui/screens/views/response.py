@@ -1,0 +1,175 @@
+"""The Response tab."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple, Protocol
+
+from wasptui.core import text
+from wasptui.core.engine.results import StepResult
+from wasptui.core.errors import WasptuiError
+from wasptui.core.expressions import paths
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.protocols.http.messages import Message, Response, Timing, UnreadableBody, header
+from wasptui.core.secrets.masker import Masker
+from wasptui.screens.views.common import header_rows, paragraph
+from wasptui.screens.views.json_tree import JsonTree
+from wasptui.screens.views.text_lines import HexDump, Markup, TextLines
+from wasptui.widgets.rows import Lazy, Node, Piece, Position, line, width_of
+
+
+class Body(Protocol):
+    nodes: Sequence[Node]
+
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]: ...
+
+
+class Named(NamedTuple):
+    """A check's subject outside the body, such as `header.Location`, with its value."""
+
+    path: str
+    value: object
+
+    @property
+    def name(self) -> str:
+        return paths.last_name(self.path)
+
+
+class Page(NamedTuple):
+    """Some rows, and then a body."""
+
+    above: list[Node]
+    body: Body | None = None
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        above, below = self.above, self.body.nodes if self.body else ()
+        return Lazy(
+            len(above) + len(below), lambda at: above[at] if at < len(above) else below[at - len(above)]
+        )
+
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
+        """A long search gives up once `goes_on` is false."""
+        for at, node in enumerate(self.above):
+            for position, each in (
+                ((at,), node),
+                *(((at, n), child) for n, child in enumerate(node.children)),
+            ):
+                if wanted.lower() in "".join(part for part, _ in each.row).lower():
+                    yield position
+        for first, *rest in self.body.search(wanted, goes_on) if self.body else ():
+            yield (first + len(self.above), *rest)
+
+
+def body_of(message: Message, width: int, masker: Masker) -> Body | None:
+    if not message.content:
+        return None
+    if message.is_binary:
+        return HexDump(message.content, width, masker)
+    try:
+        return JsonTree(message.json, width, masker)
+    except UnreadableBody:
+        if message.text[:200].lstrip().startswith("<"):
+            return Markup(message.text, width, masker, "html" in message.media_type)
+        return TextLines(message.text, width, masker)
+
+
+def status_role(status: int) -> str:
+    return "passed" if status < 300 else "skipped" if status < 500 else "failed"
+
+
+def response_page(
+    result: StepResult, sends_otherwise: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
+) -> Page:
+    response = result.response
+    if response is None and result.events:
+        heard = result.events[:]
+        above = [line(f"{text.count(len(heard), 'event')} so far, the newest first", "accent")]
+        above += (node for error in result.errors for node in paragraph(masker.mask(error), width, "failed"))
+        return Page(above + [line(masker.preview(event, width)) for event in reversed(heard[-500:])])
+    if response is None and result.notice:
+        return Page(paragraph(masker.mask(result.notice), width, "accent"))
+    if response is None:
+        why = result.skipped or "; ".join(result.errors) or "waiting for the server"
+        return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
+    above = [_status_line(result, response, sends_otherwise, masker)]
+    above += [_timing_bar(response.timing, width)] if response.timing else []
+    for hop in response.hops:
+        hop_text = masker.mask(f"{hop.method} {hop.url} → {hop.location}")
+        above += paragraph(hop_text, width, "dim", [(f"↪ {hop.status} ", "skipped")])
+    if 300 <= response.status < 400 and (location := header(response.headers, "location")):
+        advice = masker.mask(f"{location}  (follow_redirects = true, in Options, goes there)")
+        above += paragraph(
+            advice, width, lead=[("→ ", "skipped")], subject=Named("header.Location", location)
+        )
+    headers = [
+        node._replace(subject=Named(f"header.{name}", value))
+        for name, value in response.headers
+        for node in header_rows(((name, value),), width, masker, "  ")
+    ]
+    title = text.count(len(response.headers), "header")
+    above.append(
+        Node(
+            [(f"▾ {title}", "dim")],
+            headers,
+            [(f"▸ {title}", "dim")],
+            bool(response.content),
+            "headers" if response.content else None,
+        )
+    )
+    if response.content_error:
+        above += paragraph(response.content_error, width, "failed")
+    if not path_filter:
+        return Page(above, body_of(response, width, masker))
+    try:
+        path = paths.parse(path_filter)
+        found = path.find(response.json, lookup)
+    except (WasptuiError, UnreadableBody) as error:
+        return Page(above + paragraph(masker.mask(str(error)), width, "failed"))
+    if not found:
+        return Page([*above, line(f"Nothing matches {path_filter}", "skipped")])
+    return Page(
+        above,
+        JsonTree(found if path.yields_list else found[0], width, masker, paths.as_jsonpath(path_filter)),
+    )
+
+
+def _timing_bar(timing: Timing, width: int) -> Node:
+    """Each phase has a glyph as well as a colour, so that it reads with no colour."""
+    looks = (
+        ("connect", "┅", "name"),
+        ("TLS", "═", "keyword"),
+        ("wait", "━", "number"),
+        ("download", "─", "string"),
+    )
+    phases = [
+        (took, *look) for took, look in zip(timing, looks, strict=True) if took >= 0.05 or look[0] == "wait"
+    ]
+    legend = [
+        piece
+        for took, name, glyph, role in phases
+        for piece in (
+            (f" {glyph}", role),
+            (f" {name} {took:.1f}" if took < 10 else f" {name} {took:.0f}", "dim"),
+        )
+    ]
+    cells, total = max(4, min(30, width - width_of(legend) - 6)), sum(timing) or 1
+    ends = [round(cells * end / total) for end in accumulate(phase[0] for phase in phases)]
+    bar = [
+        (glyph * (end - start), role)
+        for (_, _, glyph, role), (start, end) in zip(phases, pairwise([0, *ends]), strict=True)
+    ]
+    return Node([*bar, (" ", "plain"), *legend, (" ms", "dim")], subject=Named("duration", sum(timing)))
+
+
+def _status_line(result: StepResult, response: Response, sends_otherwise: bool, masker: Masker) -> Node:
+    status = masker.mask(f"{response.status} {response.reason}".strip())
+    facts = [text.size(len(response.content)), masker.mask(response.media_type)]
+    row: list[Piece] = [(status, status_role(response.status))]
+    row.append(("  from before your edit" * sends_otherwise, "skipped"))
+    if result.mocked:
+        row.append(("  MOCK", "badge"))
+    else:
+        facts = [text.duration(response.duration_ms), *facts, response.version]
+    return Node(
+        [*row, ("  " + "  ".join(filter(None, facts)), "dim")], subject=Named("status", response.status)
+    )

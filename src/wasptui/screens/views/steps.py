@@ -1,0 +1,109 @@
+"""The list of steps."""
+
+from collections.abc import Mapping
+
+from wasptui.core import text
+from wasptui.core.engine.results import MARKS
+from wasptui.core.model.steps import Step
+from wasptui.core.secrets.masker import Masker
+from wasptui.screens.state.open_collection import OpenCollection, StepState
+from wasptui.screens.views.common import with_variables
+from wasptui.screens.views.request import learn_literals
+from wasptui.screens.views.response import status_role
+from wasptui.widgets.rows import Lazy, Node, Piece, fit
+
+_BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻", "streaming": "●", "logging in": "◆"}
+_MOST_FOR_RESULT = 36
+
+
+def step_rows(
+    opened: OpenCollection, unknown: Mapping[int, list[str]], width: int, masker: Masker, learner: Masker
+) -> Lazy:
+    step_states, collection = opened.step_states, opened.collection
+    assert collection
+    digits = len(str(len(step_states)))
+    method_width = min(7, opened.longest.method)
+    request_width = method_width + 1 + opened.longest.url
+    room = width - digits - 7 - min(width * 2 // 5, _MOST_FOR_RESULT)
+    name_width = min(opened.longest.name, max(room - request_width, room * 2 // 5 if room > 30 else 0))
+    request_width = min(request_width, room - name_width)
+
+    def row(at: int) -> Node:
+        step_state = step_states[at]
+        step, is_stale, is_scratch = (
+            step_state.step,
+            opened.is_stale(step_state),
+            opened.is_scratch(step_state),
+        )
+        learn_literals(collection, step, learner)
+        mark = (
+            (MARKS[step_state.status], step_state.status)
+            if step_state.status in MARKS
+            else (_BUSY.get(step_state.status, "·"), "accent" if step_state.status in _BUSY else "dim")
+        )
+        request = [
+            (f"{step.method:{method_width}} ", "strong"),
+            *with_variables(masker.mask(step.url), unknown.get(at, ())),
+        ]
+        name = fit([(masker.mask(step.written.get("name", "")), "plain")], name_width)
+        outcome = _outcome(step_state, unknown.get(at, []), masker)
+        if is_stale:
+            mark, outcome = (
+                (mark[0], "dim"),
+                [*((words, "dim") for words, _ in outcome[:1]), (" edited since", "skipped")],
+            )
+        if is_scratch:
+            outcome.insert(min(2, len(outcome)), ("  SCRATCH", "badge"))
+        number = (f" {'~' if is_scratch else at + 1:>{digits}} ", "dim")
+        return Node(
+            [
+                mark,
+                number,
+                *fit(request, request_width),
+                ("  " * bool(name_width), "plain"),
+                *name,
+                ("  ", "plain"),
+                *outcome,
+            ]
+        )
+
+    return Lazy(len(step_states), row)
+
+
+def _worn_unsent(step: Step) -> list[str]:
+    worn = {"SKIP": step.skip, "MOCK": step.mock, "PINNED" if step.is_pinned else "STALE PIN": step.pin}
+    return [badge for badge, is_worn in worn.items() if is_worn]
+
+
+def _outcome(step_state: StepState, unknown: list[str], masker: Masker) -> list[Piece]:
+    result, step = step_state.result, step_state.step
+    if result is None:
+        pieces = [
+            (f"{step_state.status:11}" if step_state.status else "", "dim"),
+            *((f"{badge}  ", "badge") for badge in _worn_unsent(step)),
+        ]
+        return pieces + (
+            [(f"unknown <<{unknown[0]}>>", "failed")] if unknown and not step_state.status else []
+        )
+    if step_state.status in _BUSY:
+        return [
+            (f"{step_state.status:11}", "accent"),
+            *((f"  {badge}", "badge") for badge in result.badges),
+            (f"  {text.count(len(result.events), 'event')}" if result.events else "", "dim"),
+        ]
+    if result.skipped is not None:
+        return [("skipped", "skipped"), (f"  {masker.mask(result.skipped)}", "dim")]
+    response = result.response
+    pieces = [(str(response.status), status_role(response.status)) if response else ("---", "failed")]
+    if result.attempts and not result.mocked:
+        pieces.append((f" {text.duration(result.attempts[-1].duration_ms):>7}", "dim"))
+    pieces += ((f"  {badge}", "badge") for badge in result.badges)
+    if step_state.row:
+        pieces.append((f"  ROW {step_state.row}", "badge"))
+    if result.note:
+        pieces.append((f"  {masker.mask(result.note)}", "plain"))
+    if extracted := [each.name for each in result.extractions if not each.error]:
+        pieces.append((f"  → {', '.join(extracted)}", "variable"))
+    if not response and result.errors:
+        pieces.append((f"  {masker.mask(result.errors[-1])}", "failed"))
+    return pieces
