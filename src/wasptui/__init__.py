@@ -1,3 +1,6 @@
-"""A terminal workbench for API tests."""
+"""A terminal workbench for API tests. From Python, `run` and `run_async` run collections."""
 
-__version__ = "0.1.0"
+from wasptui.version import __version__
+lazy from wasptui.python_api import CheckReport, Result, StepReport, run, run_async
+
+__all__ = ["CheckReport", "Result", "StepReport", "__version__", "run", "run_async"]

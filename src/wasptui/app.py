@@ -87,7 +87,7 @@ class WasptuiApp(App[None], inherit_bindings=False):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, secrets among them."""
-        report = self.state.session.masker.mask("".join(traceback.format_exception(self._exception)))
+        report = self.state.target.masker.mask("".join(traceback.format_exception(self._exception)))
         self.workbench.watcher.store_drafts()
         lines = [
             *report.splitlines(),

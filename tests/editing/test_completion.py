@@ -9,7 +9,7 @@ async def known(project, server):
     body = {"orders": [{"id": 1, "total": 2}], "owner": "Ada"}
     server.on("/", Reply(body, headers={"X-Trace": "1", "Set-Cookie": "sid=1"}))
     ran = await project.run({})
-    return Known(["token", "total"], ran.result.collections[0].steps[0].response, ["/orders"])
+    return Known(["token", "total"], ran.results[0].response, ["/orders"])
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,9 @@ import subprocess
 import pytest
 
 from wasptui.core.collection.workspace import find_workspace
-from wasptui.core.editing.literals import Literal, find_literals, store_secret, with_reference
+from wasptui.core.editing.literals import store_secret, with_reference
 from wasptui.core.errors import LoadError
+from wasptui.core.secrets.literals import Literal, find_literals
 
 SECRET = "s3cr3t-value-123"
 

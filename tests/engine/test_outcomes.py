@@ -6,7 +6,7 @@ from support import Raw, Reply, refusing_url
 
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("wasptui.core.protocols.http.retrying.FIRST_BACK_OFF", 0)
+    monkeypatch.setattr("wasptui.core.engine.retrying_sender.FIRST_BACK_OFF", 0)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,9 @@ async def test_a_real_status(project, server, statuses, step, outcome, attempts)
 
 async def test_every_attempt_is_kept(project, server):
     server.on("/", Raw(), Reply("busy", 503), Reply("done"))
-    (step,) = (await project.run({})).result.steps()
-    assert [each.response and each.response.text for each in step.attempts] == [None, "busy", "done"]
+    (step,) = (await project.run({})).results
+    assert [each.summary[:3] for each in step.attempts[1:]] == ["503", "200"]
+    assert ("closed the connection" in step.attempts[0].summary, step.response.text) == (True, "done")
     assert (step.outcome, step.badges) == ("passed", ["RETRY 2"])
 
 

@@ -72,5 +72,5 @@ async def test_a_line_break_in_a_header_fails_the_step(project, server, value):
 
 async def test_the_result_holds_the_request_as_sent(project, server):
     ran = await project.run({"method": "POST", "json": {"a": 1}})
-    (step,) = ran.result.steps()
+    (step,) = ran.results
     assert (list(step.request.headers), step.request.content) == (server.last.headers, server.last.body)

@@ -54,7 +54,7 @@ async def test_a_cut_compressed_body_keeps_its_status_and_passes_no_body_check(
 
 async def test_every_byte_value_is_kept(project, server):
     server.on("/", Reply(bytes(range(256))))
-    (step,) = (await project.run({})).result.steps()
+    (step,) = (await project.run({})).results
     assert (step.response.content, step.response.is_binary) == (bytes(range(256)), True)
 
 
@@ -69,7 +69,7 @@ async def test_no_body_is_awaited_where_none_can_come(project, server, method, s
 @pytest.mark.parametrize("text", ['{"id":9007199254740993,"p":5.00,"e":1E3}', '{"k":1,"z":0,"k":2}'])
 async def test_the_json_view_is_what_the_server_wrote(project, server, text):
     server.on("/", Reply(text))
-    (step,) = (await project.run({})).result.steps()
+    (step,) = (await project.run({})).results
     assert values.dumps(step.response.json) == text
 
 

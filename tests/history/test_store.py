@@ -146,5 +146,5 @@ def test_a_version_1_history_still_opens(file, project, server):
     assert "✓ 1 Read" in cli("history", old["run_id"]).out
     report = cli("run", "--report-json", "-").json
     assert report["collections"][0]["steps"][0]["regressions"] == ["$.name is gone"]
-    points = History(project.session().workspace).points("collections/test.toml", "Read")
+    points = History(project.target().workspace).points("collections/test.toml", "Read")
     assert [each.run_id for each in points] == [report["run_id"], old["run_id"]]

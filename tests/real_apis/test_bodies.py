@@ -15,7 +15,7 @@ async def test_multipart(project, httpbin, typed):
     parts = {"who": "<<who>>", "n": [1, True], "picture": {"file": "files/a.png"}}
     step = {"method": "POST", "url": f"{httpbin}/post", "multipart": parts}
     ran = await project.run(step, vars={"who": 'Zoë "Z"'}, headers={"content-type": typed} if typed else {})
-    [result] = ran.result.steps()
+    [result] = ran.results
     assert result.response.json["form"] == {"who": 'Zoë "Z"', "n": ["1", "true"]}
     assert result.response.json["files"] == {"picture": f"data:image/png;base64,{ENCODED}"}
 
@@ -86,7 +86,7 @@ async def test_responses(project, httpbin):
         {"url": "/redirect/2", "follow_redirects": True, "check": "$.url ends_with '/get'"},
     )
     assert ran.outcomes == ["passed"] * 6, ran.errors
-    picture = list(ran.result.steps())[4].response
+    picture = list(ran.results)[4].response
     assert picture.is_binary and picture.content.startswith(b"\x89PNG")
     assert [hop.rpartition(" ")[2] for hop in ran.steps[5]["redirects"]] == ["/relative-redirect/1", "/get"]
     assert list(ran.steps[0]["timing_ms"]) == ["connect", "tls", "wait", "download"]

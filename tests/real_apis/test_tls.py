@@ -9,7 +9,7 @@ async def test_a_private_ca(project, nginx):
     project.configure(base_url=nginx.https, ca=nginx.ca)
     ran = await project.run({"check": "$.protocol == 'HTTP/1.1'"}, {})
     assert ran.outcomes == ["passed"] * 2, ran.errors
-    fresh, reused = (step.response.timing for step in ran.result.steps())
+    fresh, reused = (step.response.timing for step in ran.results)
     assert min(fresh) > 0 and reused.tls == 0
 
 

@@ -29,7 +29,7 @@ async def test_a_stream_is_read_up_to_its_count_and_closed(project, server):
     server.on("/", stream := Hang(EVENTS + sent.encode()))
     ran = await project.run({"stream": {"events": 2}, "check": "$[0].data.n == 1"})
     assert ran.outcomes == ["passed"], ran.errors
-    assert next(iter(ran.result.steps())).response.json == [
+    assert next(iter(ran.results)).response.json == [
         {"event": "tick", "data": {"n": 1}, "id": "1"},
         {"event": "message", "data": "a\u2028b\nc", "id": "1"},
     ]

@@ -73,7 +73,7 @@ def test_without_a_workspace_file_a_subfolder_rotates_the_same_links(project):
 
 def test_writers_at_once_lose_nothing(project):
     store, files = (
-        Links(project.session().workspace),
+        Links(project.target().workspace),
         [project.root / f"{number}.toml" for number in range(16)],
     )
     with ThreadPoolExecutor(16) as pool:

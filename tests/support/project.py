@@ -5,18 +5,25 @@ from typing import NamedTuple
 
 import tomli_w
 
+from wasptui.core import api
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.workspace import find_workspace
+from wasptui.core.engine.events import StepFinished
 from wasptui.core.engine.results import RunResult
-from wasptui.core.engine.scheduler import Job, Run
-from wasptui.core.engine.target import Session
-from wasptui.core.reports.records import run_record
+from wasptui.core.engine.target import Target
+from wasptui.core.values import UntypedText
 
 
 class Ran(NamedTuple):
     result: RunResult  # not masked
     events: list
     report: dict  # masked, as in the JSON report
+
+    @property
+    def results(self):
+        """Of every step, not masked."""
+        finished = [event.result for event in self.events if isinstance(event, StepFinished)]
+        return sorted(finished, key=lambda result: (result.id.path, result.id.row, result.id.step))
 
     @property
     def steps(self):
@@ -56,21 +63,25 @@ class Project:
         """Write collections/FILE from step tables, whose `url` defaults to "/". Gives the path."""
         return self.write(f"collections/{file}", {**keys, "step": [{"url": "/", **step} for step in steps]})
 
-    def session(self, env=None, **options):
+    def target(self, env=None, given=None, **options):
         workspace = find_workspace(self.root)
-        return Session(workspace, workspace.environment(env), **options)
+        return Target(
+            workspace,
+            workspace.environment(env),
+            given={name: UntypedText(value) for name, value in (given or {}).items()},
+            **options,
+        )
 
     async def run(self, *steps, **keys):
         """Write a collection and run it."""
         return await self.run_files(self.collection(*steps, **keys))
 
     async def run_files(self, *paths, env=None, **options):
-        """`options` are the Session's: given, base_url."""
-        session, events = self.session(env, **options), []
-        try:
-            result = await Run(
-                session, [Job(load_collection(path)) for path in paths], events.append
-            ).execute()
-        finally:
-            await session.close()
-        return Ran(result, events, run_record(result, session.masker))
+        """`options` are the Target's: given, base_url."""
+        selection = api.Selection(
+            self.target(env, **options), [api.Job(load_collection(path)) for path in paths]
+        )
+        events = []
+        run = api.Run(selection, api.Policy(), [events.append], source=None)
+        result, record = await run.execute(), run.record()
+        return Ran(result, events, record | {"collections": list(record["collections"])})

@@ -14,7 +14,7 @@ def configure(home, project):
 
 
 def test_every_action_has_code_and_keys_of_its_own():
-    assert all(name in MOVES or callable(actions.find(name)) for name in ACTIONS)
+    assert all(name in MOVES or callable(actions.handler_of(name)) for name in ACTIONS)
     keys = [(action.pane, key) for action in ACTIONS.values() for key in action.keys]
     assert len(keys) == len(set(keys))
 

@@ -10,7 +10,6 @@ from wasptui.agent.guidance import INSTRUCTIONS, format_reference
 from wasptui.agent.tool import TOOLS
 from wasptui.core import limits
 from wasptui.core.collection.workspace import JudgeConfig, Workspace
-from wasptui.core.engine.target import Session
 from wasptui.core.judge.claude import Claude
 from wasptui.core.judge.model import ModelError
 
@@ -31,7 +30,7 @@ async def ask(
     """Cancel it at any time. Raises ModelError unless the model ends the conversation itself."""
     own = workspace.judge if workspace.judge.provider == "anthropic" else JudgeConfig()
     claude = Claude(replace(workspace, judge=own._replace(model=model or own.model)), is_judge=False)
-    mask = Session(workspace, workspace.environment(), masker=gate.masker).masker.mask
+    mask = workspace.teach_secrets(gate.masker).mask
     tools = [
         {
             "name": tool.name,

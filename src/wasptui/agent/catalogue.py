@@ -7,13 +7,13 @@ from typing import Any
 
 from wasptui.core.collection.discovery import Found, find_collections, toml_files
 from wasptui.core.collection.loading import parse_collection
-from wasptui.core.editing.literals import find_literals
 from wasptui.core.errors import LoadError, ParseError
 from wasptui.core.expressions import template
 from wasptui.core.files import read_text
 from wasptui.core.model.source import Source
 from wasptui.core.model.steps import Collection
 from wasptui.core.secrets import scanning
+from wasptui.core.secrets.literals import find_literals
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.names import SHORTEST_GUESS, USERINFO, is_credential_name
 
@@ -25,9 +25,8 @@ class Catalogue:
     def __init__(self, folder: Path, masker: Masker) -> None:
         self.folder = folder
         self._masker = masker
-        self.secret_paths: set[str] = (
-            set()
-        )  # where a person's collection finds a secret, an agent's would too
+        # Where a person's collection finds a secret, an agent's would too.
+        self.secret_paths: set[str] = set()
         self._last: tuple[object, Found] = (None, Found([], {}))
 
     def look(self) -> Found:
@@ -78,7 +77,7 @@ def _learn_literals(collection: Collection, masker: Masker) -> None:
     for name, value in collection.vars.items():
         if is_credential_name(name) and isinstance(value, int) and len(str(value)) >= SHORTEST_GUESS:
             masker.add(value, name)
-    for table in (collection.written, *(step.written for step in collection.steps)):
+    for table in (collection.sent, *(step.sent for step in collection.steps)):
         with suppress(ParseError):
             table = template.render_value(table, own_value) if collection.vars else table
         for literal in find_literals(table):

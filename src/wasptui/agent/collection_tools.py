@@ -12,7 +12,6 @@ from wasptui.core.collection.loading import parse_collection
 from wasptui.core.errors import LoadError, WasptuiError
 from wasptui.core.files import BOM
 from wasptui.core.model.source import Source
-from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import MASK
 
 _ID = "A collection's id, from list_collections."
@@ -91,7 +90,6 @@ def list_environments(context: ToolContext, given: Paged) -> Environments:
     default = context.workspace.environment().name
     listed = []
     for name, each in context.workspace.environments.items():
-        context.masker.learn(scanning.in_url(each.base_url or ""))
         listed.append(
             ListedEnvironment(
                 env=name,

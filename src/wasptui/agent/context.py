@@ -12,7 +12,7 @@ from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
 from wasptui.core.editing.changes import change_head, with_keys
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.target import Target
 from wasptui.core.engine.validation import find_mistakes
 from wasptui.core.errors import LoadError, Problem, StepError, WasptuiError, suggest
 from wasptui.core.files import read_text
@@ -20,6 +20,7 @@ from wasptui.core.importers.writing import create_files
 from wasptui.core.model.source import Source
 from wasptui.core.model.steps import Collection
 from wasptui.core.policy import confinement
+from wasptui.core.policy.rules import Policy
 from wasptui.core.secrets.masker import MASK, Masker
 
 PRODUCTION_VARIABLE = "WASPTUI_ALLOW_PRODUCTION_RUNS"
@@ -30,6 +31,8 @@ class Refused(WasptuiError):
 
 
 class ToolContext:
+    """The workspace, the caller and the masker of one call."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -121,17 +124,17 @@ class ToolContext:
         learn_credentials(Source(path, text), self.masker)
         return text
 
-    def session(self, environment: str | None = None, allow_production: bool = False) -> Session:
-        session = Session(self.workspace, self.workspace.environment(environment), masker=self.masker)
-        session.secret_paths = self._catalogue.secret_paths
-        session.lock.how_to_open = f"it takes run_tests with allow_production, and {PRODUCTION_VARIABLE}=true"
-        if allow_production:
-            if os.environ.get(PRODUCTION_VARIABLE, "").strip().lower() != "true":
-                raise Refused(
-                    f"production is locked: the server was not started with {PRODUCTION_VARIABLE}=true"
-                )
-            session.lock.opened.update(self.workspace.environments)
-        return session
+    def target(self, environment: str | None = None) -> Target:
+        return Target(self.workspace, self.workspace.environment(environment), masker=self.masker)
+
+    def policy(self, allow_production: bool = False) -> Policy:
+        if allow_production and os.environ.get(PRODUCTION_VARIABLE, "").strip().lower() != "true":
+            raise Refused(f"production is locked: the server was not started with {PRODUCTION_VARIABLE}=true")
+        return Policy(
+            allowed_production=frozenset(self.workspace.environments if allow_production else ()),
+            how_to_allow=f"it takes run_tests with allow_production, and {PRODUCTION_VARIABLE}=true",
+            secret_paths=frozenset(self._catalogue.secret_paths),
+        )
 
     def new_path(self, name: str) -> Path:
         relative = Path(name.removesuffix(".toml") + ".toml")
@@ -154,7 +157,7 @@ class ToolContext:
         return replace(parse_collection(Source(path, text.encode(errors="replace").decode())), confined=True)
 
     def mistakes(self, collections: Iterable[Collection], environment: str | None) -> list[str]:
-        found = find_mistakes(self.session(environment), list(collections))
+        found = find_mistakes(self.target(environment), list(collections))
         advice = "define it in [vars], or give the `env` that has it"
         return [self.say(each).replace("define it, or pass --var", advice) for each in dict.fromkeys(found)]
 

@@ -103,7 +103,7 @@ class Gate:
             ):  # the keys may have moved beside it
                 self._workspace = context.workspace
                 context.caller = keys.identify(context.workspace, self._granted)
-            context.session()
+            context.workspace.teach_secrets(self.masker)
         except LoadError as error:
             return error
         return None

@@ -11,10 +11,10 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from wasptui import __version__
 from wasptui.agent.gate import Gate, ToolReply
 from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
 from wasptui.agent.tool import TOOLS
+from wasptui.version import __version__
 
 _FORMAT, _COLLECTIONS, _LATEST_RUN = "wasptui://format", "wasptui://collections", "wasptui://runs/latest"
 _JSON = "application/json"

@@ -9,7 +9,6 @@ from wasptui.core import limits
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import storable
 from wasptui.core.editing.document import ChangedOnDisk, Document, Version
-from wasptui.core.engine.target import Session
 from wasptui.core.errors import WasptuiError
 from wasptui.core.model.source import Source
 from wasptui.core.secrets.masker import Masker
@@ -31,8 +30,7 @@ class Proposal(NamedTuple):
 
 def masker_for(workspace: Workspace, proposal: Proposal) -> Masker:
     """It hides the person's secrets, and nothing that the agent wrote: a mask would hide a change from review."""
-    masker = Masker()
-    Session(workspace, workspace.environment(), masker=masker)
+    masker = workspace.teach_secrets(Masker())
     learn_credentials(Source(workspace.root / proposal.path, proposal.before), masker)
     return masker
 

@@ -1,8 +1,8 @@
 """Tools that send requests, all through our own runner, and that read past runs."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,17 +10,14 @@ from pydantic import BaseModel, Field
 from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import UNTRUSTED, Arguments, Paged, Result
 from wasptui.agent.tool import tool
-from wasptui.core import limits
-from wasptui.core.engine.events import Event, StepProgressed
-from wasptui.core.engine.results import RunResult
-from wasptui.core.engine.scheduler import Job
-from wasptui.core.engine.target import Session
-from wasptui.core.errors import LoadError, Problem, WasptuiError, suggest
-from wasptui.core.history.recording import RecordedRun
+from wasptui.core import api, limits
+from wasptui.core.engine.events import Event, Sink, StepFinished, StepProgressed
+from wasptui.core.engine.results import StepResult
+from wasptui.core.errors import LoadError, WasptuiError, suggest
 from wasptui.core.history.store import History
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.protocols.http.messages import UnreadableBody, header
-from wasptui.core.reports.records import Record, run_record
+from wasptui.core.reports.records import Record
 
 _ENV = "An environment's name; the default one if omitted."
 
@@ -66,7 +63,7 @@ def _report(context: ToolContext, record: Record) -> RunReport:
             collection=context.name_of(context.workspace.root / each["path"])
             + (f" [row {each['row']}]" if each["row"] else ""),
             request=f"{step['method']} {step['url']}",
-            errors=step["errors"] or [step["skipped"]] * bool(step["skipped"]),
+            errors=[step["skipped"]] if step["skipped"] else step["errors"],
             **{key: step[key] for key in ("number", "name", "outcome", "status", "badges", "regressions")},
         )
         for each in record["collections"]
@@ -81,28 +78,24 @@ def _report(context: ToolContext, record: Record) -> RunReport:
     return RunReport(**totals, problems=problems, steps=steps)
 
 
-async def _run(
-    context: ToolContext, session: Session, jobs: Sequence[Job], broken: Mapping[Path, tuple[Problem, ...]]
-) -> RunResult:
+async def _run(context: ToolContext, selection: api.Selection, policy: api.Policy, *sinks: Sink) -> api.Run:
+    locked: list[str] = []
+
     def listen(event: Event) -> None:
         if isinstance(event, StepProgressed) and event.phase == "logging in":
             context.notify(str(event.result.notice))
+        elif isinstance(event, StepFinished) and event.result.locked:
+            locked.append(event.result.errors[0])
 
-    if refusal := session.lock.refusal_of_everything:
+    if refusal := selection.target.lock.refusal_of_everything(policy):
         raise Refused(refusal)
-    run = RecordedRun(session, jobs, listen, broken=broken, source=f"agent {context.caller.name}")
-    try:
+    run = api.Run(selection, policy, [listen, *sinks], source=f"agent {context.caller.name}")
+    with suppress(TimeoutError):
         async with asyncio.timeout(limits.AGENT_RUN_SECONDS):
             await run.execute()
-    except TimeoutError:
-        run.result.broken[context.folder] = (
-            Problem(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s"),
-        )
-    finally:
-        await session.close()
-    if locked := next((step for step in run.result.steps() if step.locked), None):
-        raise Refused(f"{locked.errors[0]} (the rest is in run {run.result.run_id})")
-    return run.result
+    if locked:
+        raise Refused(f"{locked[0]} (the rest is in run {run.id})")
+    return run
 
 
 class ToRun(Arguments):
@@ -114,13 +107,18 @@ class ToRun(Arguments):
 @tool("run")
 async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
     """Run collections and report each step. Production is refused unless both this call and the server allow it."""
-    session, found = context.session(given.env, given.allow_production), context.found
+    target, policy, found = context.target(given.env), context.policy(given.allow_production), context.found
     paths = None if given.collections is None else context.paths_of(given.collections)
-    jobs = [Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)]
+    jobs = [
+        api.Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)
+    ]
     broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
     if not (jobs or broken):
         raise WasptuiError("there is nothing to run")
-    return _report(context, run_record(await _run(context, session, jobs, broken), context.masker))
+    report = _report(context, (await _run(context, api.Selection(target, jobs, broken), policy)).record())
+    if report.status == "interrupted":
+        report.problems.append(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s")
+    return report
 
 
 class ToCall(Arguments):
@@ -164,21 +162,27 @@ def _step(collection: Collection, wanted: int | str) -> Step:
 async def call_api(context: ToolContext, given: ToCall) -> Called:
     """Send one step that is already in a collection, and get its response. Earlier steps that extract the
     variables it uses are sent first."""
-    session, collection = context.session(given.env), context.collection(given.collection)
+    target, collection = context.target(given.env), context.collection(given.collection)
     step = _step(collection, given.step)
-    earlier = session.usage(collection, session.expected_scope(collection)).producers(
+    earlier = target.usage(collection, target.expected_scope(collection)).producers(
         step, collection.steps[: step.index]
     )
-    run = await _run(context, session, [Job(collection, (*earlier, step))], {})
-    outcome = next((each for each in run.collections if each.collection is collection), None)
-    if outcome is None:
-        raise LoadError(*(problem for problems in run.broken.values() for problem in problems))
-    result = outcome.finished[step.index]
-    called = Called(
-        run_id=run.run_id,
-        mocked=result.mocked,
-        sent_first=[each.step.name for each in run.steps() if each is not result],
+    own: deque[StepResult] = deque(maxlen=1)
+    sent_first: list[str] = []
+
+    def keep(event: Event) -> None:
+        if isinstance(event, StepFinished) and event.result.step is not step:
+            sent_first.append(event.result.step.name)
+        elif isinstance(event, StepFinished) and not (own and (event.result.id.row or 1) > 1):
+            own.append(event.result)
+
+    run = await _run(
+        context, api.Selection(target, [api.Job(collection, (*earlier, step))]), context.policy(), keep
     )
+    if not own:
+        raise LoadError(*(problem for problems in run.broken.values() for problem in problems))
+    result = own[0]
+    called = Called(run_id=run.id, mocked=result.mocked, sent_first=sent_first)
     if (response := result.response) is None:
         called.error = result.skipped or "; ".join(result.errors)
         return called
@@ -253,6 +257,6 @@ def get_run(context: ToolContext, given: ToGet) -> PastRun:
         )
         for step in each["steps"] if is_meant else ():
             if step["number"] == given.step and (response := step["response"]):
-                body = response["body"] + " [CUT: the history keeps no more]" * response["is_cut"]
+                body = response["body"] + (" [CUT: the history keeps no more]" if response["is_cut"] else "")
                 return PastBody(**{**report, "steps": [], "body": body})
     raise WasptuiError("that run has no response for that step")

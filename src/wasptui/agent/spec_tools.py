@@ -60,7 +60,7 @@ def _matching(spec: Spec, words: str) -> list[Operation]:
 
 def _coverage(context: ToolContext, given: AboutSpec) -> tuple[Coverage, list[str]]:
     """With the problems that make it uncertain."""
-    coverage = measure(_spec(context, given.spec), context.found.collections, context.session(given.env))
+    coverage = measure(_spec(context, given.spec), context.found.collections, context.target(given.env))
     problems = (*coverage.problems, *(each[0] for each in context.found.broken.values()))
     return coverage, [*map(context.say, problems)]
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from wasptui import __version__
+from wasptui.version import __version__
 lazy from wasptui.cli.output import Output, print_error
 lazy from wasptui.core.errors import LoadError, Problem, WasptuiError
 

@@ -5,7 +5,7 @@ import asyncio
 import sys
 
 from wasptui.agent.keys import SCOPES
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import limits
 from wasptui.core.errors import WasptuiError
@@ -15,12 +15,12 @@ lazy from wasptui.agent.gate import Gate
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("goal", metavar="GOAL", help="what you want, in a sentence or two")
-    selection.add_folder(parser)
+    arguments.add_folder(parser)
     allow = "allow this for the conversation; without it, WASPTUI_AGENT_KEY decides"
     parser.add_argument("--scope", action="append", default=[], choices=SCOPES, help=allow)
     parser.add_argument(
         "--max-turns",
-        type=selection.whole_number,
+        type=arguments.whole_number,
         default=limits.AGENT_TURNS,
         metavar="N",
         help="the cap (%(default)s)",
@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
         output.line((text, role))
         sys.stdout.flush()
 
-    workspace, folder = selection.locate(options.path)
+    workspace, folder = arguments.locate(options.path)
     gate = Gate(workspace, folder, "ask", frozenset(options.scope), show)
     asyncio.run(ask(options.goal, workspace, gate, show, options.max_turns, options.model))
     return 0

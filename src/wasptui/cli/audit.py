@@ -4,21 +4,21 @@ import argparse
 import sys
 
 from wasptui.agent import audit
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core.reports import json_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    selection.add_folder(parser)
+    arguments.add_folder(parser)
     parser.add_argument(
-        "-n", type=selection.whole_number, default=100, metavar="N", help="the latest N calls (100)"
+        "-n", type=arguments.whole_number, default=100, metavar="N", help="the latest N calls (100)"
     )
     parser.add_argument("--json", action="store_true", help="write JSON")
 
 
 def execute(options: argparse.Namespace) -> int:
-    entries, output = audit.entries(selection.locate(options.path)[0], options.n)[::-1], Output(sys.stdout)
+    entries, output = audit.entries(arguments.locate(options.path)[0], options.n)[::-1], Output(sys.stdout)
     if options.json:
         sys.stdout.buffer.write(json_report.render({"calls": [entry._asdict() for entry in entries]}))
         return 0

@@ -2,26 +2,31 @@
 
 import shutil
 from collections import Counter, deque
+from collections.abc import Iterator
 from time import monotonic
 
 from wasptui.cli.output import Output
 from wasptui.core import text
 from wasptui.core.engine.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
-from wasptui.core.engine.results import MARKS, CollectionResult, RunResult, StepResult
+from wasptui.core.engine.planning import Pass
+from wasptui.core.engine.results import INTERRUPTED, MARKS, RunResult
 from wasptui.core.history.summaries import step_rows
-from wasptui.core.reports.records import judge_record, step_record
+from wasptui.core.reports.records import Record, judge_record
 from wasptui.core.secrets.masker import Masker
 
 _ERASE_LINE = "\r\x1b[K"
 
 
 class Console:
-    """Collections run side by side but print one after another, so the output never interleaves."""
+    """A sink. Collections run side by side but print one after another, so the output never interleaves."""
 
     def __init__(self, output: Output, masker: Masker) -> None:
         self._output = output
         self._masker = masker
-        self._waiting: deque[CollectionResult] = deque()
+        self._waiting: deque[Pass] = deque()
+        self._finished: dict[tuple[Pass, int], list[Record]] = {}  # by step index, until they are printed
+        self._complete: set[tuple[Pass, int]] = set()
+        self._has_title = False
         self._printed = 0  # steps of the first waiting collection
         self._total = 0
         self._done: Counter[str] = Counter()
@@ -32,22 +37,25 @@ class Console:
     def __call__(self, event: Event) -> None:
         lines: list[str] = []
         if isinstance(event, RunStarted):
-            self._waiting.extend(collection for collection in event.run.collections if collection.planned)
-            self._total = sum(len(collection.planned) for collection in self._waiting)
-            if event.run.is_insecure:
+            self._waiting.extend(each for each in event.plan.passes if each.steps)
+            self._total = sum(len(each.steps) for each in self._waiting)
+            if event.plan.target.environment.network.insecure:
                 lines.append(self._output.format(("INSECURE: certificates are not verified", "failed")))
         elif isinstance(event, StepProgressed):
-            heard = f" ({len(event.result.events)} events)" if event.phase == "streaming" else ""
+            heard = f" ({event.result.event_count} events)" if event.phase == "streaming" else ""
             self._activity = f"{event.phase} {event.result.step.name}{heard}"
             if event.phase == "logging in":
                 lines.append(self._output.format((self._masker.mask(event.result.notice or ""), "strong")))
         elif isinstance(event, StepFinished):
-            self._done[event.result.outcome] += 1
+            place = event.of, event.result.step.index
+            if event.result.skipped != INTERRUPTED:
+                self._finished.setdefault(place, []).append(event.record)
+            if event.is_last:
+                self._complete.add(place)
+                self._done[event.record["outcome"]] += 1
             lines = self._ready_lines()
         elif isinstance(event, RunFinished):
-            self._write(
-                "".join(self._ready_lines(event.run.status == "interrupted")) + self._summary(event.run)
-            )
+            self._write(self._summary(event.run))
             return
         if self._output.is_fancy and (
             lines or monotonic() - self._bar_drawn_at > 0.05 or not self._activity.startswith("running")
@@ -59,7 +67,7 @@ class Console:
 
     def _write(self, content: str) -> None:
         try:
-            self._output.stream.write(_ERASE_LINE * self._output.is_fancy + content)
+            self._output.stream.write(_ERASE_LINE + content if self._output.is_fancy else content)
             self._output.stream.flush()
         except OSError:  # the pipe or the terminal is gone; clean-up steps and reports still matter
             self._output.discard_the_rest()
@@ -72,50 +80,52 @@ class Console:
         # With wrapping off, a line of wide characters cannot spill over and outlive the erase.
         return f"\x1b[?7l{text.shorten(text.visible(bar), shutil.get_terminal_size().columns - 1)}\x1b[?7h"
 
-    def _ready_lines(self, was_interrupted: bool = False) -> list[str]:
+    def _ready_lines(self) -> list[str]:
         lines = []
         while self._waiting:
-            collection = self._waiting[0]
-            result = collection.finished.get(collection.planned[self._printed].index)
-            if result is None:
-                break
-            if not (was_interrupted and result.outcome == "skipped"):
-                if self._printed == 0:
-                    path = text.display_path(collection.collection.path)
+            current = self._waiting[0]
+            place = current, current.steps[self._printed].index
+            for record in self._finished.pop(place, ()):
+                file = text.display_path(current.collection.path)
+                if not self._has_title:
+                    self._has_title = True
                     lines.append(
-                        self._output.format(
-                            (self._masker.mask(collection.name), "strong"), (f"  {path}", "dim")
-                        )
+                        self._output.format((self._masker.mask(current.name), "strong"), (f"  {file}", "dim"))
                     )
-                lines += self._step_lines(collection, result)
+                lines += (self._output.format(*row) for row in step_rows(self._without_repeats(record), file))
+            if place not in self._complete:
+                break
+            self._complete.remove(place)
             self._printed += 1
-            if self._printed == len(collection.planned):
+            if self._printed == len(current.steps):
                 self._waiting.popleft()
-                self._printed = 0
+                self._printed, self._has_title = 0, False
         return lines
 
-    def _step_lines(self, collection: CollectionResult, result: StepResult) -> list[str]:
-        record = step_record(collection.collection, result, self._masker, with_passing_checks=False)
-        if record["verdict"] == "unjudged" and record["reasoning"] in self._said_of_model:
-            record["errors"] = [error.replace(record["reasoning"], "as above") for error in record["errors"]]
-        elif record["verdict"] == "unjudged":
-            self._said_of_model.add(record["reasoning"])
-        file = text.display_path(collection.collection.path)
-        return [self._output.format(*row) for row in step_rows(record, file)]
+    def _without_repeats(self, record: Record) -> Record:
+        """Why the model could not be asked is said once."""
+        if record["verdict"] != "unjudged":
+            return record
+        if record["reasoning"] in self._said_of_model:
+            return record | {
+                "errors": [each.replace(record["reasoning"], "as above") for each in record["errors"]]
+            }
+        self._said_of_model.add(record["reasoning"])
+        return record
 
     def _summary(self, run: RunResult) -> str:
-        totals = run.totals()
+        totals = run.tally.outcomes
         parts = [(f"{totals[name]} {name}", name) for name in MARKS if totals[name] or name == "passed"]
-        if regressed := run.regressed:
+        if regressed := run.tally.regressed:
             parts.append((f"{regressed} regressed", "badge"))
         if files := sum(any(problem.path for problem in problems) for problems in run.broken.values()):
             parts.append((f"{text.count(files, 'file')} could not run", "failed"))
-        if run.status == "interrupted":
+        if run.is_interrupted:
             parts.append(("interrupted", "failed"))
         joined = [piece for part in parts for piece in (", ", part)][1:]
         environment = f" on {run.environment}" if run.environment else ""
         notes = [(f"warning: {warning}", "skipped") for warning in run.warnings]
-        if used := judge_record(run):
+        if used := judge_record(run.tally):
             tokens = f"{used['input_tokens']:,} tokens in, {used['output_tokens']:,} out"
             notes.append(
                 (f"{text.count(used['calls'], 'verdict')} by {', '.join(used['models'])}: {tokens}", "dim")
@@ -125,31 +135,30 @@ class Console:
         return "\n" + "".join(map(self._output.format, notes)) + total
 
 
-def _about_the_baseline(run: RunResult) -> list[tuple[str, str]]:
-    comparable = sum(step.snapshot is not None for step in run.steps())
-    if run.accepts:
-        is_kept = comparable and run.status == "completed" and not run.warnings
-        return [("This run is now the baseline.", "dim")] if is_kept else []
-    # Accepting is no cure for a step that was not sent, or a sentence that no model could judge.
-    sent = (step for step in run.steps() if step.attempts)
-    judged = (step for step in sent if not (step.verdict and step.verdict.outcome == "unjudged"))
-    notes = [("If a change is intended, run again with --accept.", "dim")] * any(
-        step.regressions for step in judged
-    )
-    if run.gate == "regression" and (left := comparable - run.compared):
-        notes.append(
-            (f"{left:,} of {text.count(comparable, 'step')} had no baseline to be compared with.", "skipped")
+def _about_the_baseline(run: RunResult) -> Iterator[tuple[str, str]]:
+    tally = run.tally
+    if run.policy.accepts:
+        if tally.comparable and not (run.is_interrupted or run.warnings):
+            yield "This run is now the baseline.", "dim"
+        return
+    if tally.acceptable:
+        yield "If a change is intended, run again with --accept.", "dim"
+    if run.policy.gate != "regression":
+        return
+    if left := tally.comparable - tally.compared:
+        yield (
+            f"{left:,} of {text.count(tally.comparable, 'step')} had no baseline to be compared with.",
+            "skipped",
         )
-    if run.gate == "regression" and not run.regressed and comparable and run.got_no_response:
-        notes.append(("No step got a response, so the gate stays shut.", "failed"))
-    elif run.gate == "regression" and not run.regressed and (new := run.new_failures):
-        what = f"{text.count(new, 'step')} failed in a way that the baseline does not know"
-        notes.append((f"{what}. To let that through from now on, run once with --accept.", "failed"))
-    elif run.gate == "regression" and not run.regressed and (failed := run.totals()["failed"]):
-        notes.append(
-            (
-                f"The gate lets {text.count(failed, 'failed step')} through, as known to the baseline.",
-                "skipped",
-            )
+    if tally.regressed:
+        return
+    if tally.comparable and not tally.answered:
+        yield "No step got a response, so the gate stays shut.", "failed"
+    elif tally.new_failures:
+        what = f"{text.count(tally.new_failures, 'step')} failed in a way that the baseline does not know"
+        yield f"{what}. To let that through from now on, run once with --accept.", "failed"
+    elif failed := tally.outcomes["failed"]:
+        yield (
+            f"The gate lets {text.count(failed, 'failed step')} through, as known to the baseline.",
+            "skipped",
         )
-    return notes

@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
+from wasptui.core import selection
 from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.openapi.coverage import Coverage, measure
@@ -16,8 +17,8 @@ from wasptui.core.reports import json_report
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_spec(parser)
-    selection.add_paths(parser)
-    selection.add_environment(parser)
+    arguments.add_paths(parser)
+    arguments.add_environment(parser)
     parser.add_argument("--json", action="store_true", help="write JSON")
     parser.add_argument(
         "--min", type=_percent, metavar="PERCENT", help="exit with 1 if fewer of the statuses are tested"
@@ -33,7 +34,7 @@ def add_spec(parser: argparse.ArgumentParser) -> None:
 def chosen_spec(given: str | None) -> Spec:
     if given and given.lower().startswith(("http://", "https://")):
         raise LoadError(Problem("a spec is not fetched; save it, and give the file"))
-    path = selection.absolute(given) if given else find_workspace(Path.cwd()).openapi
+    path = arguments.absolute(given) if given else find_workspace(Path.cwd()).openapi
     if path is None:
         raise LoadError(Problem('give a SPEC, or name one in wasptui.toml: openapi = "spec.yaml"'))
     return require_operations(load_spec(path))
@@ -50,9 +51,9 @@ def _percent(text: str) -> float:
 
 def execute(options: argparse.Namespace) -> int:
     spec = chosen_spec(options.spec)
-    workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options, found)
-    coverage = measure(spec, found.collections, session)
+    workspace, found = selection.find(options.paths)
+    target = arguments.open_target(workspace, options, found)
+    coverage = measure(spec, found.collections, target)
     if options.json:
         sys.stdout.buffer.write(json_report.render(coverage.as_record()))
     else:
@@ -60,7 +61,7 @@ def execute(options: argparse.Namespace) -> int:
     # A path that cannot be read is missing from the total, so the figure would flatter.
     problems = [Problem(cause, spec.path) for cause in spec.unread]
     problems += (*coverage.problems, *found.problems)
-    Output(sys.stderr).problems(problems, session.masker)
+    Output(sys.stderr).problems(problems, target.masker)
     tested, total = coverage.status_counts
     is_short = options.min is not None and 100 * tested < options.min * total
     if is_short:

@@ -4,23 +4,24 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
+from wasptui.core import selection
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.exporters.curl_script import Export
 from wasptui.core.model.steps import Collection, Step
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    selection.add_paths(parser)
+    arguments.add_paths(parser)
     parser.add_argument("--step", metavar="NAME", help="only this step, by its name or its number")
-    selection.add_environment(parser)
+    arguments.add_environment(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options, found)
-    export = Export(session)
+    workspace, found = selection.find(options.paths)
+    target = arguments.open_target(workspace, options, found)
+    export = Export(target)
     problems = found.problems
     if options.step is None:
         chosen: Sequence[tuple[Collection, Step | None]] = [(each, None) for each in found.collections]
@@ -33,7 +34,7 @@ def execute(options: argparse.Namespace) -> int:
             problems += error.problems
     sys.stdout.write(export.text())
     problems += export.problems
-    Output(sys.stderr).problems(problems, session.masker)
+    Output(sys.stderr).problems(problems, target.masker)
     return 2 if problems else 0
 
 

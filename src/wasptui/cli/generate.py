@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.coverage import add_spec, chosen_spec
 from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import find_collections
@@ -20,7 +20,7 @@ from wasptui.core.text import count
 def configure(parser: argparse.ArgumentParser) -> None:
     add_spec(parser)
     parser.add_argument(
-        "--out", type=selection.absolute, metavar="DIR", help=f"where to write ({COLLECTIONS_FOLDER}/{TAG})"
+        "--out", type=arguments.absolute, metavar="DIR", help=f"where to write ({COLLECTIONS_FOLDER}/{TAG})"
     )
     parser.add_argument(
         "--only",
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="OPERATION",
         help='such as "GET /orders/{id}", an operationId or a tag',
     )
-    selection.add_environment(parser)
+    arguments.add_environment(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -39,11 +39,11 @@ def execute(options: argparse.Namespace) -> int:
     present = workspace.collections_folder if workspace.has_file else default_collections_folder()
     folders = (out, present) if workspace.has_file or out.is_relative_to(present) else (out,)
     found = find_collections(folder for folder in folders if folder.is_dir())
-    session = selection.open_session(workspace, options, found)
-    coverage = measure(spec, found.collections, session)
+    target = arguments.open_target(workspace, options, found)
+    coverage = measure(spec, found.collections, target)
     if problems := [*coverage.problems, *found.problems]:
         why = Problem("nothing was written, because what is missing is unknown until that is mended")
-        Output(sys.stderr).problems([*problems, why], session.masker)
+        Output(sys.stderr).problems([*problems, why], target.masker)
         return 2
     generated = generate(spec, coverage, only, out)
     output, left_out = Output(sys.stdout), generated.left_out

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
@@ -20,14 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--env", metavar="NAME", help="only runs on this environment")
     parser.add_argument(
-        "-n", type=selection.whole_number, default=20, metavar="N", help="how many runs to list (20)"
+        "-n", type=arguments.whole_number, default=20, metavar="N", help="how many runs to list (20)"
     )
     parser.add_argument("--json", action="store_true", help="write JSON")
 
 
 def execute(options: argparse.Namespace) -> int:
     is_path = options.what is not None and Path(options.what).exists()
-    start = selection.absolute(options.what) if is_path else Path.cwd()
+    start = arguments.absolute(options.what) if is_path else Path.cwd()
     workspace = find_workspace(start)
     history, output = History(workspace), Output(sys.stdout)
     if options.what and not is_path:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import limits
 from wasptui.core.collection.workspace import default_collections_folder
@@ -18,7 +18,7 @@ from wasptui.core.importers.writing import write_imported
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, or - for standard input")
-    parser.add_argument("--out", type=selection.absolute, metavar="DIR", help="where (collections/)")
+    parser.add_argument("--out", type=arguments.absolute, metavar="DIR", help="where (collections/)")
     parser.add_argument("--env", metavar="NAME", help="the environment that gets the secrets")
 
 
@@ -42,7 +42,7 @@ def _read(source: str, out: Path) -> Imported:
         return import_text(source, None, out)
     if source.startswith(("http://", "https://")):
         raise LoadError(Problem("nothing is fetched; download it first, or pipe it to `wasptui import -`"))
-    path = selection.absolute(source)
+    path = arguments.absolute(source)
     return import_text(read_text(path), path, out)
 
 

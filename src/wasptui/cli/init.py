@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import toml_files
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, STARTER, WORKSPACE_FILE, find_workspace
@@ -23,7 +23,7 @@ check = ["status == 200", "duration < 2000"]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", type=selection.absolute, help="where (this folder)")
+    parser.add_argument("folder", nargs="?", default=".", type=arguments.absolute, help="where (this folder)")
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -7,10 +7,9 @@ from collections import Counter
 from pathlib import Path
 from time import perf_counter
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
-from wasptui.core.collection.workspace import Environment, find_workspace
-from wasptui.core.engine.target import Session
+from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.judge.judge_test import Case, Tried, built_in_cases, try_case
 from wasptui.core.judge.model import Model
@@ -20,15 +19,16 @@ from wasptui.core.text import count, duration, shorten
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "path", nargs="?", type=selection.absolute, metavar="PATH", help="a workspace (this folder's)"
+        "path", nargs="?", type=arguments.absolute, metavar="PATH", help="a workspace (this folder's)"
     )
 
 
 def execute(options: argparse.Namespace) -> int:
     if options.path and not options.path.exists():
         raise LoadError(Problem("no such file or folder", options.path))
-    session = Session(find_workspace(options.path or Path.cwd()), Environment())
-    model, output, cases = session.model, Output(sys.stdout), built_in_cases()
+    workspace = find_workspace(options.path or Path.cwd())
+    masker = workspace.teach_secrets(Masker())
+    model, output, cases = Model(workspace), Output(sys.stdout), built_in_cases()
     model.require()
     must_fail = sum(not case.is_true for case in cases)
     output.line(
@@ -36,9 +36,9 @@ def execute(options: argparse.Namespace) -> int:
         f" on {len(cases)} model-labelled cases, of which {must_fail} must fail",
     )
     started = perf_counter()
-    tried = asyncio.run(_try_all(model, cases, output, session.masker))
+    tried = asyncio.run(_try_all(model, cases, output, masker))
     marks = Counter(each.mark for each in tried)
-    _summarise(tried, marks, (perf_counter() - started) * 1000, output, session.masker)
+    _summarise(tried, marks, (perf_counter() - started) * 1000, output, masker)
     return 1 if marks["false pass"] else 2 if marks["unjudged"] else 0
 
 
@@ -47,10 +47,12 @@ async def _try_all(model: Model, cases: list[Case], output: Output, masker: Mask
     tasks = [asyncio.create_task(try_case(model, case)) for case in cases]
     try:
         for number, task in enumerate(tasks):
-            output.stream.write(f"{number}/{len(tasks)}" * output.is_fancy)
-            output.stream.flush()
+            if output.is_fancy:
+                output.stream.write(f"{number}/{len(tasks)}")
+                output.stream.flush()
             case, verdict = tried = await task
-            output.stream.write("\r\x1b[K" * output.is_fancy)
+            if output.is_fancy:
+                output.stream.write("\r\x1b[K")
             if tried.mark.startswith("false"):
                 role = "skipped" if case.is_true else "failed"
                 output.line((f"✗ {tried.mark}", role), f"  “{case.sentence}”", (f"  {case.trap}", "dim"))

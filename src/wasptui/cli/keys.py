@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from wasptui.agent import keys
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core.errors import WasptuiError
 
@@ -18,7 +18,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", default="list", choices=("list", "create", "revoke"))
     parser.add_argument("name", nargs="?", metavar="NAME")
-    selection.add_folder(parser, "--path")
+    arguments.add_folder(parser, "--path")
     parser.add_argument(
         "--scope", action="append", default=[], choices=keys.SCOPES, help="what it may do besides read"
     )
@@ -33,7 +33,7 @@ def _lifetime(text: str) -> float:
 
 
 def execute(options: argparse.Namespace) -> int:
-    (workspace, folder), output = selection.locate(options.path), Output(sys.stdout)
+    (workspace, folder), output = arguments.locate(options.path), Output(sys.stdout)
     if options.action == "list":
         found = keys.all_keys(workspace)
         for key in found:

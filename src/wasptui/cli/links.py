@@ -5,8 +5,10 @@ import re
 import sys
 from pathlib import Path
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
+from wasptui.core import selection
+from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import LoadError
 from wasptui.core.reports import json_report
@@ -28,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "path", nargs="?", type=selection.absolute, metavar="PATH", help="a file or a folder (collections/)"
+        "path", nargs="?", type=arguments.absolute, metavar="PATH", help="a file or a folder (collections/)"
     )
     parser.add_argument(
         "--public-url",
@@ -44,17 +46,17 @@ def _public_url(text: str) -> str:
     return text.rstrip("/")
 
 
-def collection_files(path: Path | None) -> tuple[Workspace, list[Path]]:
+def collection_files(path: Path | None) -> tuple[Workspace, Found, list[Path]]:
     """A broken file has links too: they must not change while it is being mended."""
-    workspace, found = selection.select([path] if path else [])
+    workspace, found = selection.find([path] if path else [])
     files = sorted({*(each.path for each in found.collections), *filter(Path.is_file, found.broken)})
     if not files:
         raise LoadError(*found.problems)
-    return workspace, files
+    return workspace, found, files
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, files = collection_files(options.path)
+    workspace, _, files = collection_files(options.path)
     store = Links(workspace)
     rotated = [kind for kinds in options.rotate for kind in kinds]
     if rotated:  # or the old link of a file that comes back would work again

@@ -4,29 +4,30 @@ import argparse
 import asyncio
 import sys
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.console import Console
 from wasptui.cli.output import Output
+from wasptui.core import api
 from wasptui.core.editing.changes import Table, change_step
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.pins import pinned_table
-from wasptui.core.engine.results import RunResult
-from wasptui.core.engine.scheduler import Job
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.events import Event, StepFinished
+from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import WasptuiError
-from wasptui.core.history.recording import RecordedRun
 from wasptui.core.judge.model import ModelError
 from wasptui.core.model.steps import Collection, Step
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count, display_path
 
-Outcomes = dict[tuple[Collection, Step], Table | WasptuiError]
+Proposals = dict[Step, Table | WasptuiError]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    selection.add_paths(parser)
-    selection.add_environment(parser)
-    selection.add_production(parser)
+    arguments.add_paths(parser)
+    arguments.add_environment(parser)
+    arguments.add_production(parser)
     parser.add_argument("--yes", action="store_true", help="save the pins without asking")
 
 
@@ -35,67 +36,82 @@ def _wanting(collection: Collection) -> list[Step]:
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, found = selection.select(options.paths)
-    session, output = selection.open_session(workspace, options, found), Output(sys.stdout)
+    workspace, found = api.find(options.paths)
+    target, output = arguments.open_target(workspace, options, found), Output(sys.stdout)
+    connections = Connections(target)
     chosen = [collection for collection in found.collections if _wanting(collection)]
     if chosen:
-        session.model.require()  # with no model to ask, nothing should be sent
-    console = Console(output, session.masker)
-    run = RecordedRun(session, map(Job, chosen), console, broken=found.broken, source="pin")
-    problems = [problem for each in run.result.broken.values() for problem in each]
-    Output(sys.stderr).problems(problems, session.masker)
+        connections.model.require()  # with no model to ask, nothing should be sent
+    samples: dict[Step, list[StepResult]] = {step: [] for each in chosen for step in _wanting(each)}
+
+    def keep_sample(event: Event) -> None:
+        if isinstance(event, StepFinished) and event.result.step in samples:
+            samples[event.result.step].append(event.result)
+
+    run = api.Run(
+        api.Selection(target, [*map(api.Job, chosen)], found.broken),
+        api.Policy(allowed_production=arguments.allowed_production(workspace, options)),
+        [Console(output, target.masker), keep_sample],
+        source="pin",
+        connections=connections,
+    )
+    problems = [problem for each in run.broken.values() for problem in each]
+    Output(sys.stderr).problems(problems, target.masker)
     if not chosen:
         output.line("No sentence is waiting for a pin.")
         return 2 if problems else 0
-    outcomes = asyncio.run(_propose_all(session, run, chosen))
-    saved = sum(_offer(collection, outcomes, session, output, options.yes) for collection in chosen)
+    proposals = asyncio.run(_propose_all(run, connections, samples))
+    assert run.result
+    saved = sum(_offer(collection, proposals, target.masker, output, options.yes) for collection in chosen)
     output.line()
-    output.line(f"{count(saved, 'sentence')} pinned, {len(outcomes) - saved} still judged")
-    is_unasked = any(isinstance(each, dict) for each in outcomes.values()) and not (
+    output.line(f"{count(saved, 'sentence')} pinned, {len(proposals) - saved} still judged")
+    is_unasked = any(isinstance(each, dict) for each in proposals.values()) and not (
         options.yes or sys.stdin.isatty()
     )
     if is_unasked:
         output.line("Nothing was saved: there is nobody to ask. Pass --yes to accept the pins.")
     if problems or is_unasked or run.result.exit_code == 2:
         return 2
-    return 1 if run.result.exit_code or any(isinstance(each, ModelError) for each in outcomes.values()) else 0
+    return (
+        1 if run.result.exit_code or any(isinstance(each, ModelError) for each in proposals.values()) else 0
+    )
 
 
-async def _propose_all(session: Session, run: RecordedRun, chosen: list[Collection]) -> Outcomes:
-    async def propose(result: RunResult, collection: Collection, step: Step) -> Table | WasptuiError:
-        passes = [each.finished[step.index] for each in result.collections if each.collection is collection]
+async def _propose_all(
+    run: api.Run, connections: Connections, samples: dict[Step, list[StepResult]]
+) -> Proposals:
+    async def propose(step: Step) -> Table | WasptuiError:
+        if not samples[step]:
+            return WasptuiError("it did not run")
         try:
-            return await pinned_table(session, step, passes) if passes else WasptuiError("it did not run")
+            return await pinned_table(connections.model, run.target.masker, step, samples[step])
         except WasptuiError as error:
             return error
 
     try:
-        result = await run.execute()
-        wanted = [(collection, step) for collection in chosen for step in _wanting(collection)]
-        return dict(
-            zip(wanted, await asyncio.gather(*(propose(result, *each) for each in wanted)), strict=True)
-        )
+        await run.execute()
+        return dict(zip(samples, await asyncio.gather(*map(propose, samples)), strict=True))
     finally:
-        await session.close()
+        await connections.close()
 
 
 def _offer(
-    collection: Collection, outcomes: Outcomes, session: Session, output: Output, accepts_all: bool
+    collection: Collection, proposals: Proposals, masker: Masker, output: Output, accepts_all: bool
 ) -> int:
     document = Document(collection.path, Version(collection.source.text, collection))
-    current, mask, saved = collection, session.masker.mask, 0
+    current, mask, saved = collection, masker.mask, 0
     for step in _wanting(collection):
-        outcome = outcomes[collection, step]
+        proposal = proposals[step]
         output.line()
         output.line(
             (f"{display_path(collection.path)}:{current.line_of(step)}", "strong"),
             f"  “{mask(step.sentence or '')}”",
         )
-        if isinstance(outcome, WasptuiError):
-            output.line(("  stays judged: ", "skipped"), mask(str(outcome)))
+        if isinstance(proposal, WasptuiError):
+            output.line(("  stays judged: ", "skipped"), mask(str(proposal)))
             continue
-        changed = change_step(current, step.index, outcome)
-        for line in diff_lines(current.source.text, changed.source.text, session.masker.mask_source):
+        changed = change_step(current, step.index, proposal)
+        for line in diff_lines(current.source.text, changed.source.text, masker.mask_source):
             output.line("  ", line)
         if accepts_all or _is_accepted():
             document.change(Version(changed.source.text, current := changed))

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from wasptui.agent import proposals
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.errors import WasptuiError
@@ -12,12 +12,12 @@ from wasptui.core.errors import WasptuiError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", default="list", choices=("list", "show", "apply", "reject"))
-    parser.add_argument("number", nargs="?", type=selection.whole_number, metavar="NUMBER")
-    selection.add_folder(parser, "--path")
+    parser.add_argument("number", nargs="?", type=arguments.whole_number, metavar="NUMBER")
+    arguments.add_folder(parser, "--path")
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, output = selection.locate(options.path)[0], Output(sys.stdout)
+    workspace, output = arguments.locate(options.path)[0], Output(sys.stdout)
     chosen = [each for each in proposals.pending(workspace) if options.number in (None, each.id)]
     if (options.action != "list" or options.number) and not (options.number and chosen):
         raise WasptuiError("give the number of a waiting proposal; `wasptui proposals` lists them")

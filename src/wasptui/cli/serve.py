@@ -5,18 +5,18 @@ import ipaddress
 import socket
 import sys
 from contextlib import suppress
-from functools import partial
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.links import add_shared_options, collection_files
 from wasptui.cli.output import Output, Piece
 from wasptui.core import text
 from wasptui.core.collection.workspace import default_collections_folder
 from wasptui.core.engine.results import MARKS
 from wasptui.core.history.summaries import local_time
+from wasptui.core.policy.rules import Policy
 from wasptui.core.reports.records import Record, problem_text
 from wasptui.server.links import DEFAULT_PORT, Links
-from wasptui.server.runs import HOW_TO_OPEN, Runs, Target
+from wasptui.server.runs import Runs
 lazy from wasptui.server.listening import listen, serve
 lazy from wasptui.server.routes import Routes
 
@@ -29,8 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_port, default=DEFAULT_PORT, metavar="N", help=f"0 takes any free one ({DEFAULT_PORT})"
     )
-    selection.add_environment(parser)
-    selection.add_production(parser)
+    arguments.add_environment(parser)
+    arguments.add_production(parser)
 
 
 def _host(given: str) -> str:
@@ -46,26 +46,25 @@ def _port(given: str) -> int:
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, files = collection_files(options.path)
-    session = selection.open_session(workspace, options)
-    environment = session.environment.name
-    options.env = environment or None  # a later change of default_env does not move the target
+    workspace, found, files = collection_files(options.path)
+    target = arguments.open_target(workspace, options, found)
+    environment = target.environment.name
+    allowed = arguments.allowed_production(workspace, options)
+    policy = Policy(allowed_production=allowed, how_to_allow="start `wasptui serve` with --allow-production")
     links = Links(workspace)
     links.ensure(files)
     with listen(options.host, options.port) as listener:
         address, port = listener.getsockname()[:2]
         url = _url(address, port)
         links.remember(options.public_url or url)
-        runs = Runs(
-            Target(workspace, environment, partial(selection.open_session, options=options)), _log_run
-        )
+        runs = Runs(target, policy, _log_run)
         served = options.path or default_collections_folder()
         application = Routes(links, runs, workspace.root, served, options.public_url).application()
         where = f" on {environment}" if environment else ""
         _log(f"Serving {text.count(len(files), 'collection')}{where} at ", (url, "strong"))
         _log(("`wasptui links` prints their URLs. Ctrl+C stops the server.", "dim"))
-        if session.lock.refusal_of_everything:
-            _warn(f"`{environment}` is a production environment, so every trigger is refused; {HOW_TO_OPEN}")
+        if refusal := target.lock.refusal_of_everything(policy):
+            _warn(f"every trigger will be refused: {refusal}")
         if not ipaddress.ip_address(address).is_loopback:
             _warn("other machines can connect, and tokens travel unencrypted; put an HTTPS proxy in front")
         serve(application, runs, listener)

@@ -3,23 +3,24 @@
 import argparse
 import sys
 
-from wasptui.cli import selection
+from wasptui.cli import arguments
 from wasptui.cli.output import Output
+from wasptui.core import selection
 from wasptui.core.engine.validation import find_mistakes
 from wasptui.core.text import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    selection.add_paths(parser)
-    selection.add_environment(parser)
+    arguments.add_paths(parser)
+    arguments.add_environment(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
-    workspace, found = selection.select(options.paths)
-    session = selection.open_session(workspace, options, found)
-    problems = list(dict.fromkeys([*found.problems, *find_mistakes(session, found.collections)]))
-    Output(sys.stderr).problems(problems, session.masker)
-    selection.mention_the_empty(found)
+    workspace, found = selection.find(options.paths)
+    target = arguments.open_target(workspace, options, found)
+    problems = list(dict.fromkeys([*found.problems, *find_mistakes(target, found.collections)]))
+    Output(sys.stderr).problems(problems, target.masker)
+    arguments.mention_the_empty(found)
     steps = sum(len(collection.steps) for collection in found.collections)
     verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")
     Output(sys.stdout).line(

@@ -6,7 +6,7 @@ import os
 import sys
 
 lazy from wasptui.app import open_workbench
-lazy from wasptui.cli.selection import locate
+lazy from wasptui.cli.arguments import locate
 lazy from wasptui.core.errors import LoadError, Problem
 
 

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from textual import events
 
 from wasptui.core.errors import WasptuiError
 from wasptui.keymap import key_name
-from wasptui.screens.dialog import Dialog, Hint
+from wasptui.screens.context import Dialog, DialogHost
+from wasptui.screens.footer import Hint
 from wasptui.screens.typing_aid import TypingAid
 from wasptui.screens.views.fuzzy import ranked
 from wasptui.widgets.field import Field
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Lazy, Node, Piece, Row, line, spread, width_of
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 
 class Choice(Dialog):
@@ -91,7 +89,7 @@ class Prompt(Dialog):
         self._verb = verb
         self._field = Field(text, hint, is_one_line=True, wraps=False)
 
-    async def open(self, ui: Workbench) -> None:
+    async def open(self, ui: DialogHost) -> None:
         await super().open(ui)
         self._aid = TypingAid(ui)
         ui.panes.prompt_label.styles.width = width_of([(self._label, "")]) + 2
@@ -100,10 +98,10 @@ class Prompt(Dialog):
         await ui.panes.prompt.mount(self._field)
         self._field.fill(self._field.text)
         self._field.known_variables = self._aid.variables if self._completes_as else None
-        ui.set_focus(self._field)
+        ui.app.screen.set_focus(self._field)
 
     async def close(self) -> None:
-        self.ui.set_focus(None)
+        self.ui.app.screen.set_focus(None)
         await self._field.remove()
 
     async def press(self, event: events.Key) -> None:
@@ -205,7 +203,7 @@ class Wait(Dialog):
         self._doing = doing
         self._work = work
 
-    async def open(self, ui: Workbench) -> None:
+    async def open(self, ui: DialogHost) -> None:
         await super().open(ui)
         self._future = ui.state.engine.submit(self._work)
         self._future.add_done_callback(lambda _: ui.from_any_thread(self._arrived))

@@ -1,7 +1,7 @@
 """The form in which a step, or a collection's head, is edited."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import events
 from textual.containers import Horizontal, VerticalScroll
@@ -9,8 +9,9 @@ from textual.containers import Horizontal, VerticalScroll
 from wasptui.core.editing import changes
 from wasptui.core.editing.forms import HEAD_FORM, STEP_FORM
 from wasptui.core.errors import WasptuiError
-from wasptui.screens.dialog import Dialog, Flow, Hint
+from wasptui.screens.context import Dialog, DialogHost, Flow
 from wasptui.screens.dialogs import Choice
+from wasptui.screens.footer import Hint
 from wasptui.screens.state.background import Background
 from wasptui.screens.state.open_collection import StepState
 from wasptui.screens.typing_aid import TypingAid
@@ -19,9 +20,6 @@ from wasptui.widgets.bar import Bar
 from wasptui.widgets.field import Field
 from wasptui.widgets.outline import Outline
 from wasptui.widgets.rows import Piece
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 _WHILE_EDITING = ("send_step", "save")
 
@@ -58,10 +56,11 @@ class Editor(Dialog):
     @property
     def _label(self) -> str:
         return next(
-            (label for label, field in self._fields.items() if field is self.ui.focused), self._first_label
+            (label for label, field in self._fields.items() if field is self.ui.app.screen.focused),
+            self._first_label,
         )
 
-    async def open(self, ui: Workbench) -> None:
+    async def open(self, ui: DialogHost) -> None:
         await super().open(ui)
         is_scratch = self._step_state is not None and ui.opened.is_scratch(self._step_state)
         self._aid = TypingAid(ui, None if is_scratch or self._index is None else self._index)
@@ -87,7 +86,7 @@ class Editor(Dialog):
         self._go_to(self._first_label)
 
     async def close(self) -> None:
-        self.ui.set_focus(None)
+        self.ui.app.screen.set_focus(None)
         await self.ui.panes.editor.remove_children()
 
     async def resume(self) -> None:
@@ -107,7 +106,7 @@ class Editor(Dialog):
     def _go_to(self, label: str) -> None:
         self._first_label = label
         self._aid.withdraw()
-        self.ui.set_focus(self._fields[label], scroll_visible=False)
+        self.ui.app.screen.set_focus(self._fields[label], scroll_visible=False)
 
     def _go_by(self, step: int) -> None:
         labels = [label for label, row in self._rows.items() if row.display]
@@ -196,7 +195,7 @@ class Editor(Dialog):
         table, width, masker = self._table, ui.panes.cover_width, ui.state.masker
         result, variables = step_state.result if step_state else None, ui.state.variables(ui.opened)
         status = step_state.status if step_state else ""
-        attachments = ui.state.session.attachments(ui.opened.without_scratch)
+        attachments = ui.state.target.attachments(ui.opened.without_scratch)
         shown = self._previews.get(
             (texts, result, status, width, len(masker)),
             lambda: preview(self._form, table, texts, result, status, variables, width, masker, attachments),
@@ -211,7 +210,7 @@ class Editor(Dialog):
             role = "accent" if label == current else "failed" if label in self._errors else "dim"
             bar.show([("▸" if label == current else " ", "accent"), (label, role)])
         self._title.show([("─ ", "rule"), (f"{self._name()} ", "strong")])
-        ui.call_after_refresh(self._keep_cursor_in_view)
+        ui.app.screen.call_after_refresh(self._keep_cursor_in_view)
 
     def _keep_cursor_in_view(self) -> None:
         if self.ui.dialog is self:

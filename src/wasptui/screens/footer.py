@@ -1,14 +1,22 @@
 """The bottom line: a message, a question, or the keys that matter here."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from wasptui.screens.dialog import Dialog, Hint
+from wasptui.keymap import Keymap
+from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.views.common import paragraph
+from wasptui.widgets.bar import Bar
 from wasptui.widgets.rows import Piece, Row, width_of
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
+
+class Hint(NamedTuple):
+    """A key, and what it does."""
+
+    key: str
+    does: str
+    command: str = ""  # for a click: an action or, in a dialog, a key
+
 
 _MOST_LINES = 5
 _RUNNING = "cancel_run:cancel next_failure:next_failure"
@@ -29,8 +37,8 @@ _HINTS = {
 }
 
 
-def _hints(ui: Workbench) -> list[Hint]:
-    opened, context = ui.opened, ui.panes.context
+def pane_hints(state: WorkbenchState, context: str, keymap: Keymap) -> list[Hint]:
+    opened = state.opened
     step_state = opened.step_state
     is_scratch = step_state is not None and opened.is_scratch(step_state)
     if context != "tree" and step_state is None:
@@ -38,12 +46,12 @@ def _hints(ui: Workbench) -> list[Hint]:
     listed = _HINTS["scratch" if is_scratch and context == "steps" else context]
     if is_scratch and context == "response":
         listed = f"keep_scratch:keep {listed}"
-    elif ui.state.run:
+    elif state.run:
         listed = f"{_RUNNING} {listed}"
-    elif opened.document.is_unsaved and opened is not ui.state.blank and context == "steps":
+    elif opened.document.is_unsaved and opened is not state.blank and context == "steps":
         listed = f"save:save {listed}"
     pairs = dict(entry.split(":") for entry in f"{listed} help:help quit:quit".split())
-    hints = (Hint(ui.keymap.label(action), does.replace("_", " "), action) for action, does in pairs.items())
+    hints = (Hint(keymap.label(action), does.replace("_", " "), action) for action, does in pairs.items())
     return [hint for hint in hints if hint.key]
 
 
@@ -51,21 +59,14 @@ def _width(hints: Sequence[Hint]) -> int:
     return sum(len(hint.key) + len(hint.does) + 3 for hint in hints)
 
 
-def draw_footer(ui: Workbench, dialog: Dialog | None) -> None:
-    width, mask = ui.panes.width, ui.state.masker.mask
-    words, hints = dialog.footer() if dialog else ((), _hints(ui))
-    if ui.message:
-        words, hints = (
-            [ui.message],
-            () if not dialog or dialog.covers == "editor" or dialog.has_prompt else hints,
-        )
+def draw_footer(bar: Bar, width: int, words: Sequence[Piece], hints: Sequence[Hint], is_dialog: bool) -> None:
     hints = list(hints)
-    while not dialog and len(hints) > 2 and _width(hints) > width + 1:
+    while not is_dialog and len(hints) > 2 and _width(hints) > width + 1:
         del hints[-3]  # help and quit stay
-    if dialog and _width(hints) > width + 1:
+    if is_dialog and _width(hints) > width + 1:
         hints = [hint._replace(does=hint.does.split()[0].rstrip(",")) for hint in hints]
     above: list[Row] = []
-    row: list[Piece] = [(" ", "plain"), *((mask(text), role) for text, role in words)]
+    row: list[Piece] = [(" ", "plain"), *words]
     if len(words) == 1 and width_of(row) + _width(hints) > width:
         above = [node.row for node in paragraph(row[1][0], width - 1, row[1][1], row[:1])][:_MOST_LINES]
         row = [(" ", "plain")] if hints else list(above.pop())
@@ -75,5 +76,5 @@ def draw_footer(ui: Workbench, dialog: Dialog | None) -> None:
     for hint in hints:
         if hint.command:
             commands[len(row)] = commands[len(row) + 1] = hint.command
-        row += ((hint.key, "accent"), (f" {hint.does}" + "  " * (hint is not hints[-1]), "plain"))
-    ui.panes.footer.show(row, (), commands, above)
+        row += ((hint.key, "accent"), (f" {hint.does}" if hint is hints[-1] else f" {hint.does}  ", "plain"))
+    bar.show(row, (), commands, above)

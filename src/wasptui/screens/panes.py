@@ -1,13 +1,14 @@
 """Laying the panes out for the terminal's size, and filling them from the state."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from wasptui.screens.footer import draw_footer
+from wasptui.keymap import Keymap
+from wasptui.screens.details import Details
 from wasptui.screens.state.open_collection import OpenCollection
+from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.views.header import header_line
 from wasptui.screens.views.steps import step_rows
 from wasptui.screens.views.tree import Tree
@@ -15,9 +16,6 @@ from wasptui.screens.views.variables import variable_rows
 from wasptui.widgets.bar import Bar
 from wasptui.widgets.outline import Outline
 from wasptui.widgets.rows import Node, Piece, width_of
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 TABS = ("request", "checks", "response", "vars")
 SIDEBAR_FROM, INSPECTOR_FROM = 120, 160
@@ -45,8 +43,14 @@ Workbench Field .text-area--placeholder { color: $hint; text-style: $hint-style;
 
 
 class Panes:
-    def __init__(self, ui: Workbench) -> None:
-        self._ui = ui
+    """The widgets of the screen, and which of them has the keys."""
+
+    def __init__(
+        self, app: App[None], state: WorkbenchState, keymap: Keymap, wake: Callable[[], None]
+    ) -> None:
+        self._app = app
+        self._state = state
+        self._keymap = keymap
         self.focus = "steps"  # or tree, detail, inspector
         self.tab = "request"
         self.is_zoomed = False
@@ -54,6 +58,7 @@ class Panes:
         self.tabs, self._overlay_title = (Bar(ground="pane", filler=("─", "rule")) for _ in range(2))
         self.tree, self.steps = Outline("tree", marks_cursor=True), Outline("steps", marks_cursor=True)
         self.detail, self.inspector = Outline("detail"), Outline("inspector")
+        self.details = Details(state, keymap, self.detail, wake)
         self.overlay = Outline("overlay", marks_cursor=True)
         self.editor = Vertical()
         self.prompt = Horizontal(self.prompt_label, id="prompt")
@@ -77,7 +82,7 @@ class Panes:
 
     @property
     def width(self) -> int:
-        return self._ui.app.size.width
+        return self._app.size.width
 
     @property
     def cover_width(self) -> int:
@@ -104,11 +109,9 @@ class Panes:
             self.tab, self.focus = tab, "detail"
 
     def cycle(self, step: int) -> None:
-        order = (
-            ["tree"] * (self.width >= SIDEBAR_FROM)
-            + ["steps", "detail"]
-            + ["inspector"] * self._has_inspector
-        )
+        order = ["tree", "steps", "detail"] if self.width >= SIDEBAR_FROM else ["steps", "detail"]
+        if self._has_inspector:
+            order.append("inspector")
         self.focus = order[(order.index(self.focus) + step) % len(order)] if self.focus in order else "steps"
 
     def move(self, how: str) -> None:
@@ -118,34 +121,29 @@ class Panes:
     def touched(self, outline: Outline) -> None:
         self.focus = outline.id if outline.id in self._outlines else self.focus
         if outline is self.steps:
-            self._ui.opened.cursor, self._ui.follows_run = outline.cursor[0], False
+            self._state.opened.cursor, self._state.follows_run = outline.cursor[0], False
         elif outline is self.tree and outline.node.subject:
-            self._ui.state.opened = self._opened_in_tree = outline.node.subject
+            self._state.opened = self._opened_in_tree = outline.node.subject
 
     def show_overlay(self, title: str, nodes: Sequence[Node], content: object, is_text: bool = False) -> None:
         self._overlay_title.show([("─ ", "rule"), (f"{title} ", "strong")])
         self.overlay.is_text, self.overlay.is_active = is_text, True
         self.overlay.show(nodes, content)
 
-    def draw(self) -> None:
-        ui = self._ui
-        dialogs = [frame.dialog for frame in ui.frames if frame.dialog.is_open]
-        covering = next((dialog for dialog in reversed(dialogs) if dialog.covers), None)
+    def draw(self, cover: str | None, has_prompt: bool) -> None:
+        """All but the footer, and whatever a dialog covers the panes with."""
         for name, container in self._covers.items():
-            container.display = name == (covering and covering.covers)
-        self.prompt.display = bool(dialogs) and dialogs[-1].has_prompt
+            container.display = name == cover
+        self.prompt.display = has_prompt
         self.header.ground = self.footer.ground = (
-            "alarm" if ui.state.session.environment.production else "bar"
+            "alarm" if self._state.target.environment.production else "bar"
         )
-        self.header.show(*header_line(ui.state))
-        if covering:
-            covering.draw()
-        else:
+        self.header.show(*header_line(self._state))
+        if not cover:
             self._draw_panes()
-        draw_footer(ui, dialogs[-1] if dialogs else None)
 
     def _draw_panes(self) -> None:
-        ui, opened, width = self._ui, self._ui.opened, self.width
+        opened, width = self._state.opened, self.width
         if self._has_inspector and self.tab == "vars":
             self.tab, self.focus = "checks", "inspector" if self.focus == "detail" else self.focus
         elif not self._has_inspector and self.focus == "inspector":
@@ -181,11 +179,11 @@ class Panes:
             if self.tab == "vars" and has_steps:
                 self._draw_variables(self.detail, width - _MARGINS)
             else:
-                ui.details.draw(self.tab, width - _MARGINS)
+                self.details.draw(self.tab, width - _MARGINS)
             self._draw_tabs(width)
 
     def _draw_tree(self, width: int) -> None:
-        index, opened = self._ui.state.index, self._ui.opened
+        index, opened = self._state.index, self._state.opened
         if self._tree is None or self._tree.by_path is not index.ordered:
             self._tree, self._opened_in_tree = Tree(index), None
         cursor = self._tree.positions.get(opened) if opened is not self._opened_in_tree else None
@@ -193,18 +191,16 @@ class Panes:
         self.tree.show(self._tree.rows(width) or [Node([("no collections", "dim")])], cursor=cursor)
 
     def _draw_steps(self, width: int, is_alone: bool) -> None:
-        state, opened = self._ui.state, self._ui.opened
+        state, opened = self._state, self._state.opened
         assert opened.collection
-        free = self._ui.app.size.height - 3
+        free = self._app.size.height - 3
         most = max(3, min(free - _DETAIL_ROWS, max(7, free * 2 // 5)))
         self.steps.styles.height = free + 1 if is_alone else min(len(opened.step_states), most)
         unknown = state.analysis(opened.collection).unknown
-        self.steps.show(
-            step_rows(opened, unknown, width, state.masker, state.session.masker), opened, (opened.cursor,)
-        )
+        self.steps.show(step_rows(opened, unknown, width, state.masker), opened, (opened.cursor,))
 
     def _draw_variables(self, outline: Outline, width: int) -> None:
-        state, opened = self._ui.state, self._ui.opened
+        state, opened = self._state, self._state.opened
         collection = opened.collection or state.blank.without_scratch
         users = state.analysis(collection).users
         outline.highlight = ""
@@ -221,8 +217,8 @@ class Panes:
             left.append(("─", "rule"))
             commands[len(left)] = f"show_{tab}"
             role = "dim" if tab != self.tab else "chosen" if self.focus == "detail" else "accent"
-            left.append((f" {self._ui.keymap.label(f'show_{tab}')} {tab.capitalize()} ", role))
-        aside = self._ui.details.aside() if self.tab == "response" else ""
+            left.append((f" {self._keymap.label(f'show_{tab}')} {tab.capitalize()} ", role))
+        aside = self.details.aside() if self.tab == "response" else ""
         room = width - width_of(left) - 4
         aside = aside if len(aside) <= room else "…" + aside[len(aside) - room + 1 :]
         self.tabs.show(left, [(f" {aside} ", "name"), ("─", "rule")] if aside and room > 4 else (), commands)

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual import events
 
 from wasptui.core.editing.completion import Completion, Known, complete
 from wasptui.core.errors import LoadError
 from wasptui.core.model.variables import BUILT_IN
-from wasptui.screens.dialog import Hint
+from wasptui.screens.context import Context
+from wasptui.screens.footer import Hint
 from wasptui.screens.state.background import Background
 from wasptui.widgets.field import Field
 from wasptui.widgets.rows import Piece
 lazy from wasptui.core.openapi.conformance import contract_for
 lazy from wasptui.core.openapi.generation.requests import templates_of
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 
 def _spec_paths(spec: Path | None) -> list[str]:
@@ -31,7 +28,9 @@ def _spec_paths(spec: Path | None) -> list[str]:
 
 
 class TypingAid:
-    def __init__(self, ui: Workbench, before_step: int | None = None) -> None:
+    """Offers what could come next at the cursor, and puts the choice in."""
+
+    def __init__(self, ui: Context, before_step: int | None = None) -> None:
         """`before_step` limits the known variables to those that a whole run would have by then."""
         self._ui = ui
         opened = ui.opened
@@ -56,7 +55,7 @@ class TypingAid:
         self._asked = None
 
     def _completion(self) -> Completion:
-        field = self._ui.focused
+        field = self._ui.app.screen.focused
         is_in_place = isinstance(field, Field) and self._place == (field, field.cursor_location)
         if (asked := self._asked) is None or not is_in_place:  # the mouse may have moved the cursor
             return Completion()

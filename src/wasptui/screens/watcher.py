@@ -1,34 +1,46 @@
 """Between keys: following the disk, and keeping drafts."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from wasptui.core.errors import LoadError
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.context import Context
 from wasptui.screens.state.collection_index import FileChange
 lazy from wasptui.core.editing import git
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 POLL_SECONDS = 0.5  # stat works on network and container mounts too, where change events do not
 _GIT_EVERY = 6  # polls; a commit changes the marks without touching a file
 _DRAFT_DELAY_SECONDS = 0.2
 
 
+class WatcherHost(Context, Protocol):
+    """What the watcher needs of the screen."""
+
+    def draw(self) -> None: ...
+
+    def typed_draft(self) -> dict[str, Any] | None:
+        """What is half typed in an open dialog."""
+
+    def from_any_thread(self, callback: Callable[[], object]) -> None: ...
+
+    def call_after(self, seconds: float, callback: Callable[[], object]) -> None: ...
+
+
 class Watcher:
-    def __init__(self, ui: Workbench) -> None:
+    """Polls the files, and stores drafts soon after each key."""
+
+    def __init__(self, ui: WatcherHost) -> None:
         self._ui = ui
         self._is_looking = False
         self._polls = 0
         self._has_draft_timer = False
         self._draft_failure = ""
-        self.keeps_drafts = True
 
     def start(self) -> None:
         self.poll()
-        self._ui.set_interval(POLL_SECONDS, self.poll)
+        self._ui.app.set_interval(POLL_SECONDS, self.poll)
 
     def poll(self) -> None:
         if not self._is_looking:
@@ -52,11 +64,7 @@ class Watcher:
         has_changed = marks != state.index.git_marks
         state.index.git_marks = marks
         if self.apply_changes(changes) or has_changed:
-            ui.panes.draw()
-
-    def look_now(self) -> Flow[None]:
-        """For an action that cannot wait for the next poll."""
-        self.apply_changes((yield Work(self._ui.state.index.look)))
+            ui.draw()
 
     def apply_changes(self, changes: list[FileChange]) -> bool:
         ui, state = self._ui, self._ui.state
@@ -86,15 +94,13 @@ class Watcher:
     def store_drafts_soon(self) -> None:
         if not self._has_draft_timer:
             self._has_draft_timer = True
-            self._ui.set_timer(_DRAFT_DELAY_SECONDS, lambda: self._ui.app_call(self.store_drafts))
+            self._ui.call_after(_DRAFT_DELAY_SECONDS, self.store_drafts)
 
     def store_drafts(self) -> None:
         ui = self._ui
         self._has_draft_timer = False
-        drafts = (frame.dialog.draft() for frame in ui.frames if frame.dialog.is_open)
         try:
-            if self.keeps_drafts:
-                ui.state.store_drafts(next(filter(None, drafts), None))
+            ui.state.store_drafts(ui.typed_draft())
         except OSError as error:
             if self._draft_failure != str(error.strerror):
                 self._draft_failure = str(error.strerror)
@@ -102,4 +108,4 @@ class Watcher:
                     f"Drafts cannot be kept ({error.strerror}), so a dropped connection would lose edits",
                     "failed",
                 )
-                ui.panes.draw()
+                ui.draw()

@@ -11,8 +11,8 @@ from textual.screen import Screen
 from wasptui.core.errors import LoadError, WasptuiError
 from wasptui.keymap import ACTIONS, Keymap, key_name
 from wasptui.screens import actions
-from wasptui.screens.details import Details
-from wasptui.screens.dialog import Dialog, Flow, Work
+from wasptui.screens.context import Dialog, Flow, Work
+from wasptui.screens.footer import draw_footer, pane_hints
 from wasptui.screens.panes import STYLES, Panes
 from wasptui.screens.state.open_collection import OpenCollection, StepState
 from wasptui.screens.state.workbench_state import WorkbenchState
@@ -24,11 +24,15 @@ _FRAME_SECONDS = 0.05  # a run is drawn at most this often
 
 
 class Frame(NamedTuple):
+    """An open dialog, and the action that waits for its answer."""
+
     dialog: Dialog
     flow: Flow[Any]
 
 
 class Workbench(Screen[None], inherit_bindings=False):
+    """The Context of actions, and the host of dialogs."""
+
     STYLES = STYLES
     ALLOW_SELECT = False
 
@@ -38,9 +42,7 @@ class Workbench(Screen[None], inherit_bindings=False):
         self.state = state
         self.keymap = keymap
         self.message: tuple[str, str] | None = None
-        self.follows_run = False
-        self.panes = Panes(self)
-        self.details = Details(self)
+        self.panes = Panes(app, state, keymap, self.wake)
         self.watcher = Watcher(self)
         self.frames: list[Frame] = []
         self._is_awake = False
@@ -70,16 +72,40 @@ class Workbench(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         self._ui_loop = asyncio.get_running_loop()
         yield from self.panes.compose()
-        self.panes.draw()
+        self.draw()
 
     async def begin(self) -> None:
         self.watcher.start()
         if self.state.drafts.may_have_orphans:
             await self.perform("restore_drafts")
-            self.panes.draw()
+            self.draw()
+
+    def draw(self) -> None:
+        dialogs = self._open_dialogs()
+        top = dialogs[-1] if dialogs else None
+        covering = next((dialog for dialog in reversed(dialogs) if dialog.covers), None)
+        self.panes.draw(covering.covers if covering else None, top is not None and top.has_prompt)
+        if covering:
+            covering.draw()
+        words, hints = top.footer() if top else ((), pane_hints(self.state, self.panes.context, self.keymap))
+        if self.message:
+            words = [self.message]
+            if not top or top.covers == "editor" or top.has_prompt:
+                hints = ()
+        masked = [(self.state.masker.mask(text), role) for text, role in words]
+        draw_footer(self.panes.footer, self.panes.width, masked, hints, is_dialog=top is not None)
+
+    def _open_dialogs(self) -> list[Dialog]:
+        return [frame.dialog for frame in self.frames if frame.dialog.is_open]
+
+    def typed_draft(self) -> dict[str, Any] | None:
+        return next(filter(None, (dialog.draft() for dialog in self._open_dialogs())), None)
+
+    def look_now(self) -> Flow[None]:
+        self.watcher.apply_changes((yield Work(self.state.index.look)))
 
     def on_resize(self) -> None:
-        self.panes.draw()
+        self.draw()
 
     async def handle(self, event: events.Key | events.Paste) -> None:
         self.message = None
@@ -99,7 +125,7 @@ class Workbench(Screen[None], inherit_bindings=False):
         self.settle()
 
     def settle(self) -> None:
-        self.panes.draw()
+        self.draw()
         self.watcher.store_drafts_soon()
 
     async def perform(self, name: str, *arguments: Any) -> None:
@@ -111,8 +137,8 @@ class Workbench(Screen[None], inherit_bindings=False):
     def flow_of(self, name: str, *arguments: Any) -> Flow[None]:
         if name in ACTIONS and (pane := ACTIONS[name].pane) and pane != self.panes.context:
             self.panes.show_tab(pane)
-            self.panes.draw()
-        yield from actions.find(name)(self, *arguments) or ()
+            self.draw()
+        yield from actions.handler_of(name)(self, *arguments) or ()
 
     async def drive(self, flow: Flow[Any], answer: Any = None, error: Exception | None = None) -> None:
         """Run an action until it ends or opens a dialog."""
@@ -132,7 +158,7 @@ class Workbench(Screen[None], inherit_bindings=False):
 
     def complain(self, error: WasptuiError) -> None:
         problem = error.problems[0] if isinstance(error, LoadError) else None
-        text = str(self.state.session.masker.mask_problem(problem) if problem else error)
+        text = str(self.state.target.masker.mask_problem(problem) if problem else error)
         self.say(text, "failed")
 
     async def finish(self, answer: Any = None, error: Exception | None = None) -> None:
@@ -162,6 +188,9 @@ class Workbench(Screen[None], inherit_bindings=False):
         """In the app's own queue, so that it never cuts into the handling of a key."""
         self._app.call_later(callback)
 
+    def call_after(self, seconds: float, callback: Callable[[], object]) -> None:
+        self.set_timer(seconds, lambda: self.app_call(callback))
+
     def wake(self) -> None:
         """Something has happened on another thread."""
         if not self._is_awake:
@@ -174,15 +203,15 @@ class Workbench(Screen[None], inherit_bindings=False):
             self._take_events()
 
         self._take_events()
-        self.set_timer(_FRAME_SECONDS, lambda: self.app_call(rest))
+        self.call_after(_FRAME_SECONDS, rest)
 
     def _take_events(self) -> None:
         if self.state.run:
-            actions.find("follow_run")(self)
-        self.panes.draw()
+            actions.handler_of("follow_run")(self)
+        self.draw()
 
     def on_descendant_focus(self) -> None:
-        self.app_call(self.panes.draw)
+        self.app_call(self.draw)
 
     def on_outline_touched(self, event: Outline.Touched) -> None:
         async def react() -> None:

@@ -103,7 +103,7 @@ class Routes:
         if isinstance(found, Ticket) and query.wait:
             with suppress(TimeoutError):
                 await asyncio.wait_for(found.ended.wait(), query.wait)
-        run_id = found.run_id if isinstance(found, Ticket) else found["run_id"]
+        run_id = found.run.id if isinstance(found, Ticket) else found["run_id"]
         urls, slug = Urls(self._public_url or str(request.base_url).rstrip("/")), f"{link.slug}-{run_id}"
         answer = {
             "run_id": run_id,
@@ -124,7 +124,7 @@ class Routes:
             page = html_report.render_notice(link.path, "This collection has not run yet.")
         elif isinstance(found, Ticket):
             page = html_report.render_notice(
-                link.path, f"Run {found.run_id} is {found.status}.", reloads=True
+                link.path, f"Run {found.run.id} is {found.status}.", reloads=True
             )
         else:
             page = await asyncio.to_thread(html_report.render, found)

@@ -5,17 +5,15 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
+from wasptui.core import api
+from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.loading import load_collection
-from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
-from wasptui.core.engine.scheduler import Job, RunOptions
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, WasptuiError
-from wasptui.core.history.recording import RecordedRun
 from wasptui.core.history.store import History
-from wasptui.core.reports.records import Record, run_record
+from wasptui.core.reports.records import Record
 from wasptui.server.links import Link
 from wasptui.server.sharing import narrowed
 
@@ -23,37 +21,24 @@ AT_ONCE = 4
 QUEUED_A_COLLECTION = 50
 _MOST_UNSTORED = 200
 
-HOW_TO_OPEN = "start `wasptui serve` with --allow-production"
-
 
 class QueueFull(WasptuiError):
-    pass
-
-
-class Target(NamedTuple):
-    """What the person who starts the server chooses, and no caller can."""
-
-    workspace: Workspace
-    environment: str
-    open_session: Callable[[Workspace], Session]
+    """Too many runs of one collection are waiting."""
 
 
 @dataclass(eq=False)
 class Ticket:
+    """A triggered run, from the queue to its end."""
+
     path: str
-    run: RecordedRun
-    session: Session
+    run: api.Run
     status: str = "queued"
     record: Record | None = None  # once it has ended
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
-    def run_id(self) -> str:
-        return self.run.result.run_id
-
-    @property
     def is_exclusive(self) -> bool:
-        return any(each.collection.exclusive for each in self.run.result.collections)
+        return any(passes[0].collection.exclusive for passes in self.run.plan.by_file.values())
 
 
 class Runs:
@@ -62,7 +47,9 @@ class Runs:
     Each has a thread and a loop of its own, so that a huge body or a busy history holds up no answer.
     """
 
-    def __init__(self, target: Target, on_end: Callable[[str, Record], None]) -> None:
+    def __init__(self, target: Target, policy: api.Policy, on_end: Callable[[str, Record], None]) -> None:
+        """The person who starts the server chooses the target and the policy; a caller, only the gate."""
+        self._policy = policy
         self._target = target
         self._on_end = on_end
         self._history = History(target.workspace)
@@ -80,7 +67,7 @@ class Runs:
             if sum(each.path == link.path for each in self._pending) > QUEUED_A_COLLECTION:
                 raise QueueFull(f"{QUEUED_A_COLLECTION} runs of this collection are waiting already")
             ticket = await asyncio.to_thread(self._prepare, link, gate)
-            if ticket.run.result.collections:
+            if ticket.run.plan.by_file:
                 self._pending.append(ticket)
                 self._start_what_can()
                 return ticket
@@ -90,31 +77,17 @@ class Runs:
         return ticket
 
     def _prepare(self, link: Link, gate: str) -> Ticket:
-        known = self._target.workspace
-        file = known.root / link.path
-        session = Session(known, Environment(self._target.environment))  # enough to record a failure to load
-        jobs, broken = [], {}
+        file, policy = self._target.workspace.root / link.path, replace(self._policy, gate=gate)
+        target = self._target  # enough to record a failure to load
         try:
-            fresh = self._target.open_session(find_workspace(known.root))
-            if fresh.environment.name != self._target.environment:
-                raise LoadError(
-                    Problem("the default environment has changed; start the server again", known.file)
-                )
-            session = fresh
-            session.lock.how_to_open = HOW_TO_OPEN
-            if refusal := session.lock.refusal_of_everything:
+            target = target.reloaded()
+            if refusal := target.lock.refusal_of_everything(policy):
                 raise LoadError(Problem(refusal))
-            jobs.append(Job(load_collection(file)))
-            if not jobs[0].collection.steps:
-                raise LoadError(Problem("there is no [[step]] to run", file))
+            selection = api.select(target, Found([load_collection(file)], {}))
         except LoadError as error:
-            jobs, broken = [], {file: error.problems}
-        session.masker.add(link.token)
-        return Ticket(
-            link.path,
-            RecordedRun(session, jobs, options=RunOptions(gate=gate), broken=broken, source="serve"),
-            session,
-        )
+            selection = api.Selection(target, [], {file: error.problems})
+        target.masker.add(link.token)
+        return Ticket(link.path, api.Run(selection, policy, source="serve"))
 
     def _start_what_can(self) -> None:
         running = [each for each in self._pending if each.status == "running"]
@@ -140,17 +113,19 @@ class Runs:
             while not (await asyncio.wait([task], timeout=0.1))[0]:
                 if self._stopping.is_set() and not task.cancelling():
                     task.cancel()
-            await ticket.session.close()
             if not task.cancelled():
                 task.result()
 
-        result = ticket.run.result
+        warnings = []
         try:
-            ticket.run.abandon() if self._stopping.is_set() else asyncio.run(until_stopped())
+            if not self._stopping.is_set():
+                asyncio.run(until_stopped())
         except Exception as error:  # its text could hold a secret, and the caller must still be answered
-            result.status = "interrupted"
-            result.warnings.append(f"wasptui failed with {type(error).__name__}; `wasptui run` shows where")
-        return narrowed(run_record(result, ticket.session.masker, with_baselines=False), ticket.path)
+            warnings.append(f"wasptui failed with {type(error).__name__}; `wasptui run` shows where")
+        if ticket.run.result is None:
+            ticket.run.abandon()
+        record = ticket.run.record()
+        return narrowed(record | {"warnings": record["warnings"] + warnings}, ticket.path)
 
     def _finish(self, ticket: Ticket, record: Record) -> None:
         if not ticket.run.is_stored:
@@ -162,14 +137,14 @@ class Runs:
     async def find(self, path: str, run_id: str | None) -> Ticket | Record | None:
         """That run of the collection, or its latest. Raises DatabaseError."""
         for ticket in reversed(self._pending):
-            if ticket.path == path and run_id in (None, ticket.run_id):
+            if ticket.path == path and run_id in (None, ticket.run.id):
                 return ticket
         kept = [each for name, each in self._unstored if name == path and run_id in (None, each["run_id"])]
         if kept and run_id:
             return kept[0]
         try:
             stored = await asyncio.to_thread(
-                self._history.shared_report, path, self._target.environment, run_id
+                self._history.shared_report, path, self._target.environment.name, run_id
             )
         except WasptuiError:
             if not kept:

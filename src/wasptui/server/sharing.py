@@ -7,11 +7,12 @@ from wasptui.core.reports.records import Record, is_incomplete, steps_of
 
 def narrowed(run: Record, path: str) -> Record:
     """The collections that it needs count towards its totals, and show nothing else."""
-    needs = {each["path"]: each["needs"] for each in run["collections"]}
+    everything = list(run["collections"])
+    needs = {each["path"]: each["needs"] for each in everything}
     counted = [path]
     for each in counted:
         counted += (other for other in needs.get(each, ()) if other not in counted)
-    collections = [each for each in run["collections"] if each["path"] in counted]
+    collections = [each for each in everything if each["path"] in counted]
     steps = steps_of({"collections": collections})
     totals = _totals(steps)
     problems = [each for each in run["problems"] if each["path"] == path]
@@ -21,7 +22,7 @@ def narrowed(run: Record, path: str) -> Record:
         exit_code = 2
     else:
         exit_code = int(totals["failed"] > 0)
-    is_all = len(collections) == len(run["collections"])
+    is_all = len(collections) == len(everything)
     return run | {
         "passed": exit_code == 0,
         "gate": "failure",

@@ -9,8 +9,8 @@ from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import Subject, parse_extraction
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.expressions.template import Lookup
-from wasptui.core.protocols.http.messages import Response, UnreadableBody, header
-from wasptui.core.values import UntypedText, type_name
+from wasptui.core.protocols.http.messages import Response, UnreadableBody
+from wasptui.core.values import type_name
 
 
 class Absent(Enum):
@@ -41,17 +41,8 @@ def read(subject: Subject, response: Response, lookup: Lookup) -> Any:
         if not subject.yields_list:
             return found[0] if found else MISSING
         return MISSING if lost_at is not None and lost_at <= subject.path.plural[-1] else found
-    if subject.kind == "status":
-        return response.status
-    if subject.kind == "duration":
-        return round(response.duration_ms, 1)
-    if subject.kind == "body":
-        if response.content_error:
-            raise UnreadableBody(response.content_error)
-        return response.text
-    name = template.render(subject.name, lookup)
-    value = header(response.headers, name) if subject.kind == "header" else response.cookie(name)
-    return MISSING if value is None else UntypedText(value)
+    value = response.subject(subject.kind, template.render(subject.name, lookup))
+    return MISSING if value is None else value
 
 
 def why_missing(subject: Subject, response: Response, lookup: Lookup) -> str:

@@ -1,7 +1,6 @@
 """Every key of a collection and of wasptui.toml, as data."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 from wasptui.core.errors import ParseError, suggest
@@ -9,31 +8,22 @@ from wasptui.core.expressions import checks, template
 from wasptui.core.model.shapes import (
     FLAG,
     JSON,
-    SCALAR,
     TEMPLATE,
     TEXT,
     Shape,
     choice,
     mapping,
+    not_empty,
     number,
     one_or_list,
     table,
     text,
 )
 from wasptui.core.protocols.http.auth_format import AUTH
+from wasptui.core.protocols.http.keys import HEADERS
+from wasptui.core.protocols.kinds import KINDS
 
-HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-BODY_KEYS = ("json", "body", "form", "multipart", "file", "graphql")
-
-
-def _method(value: str) -> None:
-    if not HTTP_TOKEN.fullmatch(value.strip()):
-        raise ParseError(f"`{value}` is not an HTTP method")
-
-
-def _header_name(name: str) -> None:
-    if not HTTP_TOKEN.fullmatch(template.render(name, lambda _: "x")):
-        raise ParseError(f"`{name}` is not a header name")
+BODY_KEYS = tuple(key for kind in KINDS.values() for key in kind.body_keys)
 
 
 def _variable_name(name: str) -> None:
@@ -111,18 +101,6 @@ def _step(step: dict[str, Any]) -> None:
             )
 
 
-def _not_empty(value: Any) -> None:
-    if not value:
-        raise ParseError("it is empty")
-
-
-def _part(part: Any) -> None:
-    if isinstance(part, dict) and ("file" in part) == ("value" in part):
-        raise ParseError("a part needs either `file` or `value`")
-    if isinstance(part, str):
-        template.parse(part)
-
-
 def _secret_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z_][\w.]*", name):  # not quoted: it may be the secret itself
         raise ParseError(
@@ -153,22 +131,15 @@ def _judge(judge: dict[str, Any]) -> None:
         raise ParseError("the Anthropic key is never sent to another provider")
 
 
-_PAIRS = mapping(one_or_list(SCALAR), template.parse)
-_HEADERS = mapping(one_or_list(SCALAR), _header_name)
-_VARS = mapping(JSON, _variable_name)
+_LABEL = TEXT.with_role("label")
+_VARS = mapping(JSON, _variable_name).with_role("sent")
 _CHECKS = one_or_list(text(_check))
 _ORIGINS = one_or_list(text(_origin)).about("Further origins of this API, which get its credentials.")
 _SECONDS = number(0.001, 86400)
 _PROXY = Shape((str, bool), "a URL in quotes, or false", rule=_proxy)
-_PART = Shape(
-    (dict, str, int, float, bool),
-    "text or a table",
-    {"file": TEMPLATE, "value": TEMPLATE, "type": TEMPLATE, "filename": TEMPLATE},
-    rule=_part,
-)
 
 SETTINGS = {
-    "auth": AUTH,
+    "auth": AUTH.with_role("credential"),
     "retries": number(0, 100, whole=True).about(
         "Further attempts after a timeout, a failed connection or a 5xx."
     ),
@@ -182,45 +153,36 @@ MOCK = table(
         "status": number(100, 599, whole=True),
         "json": JSON,
         "body": TEMPLATE,
-        "headers": _HEADERS,
+        "headers": HEADERS,
         "note": TEMPLATE.about("Why the step is mocked; shown beside the MOCK badge."),
         "enabled": FLAG.about("false keeps the mock in the file and sends for real."),
     },
     rule=_mock,
 )
 
+_JUDGING = {
+    "assert": text(_sentence).about("A sentence for the model to judge."),
+    "pin": table({"for": TEXT, "check": _CHECKS}, "for", "check", rule=_pin).about(
+        "Exact checks that stand in for the sentence while `for` equals it."
+    ),
+    "check": _CHECKS.about("Exact checks, such as status == 200."),
+    "extract": mapping(text(_extraction), _variable_name).about("Variables to take from the response."),
+}
+
 STEP = table(
     {
-        "name": TEXT,
-        "method": text(_method),
-        "url": TEMPLATE.about("Appended to the base URL, unless it starts with http:// or https://."),
-        "query": _PAIRS,
-        "headers": _HEADERS,
-        "json": JSON.about("A JSON body."),
-        "body": TEMPLATE.about("A text body."),
-        "form": _PAIRS.about("A URL-encoded form body."),
-        "multipart": replace(mapping(one_or_list(_PART), template.parse), rule=_not_empty).about(
-            'A multipart form: name = "text", or name = { file = "a.png" }.'
-        ),
-        "file": TEMPLATE.about("A file to send as the body, relative to the collection."),
-        "graphql": table(
-            {"query": TEMPLATE, "variables": mapping(JSON), "operation": TEMPLATE}, "query"
-        ).about("A GraphQL request. Its method is POST unless you say otherwise."),
-        "assert": text(_sentence).about("A sentence for the model to judge."),
-        "pin": table({"for": TEXT, "check": _CHECKS}, "for", "check", rule=_pin).about(
-            "Exact checks that stand in for the sentence while `for` equals it."
-        ),
-        "check": _CHECKS.about("Exact checks, such as status == 200."),
-        "extract": mapping(text(_extraction), _variable_name).about("Variables to take from the response."),
-        "secret": one_or_list(TEXT).about("Names in `extract` to mask."),
+        "name": _LABEL,
+        **{key: shape for kind in KINDS.values() for key, shape in kind.keys.items() if shape.role == "sent"},
+        **{key: shape.with_role("judged") for key, shape in _JUDGING.items()},
+        "secret": one_or_list(TEXT).about("Names in `extract` to mask.").with_role("label"),
         **SETTINGS,
         "poll": table({"every": _SECONDS, "timeout": _SECONDS}).about(
             "Send again until the exact checks pass."
         ),
-        "stream": table({"events": number(1, 1_000_000, whole=True)}, "events").about(
-            "Read this many server-sent events; the body is then their JSON list."
-        ),
-        "skip": Shape((str, bool), "a reason in quotes").about("A reason not to run this step."),
+        **{key: shape for kind in KINDS.values() for key, shape in kind.keys.items() if shape.role != "sent"},
+        "skip": Shape((str, bool), "a reason in quotes")
+        .about("A reason not to run this step.")
+        .with_role("label"),
         "always": FLAG.about("Run it even after --bail, to clean up."),
         "mock": MOCK.about("A response to use instead of sending."),
     },
@@ -230,21 +192,28 @@ STEP = table(
 
 COLLECTION = table(
     {
-        "name": TEXT,
-        "base_url": TEMPLATE,
+        "name": _LABEL,
+        "base_url": TEMPLATE.with_role("sent"),
         "origins": _ORIGINS,
-        "tags": one_or_list(TEXT),
-        "needs": one_or_list(text(_not_empty)).about("Collections that run first, relative to this one."),
-        "data": text(_not_empty).about("A CSV or JSON file; the collection runs once a row."),
+        "tags": one_or_list(TEXT).with_role("label"),
+        "needs": one_or_list(text(not_empty))
+        .about("Collections that run first, relative to this one.")
+        .with_role("label"),
+        "data": text(not_empty)
+        .about("A CSV or JSON file; the collection runs once a row.")
+        .with_role("label"),
         "confined": FLAG.about("Hold it to the environment's origin, and keep secrets from its checks."),
         "exclusive": FLAG.about("Run while no other collection does."),
         **SETTINGS,
         "vars": _VARS.about("Variables, evaluated once a run."),
-        "headers": _HEADERS.about("Headers for every step."),
+        "headers": HEADERS.about("Headers for every step."),
         "step": Shape((list,), "a list of [[step]] blocks, with two brackets", items=STEP),
     },
     rule=_no_stray_check,
 )
+
+SENT_STEP_KEYS = STEP.keys_for("sent", "credential")
+SENT_HEAD_KEYS = COLLECTION.keys_for("sent", "credential")
 
 ENVIRONMENT = table(
     {
@@ -282,6 +251,6 @@ JUDGE = table(
     rule=_judge,
 )
 
-_SPEC = text(_not_empty).about("An OpenAPI file, relative to this one. Real responses must fit its schemas.")
+_SPEC = text(not_empty).about("An OpenAPI file, relative to this one. Real responses must fit its schemas.")
 
 WORKSPACE = table({"default_env": TEXT, "openapi": _SPEC, "env": mapping(ENVIRONMENT), "judge": JUDGE})

@@ -8,8 +8,10 @@ from wasptui.core import values
 from wasptui.core.collection import format
 from wasptui.core.files import read_text
 from wasptui.core.model import shapes
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import Source
 from wasptui.core.model.steps import Body, Collection, Mock, Pairs, Pin, Poll, Settings, Step
+from wasptui.core.protocols.kinds import kind_of
 
 
 def load_collection(path: Path) -> Collection:
@@ -44,19 +46,21 @@ def build_collection(
             (built or {}).get(index) or build_step(index, step)
             for index, step in enumerate(data.get("step", ()))
         ),
+        sent={key: value for key, value in data.items() if key in format.SENT_HEAD_KEYS},
         written={key: value for key, value in data.items() if key != "step"},
     )
 
 
 def build_step(index: int, data: dict[str, Any]) -> Step:
     """The table must already have passed `format.STEP`."""
-    method, url = method_of(data), data["url"].strip()
+    kind = kind_of(data)
     pin, mock = data.get("pin"), data.get("mock")
     return Step(
         index=index,
-        name=data.get("name") or f"{method} {url}",
-        method=method,
-        url=url,
+        kind=kind.name,
+        name=data.get("name") or kind.summary(data),
+        method=kind.method(data),
+        url=data.get("url", "").strip(),
         query=pairs(data.get("query")),
         headers=pairs(data.get("headers")),
         body=_body(data),
@@ -71,22 +75,17 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
         skip="the step says to skip it" if data.get("skip") in (True, "") else data.get("skip") or None,
         always=data.get("always", False),
         mock=_mock(mock) if mock is not None and mock.get("enabled", True) else None,
+        sent={key: value for key, value in data.items() if key in format.SENT_STEP_KEYS},
         written=data,
     )
 
 
 def method_of(step: dict[str, Any]) -> str:
-    return str(step.get("method", "POST" if "graphql" in step else "GET")).strip().upper()
+    return kind_of(step).method(step)
 
 
 def settings(data: dict[str, Any]) -> Settings:
     return Settings(*map(data.get, Settings._fields))
-
-
-def listed(value: Any) -> tuple[Any, ...]:
-    if value is None:
-        return ()
-    return tuple(value) if isinstance(value, list) else (value,)
 
 
 def pairs(table: dict[str, Any] | None) -> Pairs:

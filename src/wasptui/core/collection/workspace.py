@@ -12,17 +12,22 @@ from typing import Any, NamedTuple
 lazy from dotenv.parser import parse_stream
 
 from wasptui.core.collection import format
-from wasptui.core.collection.loading import listed, settings
+from wasptui.core.collection.loading import settings
 from wasptui.core.errors import LoadError, Problem, suggest
 from wasptui.core.files import BOM, read_text, write_atomically
 from wasptui.core.model import shapes
+from wasptui.core.model.network import Network
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import Source
 from wasptui.core.model.steps import Settings
+from wasptui.core.secrets import scanning
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 lazy from wasptui.core.relocation import move_state
 
 WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
+MODEL_KEY_NAME = "ANTHROPIC_API_KEY"
 STARTER = """\
 default_env = "local"
 
@@ -33,21 +38,10 @@ base_url = "http://127.0.0.1:8000"
 """
 
 
-class Network(NamedTuple):
-    """How an environment's requests travel."""
-
-    ssh: str | None = None
-    proxy: str | None = None  # empty for none; None leaves it to HTTP_PROXY and its kin
-    unix_socket: Path | None = None
-    ca: Path | None = None
-    cert: Path | None = None
-    key: Path | None = None
-    insecure: bool = False
-    http2: bool = False
-
-
 @dataclass(frozen=True)
 class Environment:
+    """A server to run against, with its variables and settings."""
+
     name: str = ""
     base_url: str | None = None
     origins: tuple[str, ...] = ()
@@ -59,6 +53,8 @@ class Environment:
 
 
 class JudgeConfig(NamedTuple):
+    """The [judge] table."""
+
     provider: str = "anthropic"
     model: str = "claude-haiku-5-5"
     base_url: str | None = None
@@ -69,6 +65,8 @@ class JudgeConfig(NamedTuple):
 
 @dataclass(frozen=True)
 class Workspace:
+    """A folder of collections, with its wasptui.toml if it has one."""
+
     root: Path
     has_file: bool = False
     environments: dict[str, Environment] = field(default_factory=dict)
@@ -133,6 +131,15 @@ class Workspace:
         if not self.has_file:
             raise LoadError(Problem(f"unknown environment `{name}`: no {WORKSPACE_FILE} was found"))
         raise LoadError(Problem(_unknown_environment(name, self.environments), self.file))
+
+    def teach_secrets(self, masker: Masker) -> Masker:
+        """Those of every environment: a server may echo one, and a file may quote one."""
+        for environment in self.environments.values():
+            for name, key in environment.secrets.items():
+                masker.add(self.secret(key), name)
+            masker.learn(scanning.in_url(environment.base_url or ""))
+        masker.add([self.secret(key) for key in (MODEL_KEY_NAME, self.judge.api_key_env) if key])
+        return masker
 
     def secret(self, name: str) -> str | None:
         """From the process environment, else .env. Empty counts as unset, as CI gives for a missing one."""

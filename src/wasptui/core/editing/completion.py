@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
+from wasptui.core.collection import format
 from wasptui.core.editing import body_fields
 from wasptui.core.editing.forms import METHODS
 from wasptui.core.errors import WasptuiError
@@ -12,6 +13,7 @@ from wasptui.core.expressions import checks, paths
 from wasptui.core.model.variables import BUILT_IN
 from wasptui.core.protocols.http.auth_format import AUTH, AUTH_KEYS
 from wasptui.core.protocols.http.messages import Response, UnreadableBody
+from wasptui.core.protocols.kinds import KINDS
 
 _MOST = 30
 _LARGEST_FILTERED = 1_000_000  # bytes; past this, a filter is not worth running only to complete a name
@@ -28,10 +30,12 @@ _HEADER_NAMES = (
     *("Idempotency-Key", "If-Match", "If-Modified-Since", "If-None-Match", "Location", "Origin", "Range"),
     *("Referer", "Set-Cookie", "User-Agent", "X-API-Key", "X-Request-Id"),
 )
-_OPTIONS = (
-    *("retries", "timeout", "follow_redirects", "poll", "stream", "skip", "always", "secret"),
-    *("tags", "needs", "data", "exclusive"),
-)
+_OPTIONS = [
+    key
+    for shape in (format.STEP, format.COLLECTION)
+    for key in shape.keys or ()
+    if key in shape.keys_for("setting", "label") - {"name", "mock", "step"}
+]
 _MEDIA_TYPES = ("application/json", "application/xml", "application/x-www-form-urlencoded", "text/plain")
 _HEADER_VALUES = {
     "accept": _MEDIA_TYPES,
@@ -110,7 +114,7 @@ def _subjects(typed: str, response: Response | None) -> Iterable[str]:
         return (
             f"cookie.{value.partition('=')[0]}" for name, value in headers if name.lower() == "set-cookie"
         )
-    return checks.SUBJECTS
+    return (subject for kind in KINDS.values() for subject in kind.subjects)
 
 
 def _paths(typed: str, response: Response | None) -> Iterable[str]:

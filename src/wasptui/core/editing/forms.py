@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wasptui.core.collection import format
-from wasptui.core.collection.loading import listed, method_of
+from wasptui.core.collection.loading import method_of
 from wasptui.core.editing import body_fields, lines
 from wasptui.core.editing.auth_field import read_auth, show_auth
 from wasptui.core.editing.changes import Table, require, with_keys
 from wasptui.core.editing.toml_writer import spell_members
 from wasptui.core.errors import LoadError, ParseError
-from wasptui.core.model.shapes import Shape
+from wasptui.core.model.shapes import Shape, listed
 from wasptui.core.model.source import Source
 
 Texts = Mapping[str, str]

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.collection.loading import listed
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
-from wasptui.core.model.shapes import dates_as_text
+from wasptui.core.model.shapes import dates_as_text, listed
 from wasptui.core.protocols.http.bodies import looks_like_json
 
 Table = dict[str, Any]

@@ -1,70 +1,29 @@
-"""Credentials typed straight into a collection, and moving them out to .env."""
+"""Moving a credential out of a collection, to .env."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from wasptui.core import values
+from wasptui.core.collection import format
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.expressions import template
 from wasptui.core.files import append_line, ignore_in_git, read_text, write_atomically
 from wasptui.core.model.source import Source
-from wasptui.core.secrets.names import (
-    KNOWN_SHAPES,
-    SCHEME,
-    SHORTEST_GUESS,
-    USERINFO,
-    is_credential_header,
-    is_credential_name,
-)
-from wasptui.core.secrets.scanning import named_in
+from wasptui.core.secrets.literals import Literal, literals_in_text
 
-_NOT_SENT = ("check", "extract", "assert", "pin", "mock", "secret", "name")
-_NO_VARIABLES = ("name", "method", "extract", "secret", "skip", "tags", "needs", "data")
-_FREE_TEXT = ("url", "base_url", "body")
+_NOT_SENT = format.STEP.keys_for("judged", "label", "setting") | format.COLLECTION.keys_for("label")
+_NO_VARIABLES = format.STEP.keys_for("label") | format.COLLECTION.keys_for("label") | {"method", "extract"}
 _DOTENV_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
-
-
-class Literal(NamedTuple):
-    name: str  # a fitting name for its variable
-    value: str
-    place: str = "password"  # the name that it stands under
-
-
-def secret_name(key: str) -> str:
-    """For the credential that a header or a field of this name holds."""
-    name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key)).lower().strip("_").removeprefix("x_")
-    return {"authorization": "token", "value": "api_key", "key": "api_key"}.get(name, name)
-
-
-def _in_text(key: str, text: str, parent: str) -> Iterator[Literal]:
-    if key in _FREE_TEXT and not parent:
-        found = {each.value: each.place for each in reversed([*named_in(text)])}
-        yield from (Literal(_variable_name(place), value, place) for value, place in reversed(found.items()))
-        if userinfo := USERINFO.search(text):
-            yield Literal("password", userinfo[1])
-    elif (
-        is_credential_name(key)
-        or (parent, key) == ("auth", "value")
-        or (parent == "headers" and is_credential_header(key))
-        or KNOWN_SHAPES.fullmatch(text)
-    ):
-        scheme = SCHEME.match(text)
-        yield Literal(_variable_name(key), text[scheme.end() if scheme else 0 :].strip(), key)
-
-
-def _variable_name(key: str) -> str:
-    return secret_name(key).lstrip("0123456789_") or "api_secret"
 
 
 def _rewrite(
     value: Any,
     change: Callable[[str, str, str], str],
-    spared: tuple[str, ...],
+    spared: frozenset[str],
     key: str = "",
     parent: str = "",
 ) -> Any:
@@ -78,20 +37,6 @@ def _rewrite(
     return change(key, value, parent) if isinstance(value, str) else value
 
 
-def find_literals(table: dict[str, Any]) -> list[Literal]:
-    """In a step's table or a collection's head."""
-    found: list[Literal] = []
-
-    def collect(key: str, text: str, parent: str) -> str:
-        found.extend(_in_text(key, text, parent))
-        return text
-
-    _rewrite(table, collect, _NOT_SENT)
-    return [
-        each for each in found if len(each.value) >= SHORTEST_GUESS and not any(template.markers(each.value))
-    ]
-
-
 def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
     secret = literal.value
     spellings = dict.fromkeys(
@@ -103,7 +48,9 @@ def with_reference(table: dict[str, Any], literal: Literal) -> dict[str, Any]:
     pattern = re.compile(rf"{before}(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
 
     def refer(key: str, text: str, parent: str) -> str:
-        holds_it = is_distinctive or any(found.value == secret for found in _in_text(key, text, parent))
+        holds_it = is_distinctive or any(
+            found.value == secret for found in literals_in_text(key, text, parent)
+        )
         return pattern.sub(f"<<{literal.name}>>", text) if holds_it else text
 
     rewritten = dict(_rewrite(table, refer, _NO_VARIABLES if is_distinctive else _NOT_SENT))

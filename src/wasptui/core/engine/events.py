@@ -1,35 +1,50 @@
-"""What a run tells its front end, as it happens."""
+"""What a run tells its sinks, as it happens."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from wasptui.core.engine.results import CollectionResult, RunResult, StepResult
+from wasptui.core.engine.planning import Pass, Plan
+from wasptui.core.engine.results import RunResult, StepResult
+from wasptui.core.engine.target import Scope
 
 Phase = Literal["running", "logging in", "retrying", "polling", "streaming", "judging"]
 
 
 class RunStarted(NamedTuple):
-    run: RunResult
+    """Nothing has been sent yet."""
+
+    plan: Plan
+
+
+class PassStarted(NamedTuple):
+    """A collection, or a row of its data, begins. The scope fills as its steps run."""
+
+    of: Pass
+    scope: Scope
 
 
 class StepProgressed(NamedTuple):
-    collection: CollectionResult
-    result: StepResult  # still being filled in
+    """A step is under way."""
+
+    of: Pass
+    result: StepResult
     phase: Phase
 
 
 class StepFinished(NamedTuple):
-    collection: CollectionResult
+    """A step, or a page or item of one, has its result. Its body is dropped unless a sink keeps it."""
+
+    of: Pass
     result: StepResult
-
-
-class CollectionFinished(NamedTuple):
-    collection: CollectionResult
+    record: dict[str, Any]  # the same, masked, as reports have it
+    is_last: bool  # of this step's results
 
 
 class RunFinished(NamedTuple):
+    """The last event, also of a run that was interrupted."""
+
     run: RunResult
 
 
-Event = RunStarted | StepProgressed | StepFinished | CollectionFinished | RunFinished
-Listener = Callable[[Event], None]
+type Event = RunStarted | PassStarted | StepProgressed | StepFinished | RunFinished
+type Sink = Callable[[Event], None]

@@ -1,71 +1,76 @@
-"""What a run found. Values here are not masked: `reports.records` makes the form that may leave."""
+"""What a step and a run found. Values here are not masked: `reports.records` makes the form that may leave."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from operator import attrgetter
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from uuid import uuid4
 
 from wasptui.core.checking.checks import CheckResult
 from wasptui.core.checking.subjects import Extraction
-from wasptui.core.engine.target import Scope
 from wasptui.core.errors import Problem
 from wasptui.core.judge.verdicts import Verdict
-from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.steps import Step
+from wasptui.core.policy.rules import Policy
 from wasptui.core.protocols.http.messages import Request, Response
 
 Outcome = Literal["passed", "failed", "skipped"]
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 BAILED = "an earlier step failed, and the run bails"  # stored runs are recognised by these very words
-_PASSED, _ERROR = attrgetter("passed"), attrgetter("error")
+INTERRUPTED = "the run was interrupted"
+
+
+class StepId(NamedTuple):
+    """Which execution of which step."""
+
+    path: str  # of the collection, within the workspace
+    row: int | None  # of its data file
+    step: int  # the index
+    iteration: int | None = None  # the page or item, from 1
 
 
 class Attempt(NamedTuple):
-    request: Request
-    response: Response | None
-    error: str | None
+    """How one try ended."""
+
+    summary: str
     duration_ms: float
 
-    @property
-    def summary(self) -> str:
-        return self.error or (
-            f"{self.response.status} {self.response.reason}".strip() if self.response else ""
-        )
 
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class StepResult:
+    """One execution of a step: finished, or as far as it has come."""
+
+    id: StepId
     step: Step
     request: Request | None = None
-    attempts: list[Attempt] = field(default_factory=list)
-    checks: list[CheckResult] = field(default_factory=list)  # in the order of step.checks
-    extractions: list[Extraction] = field(default_factory=list)
+    response: Response | None = None  # of the last attempt
+    attempts: tuple[Attempt, ...] = ()
+    checks: tuple[CheckResult, ...] = ()  # in the order of step.checks
+    extractions: tuple[Extraction, ...] = ()
     sentence: str | None = None  # with its variables filled in
+    known: Mapping[str, Any] = frozendict()  # the variables that a pin for its sentence may use
     verdict: Verdict | None = None
-    errors: list[str] = field(
-        default_factory=list
-    )  # failures that are not a check's, extraction's or verdict's
+    errors: tuple[str, ...] = ()  # failures that are not a check's, extraction's or verdict's
     skipped: str | None = None  # the reason
-    note: str | None = None
+    note: str | None = None  # the mock's
     withheld: str | None = None  # why inherited credentials were not sent
-    is_known_failure: bool = False  # the baseline fails in every way that this result does
     notice: str | None = None  # what the user must do for the step to go on
     locked: str | None = None  # the production environment that kept it from being sent
     is_kept_from_running: bool = False  # by a lock, or by a file that cannot be read
     retries: int = 0
     polls: int = 0
-    regressions: list[str] = field(default_factory=list)
+    event_count: int = 0  # server-sent, so far
+    latest_events: tuple[dict[str, Any], ...] = ()
     snapshot: dict[str, Any] | None = None  # what this result would be as a baseline
-    baseline: dict[str, Any] | None = None  # what the next run is to be held against
-    events: list[dict[str, Any]] = field(default_factory=list)  # server-sent, so far
-    known: dict[str, Any] = field(default_factory=dict)  # the variables that a pin for its sentence may use
+    was_compared: bool = False  # with a baseline
+    regressions: tuple[str, ...] = ()
+    is_known_failure: bool = False  # the baseline fails in every way that this result does
 
     @property
-    def response(self) -> Response | None:
-        return self.attempts[-1].response if self.attempts else None
+    def can_be_compared(self) -> bool:
+        """With a baseline."""
+        return not (self.step.mock or self.skipped is not None or self.is_kept_from_running)
 
     @property
     def mocked(self) -> bool:
@@ -99,8 +104,8 @@ class StepResult:
             return "skipped"
         failed = (
             self.errors
-            or not all(map(_PASSED, self.checks))
-            or any(map(_ERROR, self.extractions))
+            or not all(each.passed for each in self.checks)
+            or any(each.error for each in self.extractions)
             or (self.verdict is not None and self.verdict.outcome != "pass")
         )
         return "failed" if failed else "passed"
@@ -119,82 +124,78 @@ class StepResult:
         return [badge for badge, is_worn in worn.items() if is_worn]
 
 
-@dataclass(eq=False)
-class CollectionResult:
-    collection: Collection
-    path: str  # within the workspace
-    planned: tuple[Step, ...]
-    scope: Scope
-    is_whole: bool  # every step, from a fresh start; only such a run is held against a baseline
-    row: int | None = None  # of its data file
-    finished: dict[int, StepResult] = field(default_factory=dict)  # by step index
+@dataclass
+class Tally:
+    """Counts of a run's steps, which is all of them that the run itself keeps."""
 
-    @property
-    def name(self) -> str:
-        return self.collection.name + (f" [row {self.row}]" if self.row else "")
+    outcomes: Counter[str] = field(default_factory=Counter)
+    regressed: int = 0
+    acceptable: int = 0  # regressed, in a way that --accept would cure
+    new_failures: int = 0
+    answered: int = 0
+    kept_from_running: int = 0
+    comparable: int = 0
+    compared: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)  # by model
+    input_tokens: int = 0
+    output_tokens: int = 0
 
-    @property
-    def steps(self) -> list[StepResult]:
-        return [self.finished[step.index] for step in self.planned if step.index in self.finished]
+    def add(self, result: StepResult) -> None:
+        outcome, verdict = result.outcome, result.verdict
+        self.outcomes[outcome] += 1
+        self.new_failures += outcome == "failed" and not result.is_known_failure
+        self.answered += result.response is not None
+        self.kept_from_running += result.is_kept_from_running
+        self.comparable += result.snapshot is not None
+        self.compared += result.was_compared
+        if result.regressions:
+            self.regressed += 1
+            self.acceptable += bool(result.attempts) and not (verdict and verdict.outcome == "unjudged")
+        if verdict and verdict.model:
+            self.verdicts[verdict.model] += 1
+            self.input_tokens += verdict.input_tokens
+            self.output_tokens += verdict.output_tokens
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, kw_only=True)
 class RunResult:
-    environment: str
-    collections: list[CollectionResult] = field(default_factory=list)
-    broken: dict[Path, tuple[Problem, ...]] = field(default_factory=dict)
-    status: Literal["running", "completed", "interrupted"] = "running"
-    run_id: str = field(default_factory=lambda: uuid4().hex[:12])
-    started: datetime = field(default_factory=lambda: datetime.now(UTC))
-    duration_ms: float = 0
+    """How a run ended."""
+
+    run_id: str
+    started: datetime
+    policy: Policy
+    environment: str = ""
     is_insecure: bool = False
-    gate: str = "failure"
-    compared: int = 0  # steps that had a baseline
-    warnings: list[str] = field(default_factory=list)
-    accepts: bool = False  # it becomes the baseline, whatever has changed
+    is_interrupted: bool = False
+    duration_ms: float = 0
+    tally: Tally = field(default_factory=Tally)
+    broken: Mapping[Path, tuple[Problem, ...]] = (
+        frozendict()
+    )  # a key that is not absolute stands for an option
+    warnings: tuple[str, ...] = ()
     is_baseline_unreadable: bool = False
-    # Paths in text are within the workspace.
-    needs: dict[str, list[str]] = field(default_factory=dict)
-    broken_paths: dict[Path, str] = field(default_factory=dict)
-    other_baselines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # of steps not in the run
-
-    def steps(self) -> Iterator[StepResult]:
-        return (step for collection in self.collections for step in collection.steps)
-
-    def totals(self) -> Counter[str]:
-        return Counter(step.outcome for step in self.steps())
 
     @property
-    def regressed(self) -> int:
-        return sum(bool(step.regressions) for step in self.steps())
+    def status(self) -> str:
+        return "interrupted" if self.is_interrupted else "completed"
 
     @property
-    def new_failures(self) -> int:
-        return sum(step.outcome == "failed" and not step.is_known_failure for step in self.steps())
-
-    @property
-    def got_no_response(self) -> bool:
-        """Then it cannot have seen that nothing regressed."""
-        return not any(step.response for step in self.steps())
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.tally.outcomes["failed"]
 
     @property
     def exit_code(self) -> int:
-        return self.exit_code_under(self.gate)
-
-    def exit_code_under(self, gate: str) -> int:
-        totals = self.totals()
-        if self.status == "interrupted":
+        tally = self.tally
+        if self.is_interrupted:
             return 130
         if (
             self.broken
-            or not (totals["passed"] or totals["failed"])
-            or any(step.is_kept_from_running for step in self.steps())
+            or tally.kept_from_running
+            or not (tally.outcomes["passed"] or tally.outcomes["failed"])
         ):
             return 2
-        if gate == "regression":
-            if self.regressed:
-                return 1
-            if self.is_baseline_unreadable or self.got_no_response:
-                return 2
-            return 1 if self.new_failures else 0
-        return 1 if totals["failed"] else 0
+        if self.policy.gate == "failure":
+            return 1 if tally.outcomes["failed"] else 0
+        if not tally.regressed and (self.is_baseline_unreadable or not tally.answered):
+            return 2  # it cannot have seen that nothing regressed
+        return 1 if tally.regressed or tally.new_failures else 0

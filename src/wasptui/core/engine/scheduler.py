@@ -1,37 +1,19 @@
 """Running collections side by side, and each one's steps in order."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from time import perf_counter
-from typing import NamedTuple
 
-from wasptui.core.engine.events import (
-    CollectionFinished,
-    Listener,
-    Phase,
-    RunFinished,
-    RunStarted,
-    StepFinished,
-    StepProgressed,
-)
-from wasptui.core.engine.planning import Job, Plan, inherit
-from wasptui.core.engine.results import BAILED, CollectionResult, RunResult, StepResult
-from wasptui.core.engine.step import StepRun
-from wasptui.core.engine.target import Session
-from wasptui.core.errors import Problem
-
-__all__ = ["JUDGE_MODES", "Job", "Run", "RunOptions"]
-
-JUDGE_MODES = ("auto", "always", "never")
-
-
-class RunOptions(NamedTuple):
-    at_once: int = 8
-    bail: bool = False
-    judge: str = "auto"
-    gate: str = "failure"
+from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.context import StepContext
+from wasptui.core.engine.events import PassStarted, Phase, Sink, StepProgressed
+from wasptui.core.engine.planning import Pass, Plan, inherit
+from wasptui.core.engine.results import BAILED, INTERRUPTED, StepResult
+from wasptui.core.engine.step import OnProgress, execute_step, judge_step, needs_verdict, skip_step
+from wasptui.core.engine.target import Scope
+from wasptui.core.model.steps import Collection
+from wasptui.core.policy.rules import Policy
 
 
 class _Turns:
@@ -56,101 +38,97 @@ class _Turns:
                 self._slots.release()
 
 
-class Run:
-    """Cancel the task that awaits `execute` to stop it; `result` then holds what had finished."""
+class Scheduler:
+    """Runs each step of a plan once, and keeps none of their results."""
 
     def __init__(
         self,
-        session: Session,
-        jobs: Iterable[Job],
-        listener: Listener = lambda _: None,
-        options: RunOptions = RunOptions(),  # noqa: B008
-        broken: Mapping[Path, tuple[Problem, ...]] | None = None,
+        plan: Plan,
+        policy: Policy,
+        connections: Connections,
+        emit: Sink,
+        on_result: Callable[[Pass, StepResult, bool], object],
     ) -> None:
-        self._session = session
-        self._emit = listener
-        self._options = options
-        self._plan = Plan(session, list(jobs))
+        """`on_result` is also told whether that is the step's last."""
+        self._plan = plan
+        self._policy = policy
+        self._connections = connections
+        self._emit = emit
+        self._on_result = on_result
         self._has_bailed = False
-        environment = session.environment
-        self.result = RunResult(
-            environment.name, self._plan.outcomes, {**(broken or {}), **self._plan.broken}
-        )
-        self.result.is_insecure, self.result.gate = environment.network.insecure, options.gate
+        self._unbegun = dict.fromkeys(plan.passes)
+        self._unfinished: dict[Pass, set[int]] = {}  # step indexes
+        self._first_scopes: dict[Path, tuple[Collection, Scope]] = {}
 
-    async def execute(self) -> RunResult:
-        started = perf_counter()
-        self._emit(RunStarted(self.result))
-        self._session.model.start_afresh()
-        turns = _Turns(max(1, min(self._options.at_once, len(self._plan.passes))))
-        finished = {path: asyncio.Event() for path in self._plan.passes}
-        try:
-            async with asyncio.TaskGroup() as self._tasks:
-                for path in self._plan.passes:
-                    self._tasks.create_task(self._run_collection(path, turns, finished))
-            self.result.status = "completed"
-        finally:
-            if self.result.status != "completed":
-                self._skip_unfinished()
-            self.result.duration_ms = (perf_counter() - started) * 1000
-            self._emit(RunFinished(self.result))
-        return self.result
+    async def run(self) -> None:
+        """If it is cancelled, call `skip_unfinished`."""
+        self._connections.model.start_afresh()
+        turns = _Turns(max(1, min(self._policy.at_once, len(self._plan.by_file))))
+        finished = {path: asyncio.Event() for path in self._plan.by_file}
+        async with asyncio.TaskGroup() as self._tasks:
+            for path in self._plan.by_file:
+                self._tasks.create_task(self._run_collection(path, turns, finished))
+
+    def skip_unfinished(self) -> None:
+        for each in (*self._unfinished, *self._unbegun):
+            for step in each.steps:
+                if each in self._unbegun or step.index in self._unfinished[each]:
+                    self._on_result(each, StepResult(each.id_of(step), step, skipped=INTERRUPTED), True)
 
     async def _run_collection(
         self, path: Path, turns: _Turns, finished: Mapping[Path, asyncio.Event]
     ) -> None:
-        passes, needed = self._plan.passes[path], self._plan.needs.get(path, [])
+        passes, needed = self._plan.by_file[path], self._plan.needs.get(path, [])
         for other in needed:
             await finished[other].wait()
         async with turns.take(passes[0].collection.exclusive):
-            for outcome in passes:
+            for each in passes:
+                scope = each.scope or Scope(row=each.cells)
+                self._first_scopes.setdefault(path, (each.collection, scope))
                 if needed:
-                    inherit(self._session, outcome.scope, [self._plan.passes[other][0] for other in needed])
-                await self._run_steps(outcome)
+                    inherit(self._plan.target, scope, [self._first_scopes[other] for other in needed])
+                await self._run_pass(each, scope)
         finished[path].set()
 
-    async def _run_steps(self, outcome: CollectionResult) -> None:
-        def report(result: StepResult, phase: Phase) -> None:
-            self._emit(StepProgressed(outcome, result, phase))
+    async def _run_pass(self, current: Pass, scope: Scope) -> None:
+        def on_progress(result: StepResult, phase: Phase) -> None:
+            self._emit(StepProgressed(current, result, phase))
 
-        session, collection, options = self._session, outcome.collection, self._options
-        variables = session.variables(collection, outcome.scope)
+        policy = self._policy
+        context = StepContext.of(self._plan.target, policy, self._connections, current.collection, scope)
+        del self._unbegun[current]
+        self._unfinished[current] = {step.index for step in current.steps}
+        self._emit(PassStarted(current, scope))
         has_begun = not self._has_bailed  # one that never began has nothing to clean up
-        if self._will_ask_model(outcome):
-            session.model.warm_up()
-        for step in outcome.planned:
-            step_run = StepRun(session, collection, outcome.scope, variables, step, report)
+        if self._will_ask_model(current):
+            self._connections.model.warm_up()
+        for step in current.steps:
             if step.skip:
-                step_run.skip(step.skip)
+                result = skip_step(current.id_of(step), step, context, step.skip)
             elif self._has_bailed and not (step.always and has_begun):
-                step_run.skip(BAILED)
+                result = skip_step(current.id_of(step), step, context, BAILED)
             else:
-                await step_run.send_and_check()
-            if not step_run.needs_model(options.judge):
-                self._finish(outcome, step_run.result)
-            elif options.bail:
-                await self._judge(outcome, step_run)
+                result = await execute_step(current.id_of(step), step, context, on_progress)
+            if not needs_verdict(result, policy.judge):
+                self._finish(current, result)
+            elif policy.bail:
+                await self._judge(current, result, context, on_progress)
             else:  # the next request does not wait for this verdict
-                self._tasks.create_task(self._judge(outcome, step_run))
+                self._tasks.create_task(self._judge(current, result, context, on_progress))
 
-    def _will_ask_model(self, outcome: CollectionResult) -> bool:
-        mode = self._options.judge
-        asked = (step for step in outcome.planned if step.sentence and not step.skip)
+    def _will_ask_model(self, current: Pass) -> bool:
+        mode = self._policy.judge
+        asked = (step for step in current.steps if step.sentence and not step.skip)
         return mode != "never" and any(mode == "always" or not step.is_pinned for step in asked)
 
-    async def _judge(self, outcome: CollectionResult, step_run: StepRun) -> None:
-        await step_run.ask_model()
-        self._finish(outcome, step_run.result)
+    async def _judge(
+        self, current: Pass, result: StepResult, context: StepContext, on_progress: OnProgress
+    ) -> None:
+        self._finish(current, await judge_step(result, context, on_progress))
 
-    def _finish(self, outcome: CollectionResult, result: StepResult) -> None:
-        outcome.finished[result.step.index] = result
-        self._has_bailed |= self._options.bail and result.outcome == "failed"
-        self._emit(StepFinished(outcome, result))
-        if len(outcome.finished) == len(outcome.planned):
-            self._emit(CollectionFinished(outcome))
-
-    def _skip_unfinished(self) -> None:
-        self.result.status = "interrupted"
-        for outcome in self.result.collections:
-            for step in outcome.planned:
-                outcome.finished.setdefault(step.index, StepResult(step, skipped="the run was interrupted"))
+    def _finish(self, current: Pass, result: StepResult) -> None:
+        self._has_bailed |= self._policy.bail and result.outcome == "failed"
+        self._unfinished[current].discard(result.step.index)
+        if not self._unfinished[current]:
+            del self._unfinished[current]
+        self._on_result(current, result, True)

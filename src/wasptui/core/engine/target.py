@@ -1,6 +1,6 @@
-"""What lasts across steps: a Session for one environment, and a Scope for one collection."""
+"""What a run is aimed at, and what a collection's names stand for there. Nothing here sends."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,68 +10,66 @@ from wasptui.core.collection.environments import Environments
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.needs import Needs
 from wasptui.core.collection.usage import Usage
-from wasptui.core.collection.workspace import Environment, Workspace
-from wasptui.core.errors import LoadError, StepError
+from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
+from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.expressions import template
-from wasptui.core.judge.model import KEY_NAME, Model
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.steps import DEFAULT_SETTINGS, Collection, Settings, Step
 from wasptui.core.model.variables import Binding, Variables
 from wasptui.core.policy import confinement
+from wasptui.core.policy.inheritance import Home
 from wasptui.core.policy.production import ProductionLock
 from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.cookies import CookieJar
-from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
-from wasptui.core.values import UntypedText
 lazy from wasptui.core.collection.rows import load_rows
-lazy from wasptui.core.protocols.http.oauth import Login
-lazy from wasptui.core.protocols.http.transports import Transports
+
+type Row = dict[str, Binding]
 
 
 @dataclass
 class Scope:
+    """What lasts from one step of a collection to the next."""
+
     captured: dict[str, Binding] = field(default_factory=dict)
-    row: dict[str, Binding] = field(default_factory=dict)
+    row: Row = field(default_factory=dict)
     inherited: dict[str, Binding] | None = None  # the [vars] of needed collections; None until they have run
     evaluated: dict[str, Any] = field(default_factory=dict)
     cookies: CookieJar = field(default_factory=CookieJar)
 
 
-def _plain_spelling(name: str) -> str:
-    return name.casefold().replace("_", "").replace("-", "")
+class Target:
+    """An environment of a workspace, with the variables and the base URL that the user gave."""
 
-
-class Session:
     def __init__(
         self,
         workspace: Workspace,
         environment: Environment,
         *,
-        given: Mapping[str, str] | None = None,
+        given: Mapping[str, Any] | None = None,
         base_url: str | None = None,
         masker: Masker | None = None,
         load: Callable[[Path], Collection] = load_collection,
     ) -> None:
         self.workspace = workspace
         self.environment = environment
-        self.masker = Masker() if masker is None else masker
-        self.model = Model(workspace)
-        self._load = load
+        self.masker = workspace.teach_secrets(Masker() if masker is None else masker)
         self.overrides: dict[str, Binding] = {}  # set by hand in the workbench; they beat everything
-        self.logins: dict[object, Login] = {}
         self.forced_base_url = base_url
-        self.secret_paths: Iterable[str] = ()  # where the workspace's other collections find secrets
-        self._transports: Transports | None = None
-        self._given = {name: Binding(UntypedText(value), "--var") for name, value in (given or {}).items()}
+        self._load = load
+        self._given = {name: Binding(value, "--var") for name, value in (given or {}).items()}
         self.environments = Environments(workspace, environment, self._given, self.masker)
         self._from_environment = self.environments.bindings(environment)
-        # Other environments' secrets too: a server may echo one, and a file may quote one.
-        for other in (environment, *workspace.environments.values()):
-            for name, key in other.secrets.items():
-                self.masker.add(workspace.secret(key), name)
-        self.masker.add([workspace.secret(key) for key in (KEY_NAME, workspace.judge.api_key_env) if key])
         self.lock = ProductionLock(workspace, environment, self.environments)
+
+    def reloaded(self) -> Target:
+        """The same choices, on wasptui.toml and .env as they are now. Raises LoadError."""
+        workspace, name = find_workspace(self.workspace.root), self.environment.name
+        environment = workspace.environment(name or None)
+        if environment.name != name:
+            raise LoadError(Problem("the default environment has changed; start again", workspace.file))
+        given = {name: binding.value for name, binding in self._given.items()}
+        return Target(workspace, environment, given=given, base_url=self.forced_base_url)
 
     @property
     def home_base_url(self) -> str | None:
@@ -90,17 +88,19 @@ class Session:
             map(urls.origin, self.environments.whole_urls(self.environment, *self.environment.origins))
         )
 
-    def admit_url(self, collection: Collection, url: str, is_environments_login: bool = False) -> None:
-        """Every request passes here. Raises StepError."""
-        self.lock.admit(url)
-        if collection.confined:
-            auth = (self.environment.settings.auth if is_environments_login else None) or {}
+    def home(self, collection: Collection) -> Home:
+        auth, has_base_url = self.environment.settings.auth, bool(self.home_base_url)
+        return Home(self.base_url(collection), auth, self.home_origins, has_base_url, self.further_origins)
+
+    def admit_confined(self, url: str, is_environments_login: bool = False) -> None:
+        """Every request of a confined collection passes here. Raises StepError."""
+        origins = self.home_origins | self.further_origins
+        if is_environments_login and (auth := self.environment.settings.auth):
             logins = self.environments.whole_urls(
                 self.environment, auth.get("token_url"), auth.get("device_url")
             )
-            confinement.admit_url(
-                url, self.home_origins.union(self.further_origins, map(urls.origin, logins))
-            )
+            origins = origins.union(map(urls.origin, logins))
+        confinement.admit_url(url, origins)
 
     def admit_file(self, collection: Collection, path: Path) -> None:
         """Every file that a collection names passes here. Raises StepError."""
@@ -109,23 +109,6 @@ class Session:
 
     def needs(self) -> Needs:
         return Needs(self._load, self.admit_file)
-
-    @property
-    def transports(self) -> Transports:
-        if self._transports is None:
-            network = self.environment.network
-            if network.proxy:
-                network = network._replace(
-                    proxy=urls.render(network.proxy, self.environments.variables(self.environment))
-                )
-                self.masker.learn(scanning.in_url("://" + str(network.proxy).rpartition("://")[2]))
-            if network.ssh:
-                network = network._replace(
-                    ssh=template.render(network.ssh, self.environments.variables(self.environment))
-                )
-            home = self.environments.whole_urls(self.environment, self.home_base_url)
-            self._transports = Transports(network, [urls.origin(home[0])] if home else None)
-        return self._transports
 
     def variables(self, collection: Collection, scope: Scope) -> Variables:
         own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
@@ -149,7 +132,7 @@ class Session:
     def attachments(self, collection: Collection) -> Attachments:
         return Attachments(collection.path.parent, partial(self.admit_file, collection))
 
-    def rows(self, collection: Collection) -> list[dict[str, Binding]]:
+    def rows(self, collection: Collection) -> list[Row]:
         """One empty row for a collection with no `data`. Raises LoadError."""
         if not collection.data:
             return [{}]
@@ -162,7 +145,7 @@ class Session:
             for number, row in enumerate(load_rows(path), 1)
         ]
 
-    def columns(self, collection: Collection, row: Mapping[str, Binding]) -> Mapping[str, Binding]:
+    def columns(self, collection: Collection, row: Row) -> Row:
         """The row, in which a column such as `City` also gives the `city` that the collection uses."""
         if not row:
             return row
@@ -198,7 +181,6 @@ class Session:
     def settings(self, collection: Collection, step: Step) -> Settings:
         return step.settings.over(collection.settings).over(self.environment.settings).over(DEFAULT_SETTINGS)
 
-    async def close(self) -> None:
-        if self._transports:
-            await self._transports.close()
-        await self.model.close()
+
+def _plain_spelling(name: str) -> str:
+    return name.casefold().replace("_", "").replace("-", "")

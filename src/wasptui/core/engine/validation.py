@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from wasptui.core.collection.loading import listed
 from wasptui.core.collection.needs import Needs
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.expressions import template
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import KeyPath
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import MissingVariable
@@ -18,59 +18,59 @@ lazy from wasptui.core.openapi.conformance import contract_for
 lazy from wasptui.core.protocols.http.tls import tls_context
 
 
-def find_mistakes(session: Session, collections: Sequence[Collection]) -> Iterator[Problem]:
-    yield from _in_workspace(session)
-    needs = session.needs()
+def find_mistakes(target: Target, collections: Sequence[Collection]) -> Iterator[Problem]:
+    yield from _in_workspace(target)
+    needs = target.needs()
     for collection in collections:
         needs.know(collection)
     for collection in collections:
         try:
-            yield from _in_collection(session, collection, needs)
+            yield from _in_collection(target, collection, needs)
         except LoadError as error:
             yield from error.problems
         if not any(each.steps for each in collections):
             yield Problem("there is no [[step]] to run", collection.path)
 
 
-def _in_workspace(session: Session) -> Iterator[Problem]:
-    yield from session.lock.problems
-    network = session.environment.network
+def _in_workspace(target: Target) -> Iterator[Problem]:
+    yield from target.lock.problems
+    network = target.environment.network
     try:
         if network.ca or network.cert:
             tls_context(network)
     except StepError as error:
-        yield Problem(str(error), session.workspace.file)
+        yield Problem(str(error), target.workspace.file)
     try:
-        if session.workspace.openapi:
-            contract_for(session.workspace.openapi)
+        if target.workspace.openapi:
+            contract_for(target.workspace.openapi)
     except LoadError as error:
         yield from error.problems
 
 
-def _in_collection(session: Session, collection: Collection, needs: Needs) -> Iterator[Problem]:
-    session.workspace.refuse_if_foreign(collection.path)
-    scope = session.expected_scope(collection, needs)
-    yield from session.usage(collection, scope).problems(session.environments.advice)
-    variables = session.variables(collection, scope)
+def _in_collection(target: Target, collection: Collection, needs: Needs) -> Iterator[Problem]:
+    target.workspace.refuse_if_foreign(collection.path)
+    scope = target.expected_scope(collection, needs)
+    yield from target.usage(collection, scope).problems(target.environments.advice)
+    variables = target.variables(collection, scope)
     keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]
     for key in keys:
         try:
             if key[0] == "vars":
                 variables(str(key[-1]))
             elif any(not step.mock and not urls.is_absolute(step.url) for step in collection.steps):
-                urls.build("/", session.base_url(collection), (), variables)
+                urls.build("/", target.base_url(collection), (), variables)
         except MissingVariable:
             continue  # a secret need not be set here, and an unknown name has been reported where it is used
         except StepError as error:
             yield collection.source.problem(key, str(error))
-    attachments = session.attachments(collection)
+    attachments = target.attachments(collection)
     for step in collection.steps:
         try:
             if collection.confined:
-                confinement.admit_step(collection, step, variables, session.masker)
-            if collection.confined and not step.mock and session.home_origins:
-                url = urls.build(step.url, session.base_url(collection), (), variables)
-                confinement.admit_url(url, session.home_origins | session.further_origins)
+                confinement.admit_step(collection, step, variables, target.masker)
+            if collection.confined and not step.mock and target.home_origins:
+                url = urls.build(step.url, target.base_url(collection), (), variables)
+                target.admit_confined(url)
         except Confined as error:
             yield collection.source.problem(("step", step.index), str(error))
         except StepError:

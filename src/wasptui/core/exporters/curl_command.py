@@ -1,19 +1,19 @@
 """One step as a curl command. The engine builds the request, so curl sends the same one."""
 
-import copy
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.collection.loading import build_collection, listed
+from wasptui.core.collection.loading import build_collection
 from wasptui.core.engine.preparing import prepare
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.target import Target
 from wasptui.core.errors import StepError
 from wasptui.core.exporters.export_values import ExportValues
 from wasptui.core.exporters.shell_text import Hole, ShellText
 from wasptui.core.expressions import template
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.steps import Body, Collection, Step
 from wasptui.core.protocols.http import bodies, urls
 from wasptui.core.protocols.http.auth import Auth
@@ -27,7 +27,7 @@ _ONE_LINE = 100
 
 class CurlCommand:
     def __init__(
-        self, session: Session, collection: Collection, step: Step, lookup: ExportValues, shell: ShellText
+        self, target: Target, collection: Collection, step: Step, lookup: ExportValues, shell: ShellText
     ) -> None:
         self.notes: list[str] = []
         self._lookup = lookup
@@ -38,9 +38,8 @@ class CurlCommand:
             {**hide(collection.written), "step": [{"url": hide(first.written)["url"]}, hide(step.written)]},
         )
         self._step = self._collection.steps[1]
-        self._session = copy.copy(session)
-        self._session.masker = Masker()  # it would learn the stand-ins
-        environment = session.environment
+        self._target = target
+        environment = target.environment
         given = {
             "auth": environment.settings.auth,
             "base_url": environment.base_url,
@@ -48,18 +47,16 @@ class CurlCommand:
         }
         hidden = hide({key: value for key, value in given.items() if value})
         self._proxy = hidden.get("proxy")
-        self._session.environment = replace(
-            environment,
-            settings=environment.settings._replace(auth=hidden.get("auth")),
-            base_url=hidden.get("base_url"),
-        )
         # They decide who gets inherited credentials, and a stand-in's origin is not known.
         is_at_home = not (
             collection.base_url or urls.is_absolute(step.url) or step.url.startswith(("<<", "{{"))
         )
-        self._session.home_origins = frozenset() if is_at_home else session.home_origins
-        self._session.further_origins = session.further_origins
-        self._attachments = session.attachments(collection)
+        self._home = target.home(self._collection)._replace(
+            base_url=target.forced_base_url or self._collection.base_url or hidden.get("base_url"),
+            auth=hidden.get("auth"),
+            origins=frozenset() if is_at_home else target.home_origins,
+        )
+        self._attachments = target.attachments(collection)
         self._bare: list[str] = []  # stand-ins for whole JSON values
 
     def text(self, has_jar: bool) -> str:
@@ -92,7 +89,7 @@ class CurlCommand:
 
     def _prepare(self) -> tuple[Request, Auth | None]:
         step, lookup = self._step, self._lookup
-        starts = (step.url, (self._session.base_url(self._collection) or "").strip())
+        starts = (step.url, (self._home.base_url or "").strip())
         first = [
             parts[0] for parts in map(template.parse, starts) if parts and "://" not in str(parts[1:2])[:5]
         ]
@@ -109,7 +106,10 @@ class CurlCommand:
                 step,
                 body=Body("graphql", {**body.content, "variables": self._typed(body.content["variables"])}),
             )
-        request, auth, withheld = prepare(self._session, self._collection, step, lookup)
+        unshared = Masker()  # the target's would learn the stand-ins
+        request, auth, withheld = prepare(
+            self._home, self._collection, step, lookup, self._attachments, unshared
+        )
         self.notes += [withheld] if withheld else []
         if lookup.url_starts & {*template.variables(step.url)} and self._shell.holds_stand_in(
             request.url[:40]
@@ -129,7 +129,7 @@ class CurlCommand:
         return value
 
     def _flags(self, request: Request, has_body: bool) -> Iterator[str]:
-        settings = self._session.settings(self._collection, self._step)
+        settings = self._target.settings(self._collection, self._step)
         if request.method == "HEAD" and not has_body:
             yield "--head"
         elif request.method != ("POST" if has_body else "GET"):
@@ -165,7 +165,7 @@ class CurlCommand:
             )
 
     def _network(self) -> Iterator[tuple[str, ...]]:
-        network = self._session.environment.network
+        network = self._target.environment.network
         files = {
             "--cacert": network.ca,
             "--cert": network.cert,

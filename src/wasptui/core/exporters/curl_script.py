@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wasptui.core.engine.target import Scope, Session
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import Problem, StepError
 from wasptui.core.exporters.curl_command import CurlCommand
 from wasptui.core.exporters.export_values import ExportValues
@@ -13,16 +13,16 @@ from wasptui.core.model.variables import Binding
 
 
 class Export:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, target: Target) -> None:
         self.problems: list[Problem] = []
-        self._session = session
+        self._target = target
         self._shell = ShellText()
         self._blocks: list[str] = []
 
     def add(self, collection: Collection, only: Step | None = None, scope: Scope | None = None) -> None:
         """`scope` has what a run has captured. A step that cannot be written is a comment and a problem."""
-        session = self._session
-        lookup = ExportValues(session, collection, scope or _fresh_scope(session, collection), self._shell)
+        target = self._target
+        lookup = ExportValues(target, collection, scope or _fresh_scope(target, collection), self._shell)
         has_jar = only is None and len(collection.steps) > 1
         if only is None:
             notes = [collection.name, *(f"Run {name} first." for name in collection.needs)]
@@ -31,7 +31,7 @@ class Export:
         for step in collection.steps[: only.index] if only else ():
             lookup.note_extractions(step)
         for step in [only] if only else collection.steps:
-            command = CurlCommand(session, collection, step, lookup, self._shell)
+            command = CurlCommand(target, collection, step, lookup, self._shell)
             try:
                 text = command.text(has_jar)
             except StepError as error:
@@ -48,25 +48,25 @@ class Export:
             lookup.note_extractions(step)
 
     def _plain(self, text: str) -> str:
-        return self._session.masker.mask(self._shell.named(text))
+        return self._target.masker.mask(self._shell.named(text))
 
     def _comments(self, lines: Sequence[str]) -> str:
-        return commented(self._session.masker.mask_source(self._shell.named(line)) for line in lines)
+        return commented(self._target.masker.mask_source(self._shell.named(line)) for line in lines)
 
     def text(self) -> str:
         shell = self._shell
         notes = [f"Set {hole.name}: {hole.about}" for hole in shell.used.values()]
-        if self._session.environment.production:
+        if self._target.environment.production:
             notes.insert(0, "These go to production, and curl does not ask first.")
         head = self._comments(notes) + "".join(f"{line}\n" for line in shell.functions())
         return "\n".join(filter(None, [head, *self._blocks]))
 
 
-def _fresh_scope(session: Session, collection: Collection) -> Scope:
+def _fresh_scope(target: Target, collection: Collection) -> Scope:
     """Raises LoadError."""
     inherited = {
         name: Binding(value, needed.path.name, True)
-        for needed in session.needs().all(collection)
+        for needed in target.needs().all(collection)
         for name, value in needed.vars.items()
     }
-    return Scope(row=session.rows(collection)[0], inherited=inherited)
+    return Scope(row=target.rows(collection)[0], inherited=inherited)

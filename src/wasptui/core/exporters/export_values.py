@@ -5,8 +5,8 @@ from operator import methodcaller
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.collection.format import BODY_KEYS
-from wasptui.core.engine.target import Scope, Session
+from wasptui.core.collection.format import SENT_STEP_KEYS
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import StepError
 from wasptui.core.exporters.shell_text import Hole, ShellText
 from wasptui.core.expressions import template
@@ -14,21 +14,21 @@ from wasptui.core.importers.drafts import with_texts
 from wasptui.core.importers.extract_secrets import SecretKeeper, is_secret_variable
 from wasptui.core.model.steps import Collection, Step
 
-_SENT = ("url", "base_url", "query", "headers", "auth", "proxy", *BODY_KEYS)
+_SENT = {*SENT_STEP_KEYS, "base_url", "proxy"}
 _DISTINCTIVE = 10  # a shorter secret may be in other text by chance
 
 
 class ExportValues:
     """A Lookup. No secret's value ever leaves it."""
 
-    def __init__(self, session: Session, collection: Collection, scope: Scope, shell: ShellText) -> None:
-        self._session = session
+    def __init__(self, target: Target, collection: Collection, scope: Scope, shell: ShellText) -> None:
+        self._target = target
         self._shell = shell
-        self._variables = session.variables(collection, scope)
+        self._variables = target.variables(collection, scope)
         self._evaluated: dict[str, Any] = {}
         self._evaluating: list[str] = []
         self._extracted: dict[str, str] = {}
-        for needed in session.needs().all(collection):
+        for needed in target.needs().all(collection):
             for step in needed.steps:
                 self.note_extractions(step, f" of {needed.path.name}")
         extracted = (name for step in collection.steps for name in step.extract)
@@ -38,7 +38,7 @@ class ExportValues:
 
     def hide(self, table: dict[str, Any]) -> dict[str, Any]:
         """A declared secret may also have been typed out, under any name."""
-        workspace, declared = self._session.workspace, self._session.environment.secrets
+        workspace, declared = self._target.workspace, self._target.environment.secrets
         for name, key in declared.items():
             if len(value := workspace.secret(key) or "") >= _DISTINCTIVE:
                 sent = {key: item for key, item in table.items() if key in _SENT}
@@ -99,7 +99,7 @@ class ExportValues:
         wanted = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper()
         binding = self._variables.binding(name)
         is_at_hand = (
-            binding and not binding.unset and (binding.was_extraction or name in self._session.overrides)
+            binding and not binding.unset and (binding.was_extraction or name in self._target.overrides)
         )
         if name in self._extracted and not (
             is_at_hand and binding and not self._is_secret(name, binding.value)
@@ -110,7 +110,7 @@ class ExportValues:
         if binding is None:
             return None
         if binding.origin.startswith("secret "):
-            return Hole(self._session.environment.secrets[name], f"the secret <<{name}>>", is_given=True)
+            return Hole(self._target.environment.secrets[name], f"the secret <<{name}>>", is_given=True)
         if (
             binding.is_template
             and any(template.variables(binding.value))
@@ -125,4 +125,4 @@ class ExportValues:
         text = values.as_text(value)
         if text and (self._variables.is_secret(name) or is_secret_variable(name, template.quote(text))):
             return True
-        return self._session.masker.holds_secret(text, name)
+        return self._target.masker.holds_secret(text, name)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -36,6 +37,8 @@ _MOST_TREND_POINTS = 100_000
 
 
 class RunSummary(NamedTuple):
+    """A past run, as lists show it."""
+
     run_id: str
     started: str
     environment: str
@@ -68,7 +71,7 @@ class Point(NamedTuple):
 
 
 class History:
-    """Its methods raise DatabaseError."""
+    """The stored runs and baselines of a workspace. Its methods raise DatabaseError."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -90,25 +93,33 @@ class History:
         self, report: Record, source: str, baselines: Mapping[str, Baseline], has_failed: Mapping[str, bool]
     ) -> None:
         """`has_failed` says, for each collection that ran whole, whether it failed."""
-        packed = zlib.compress(json.dumps(report, separators=(",", ":")).encode(), 1)
-        environment, collections = report["environment"] or "", report["collections"]
-        steps = [
-            (
-                storable(each["path"]),
-                storable(step["label"]),
-                each["row"],
-                step["outcome"],
-                step["status"],
-                None if step["mocked"] else step["duration_ms"],
-                bool(step["regressions"]),
-            )
-            for each in collections
-            for step in each["steps"]
-        ]
+        environment = report["environment"] or ""
+        paths: dict[str, str] = {}
+        steps: list[tuple[Any, ...]] = []
+        packer = zlib.compressobj(1)  # a collection at a time, since a run may have very many
+        head = {key: value for key, value in report.items() if key != "collections"}
+        parts = [packer.compress(_compact(head)[:-1] + b',"collections":[')]
+        for each in report["collections"]:
+            parts.append(packer.compress((b"," if paths else b"") + _compact(each)))
+            path = paths.setdefault(each["path"], storable(each["path"]))
+            for step in each["steps"]:
+                took = None if step["mocked"] else step["duration_ms"]
+                steps.append(
+                    (
+                        path,
+                        storable(step["label"]),
+                        each["row"],
+                        step["outcome"],
+                        step["status"],
+                        took,
+                        bool(step["regressions"]),
+                    )
+                )
+        packed = b"".join((*parts, packer.compress(b"]}"), packer.flush()))
         broken = dict.fromkeys(storable(each["path"]) for each in report["problems"] if each["path"])
         # A file that could not run has one row with no name, so that this run counts as its latest.
         steps += ((path, None, None, "failed", None, None, False) for path in broken)
-        names = list(dict.fromkeys(each["path"] for each in collections) | broken)
+        names = list(dict.fromkeys((*paths.values(), *broken)))
         title = names[0] if len(names) == 1 else f"{len(names)} collections"
         summary = (
             *(report["run_id"], report["started"], environment, source, report["status"], storable(title)),
@@ -146,9 +157,13 @@ class History:
             WHERE path IN (SELECT value FROM json_each(?)) AND environment = ?"""
         wanted = {storable(path): path for path in paths}
         found: dict[str, Baseline] = {}
+        structures: dict[str, Any] = {}
         with self._database.refusing("read"):
             for path, key, snapshot in self._database.query(sql, json.dumps([*wanted]), environment):
-                found.setdefault(wanted[path], {})[key] = json.loads(snapshot)
+                stored = {sys.intern(name): value for name, value in json.loads(snapshot).items()}
+                # Rows of data mostly get one structure, which is then held once.
+                stored["structure"] = structures.setdefault(repr(stored["structure"]), stored["structure"])
+                found.setdefault(wanted[path], {})[key] = stored
         return found
 
     def baseline_paths(self, environment: str) -> list[str]:
@@ -206,6 +221,10 @@ class History:
         for name, *point in self._database.query(sql, path, environment, _MOST_TREND_POINTS):
             found.setdefault(name, []).append(Point(*point))
         return found
+
+
+def _compact(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 def _set_baselines(

@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import values
-from wasptui.core.editing.literals import secret_name
 from wasptui.core.expressions import template
 from wasptui.core.importers.comment_masking import masked_comment
 from wasptui.core.importers.drafts import DraftCollection, Imported, unused, with_texts
 from wasptui.core.importers.placeholders import variable_name
 from wasptui.core.protocols.http.bodies import FORM_TYPE
+from wasptui.core.secrets.literals import secret_name
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.names import KNOWN_SHAPES, SCHEME, SHORTEST_GUESS, USERINFO, is_credential_name
 from wasptui.core.secrets.scanning import named_in

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from wasptui.core.collection.loading import listed
 from wasptui.core.expressions import template
 from wasptui.core.importers.drafts import DraftStep, in_order
+from wasptui.core.model.shapes import listed
 
 
 def hold_files(step: DraftStep, folder: Path | None = None, out: Path | None = None) -> list[str]:

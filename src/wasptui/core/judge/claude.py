@@ -8,9 +8,8 @@ from typing import Any
 
 lazy import anthropic
 
-from wasptui.core.collection.workspace import Workspace
+from wasptui.core.collection.workspace import MODEL_KEY_NAME, Workspace
 from wasptui.core.judge.model import (
-    KEY_NAME,
     MAX_TOKENS,
     ModelError,
     ModelReply,
@@ -29,7 +28,7 @@ class Claude:
             )
         self._key = read_key(
             workspace,
-            KEY_NAME,
+            MODEL_KEY_NAME,
             "; put it in the environment or .env" + ", or give the step a `pin`" * is_judge,
         )
         self._model = workspace.judge.model
@@ -64,7 +63,9 @@ class Claude:
                 model=self._model, max_tokens=MAX_TOKENS, **request
             )
         except (anthropic.AuthenticationError, anthropic.PermissionDeniedError) as error:
-            raise ModelUnavailable(f"Anthropic refused the key in {KEY_NAME} ({error.status_code})") from None
+            raise ModelUnavailable(
+                f"Anthropic refused the key in {MODEL_KEY_NAME} ({error.status_code})"
+            ) from None
         except anthropic.NotFoundError:
             raise ModelUnavailable(
                 f"Anthropic knows no model `{self._model}`; see [judge] in wasptui.toml"

@@ -10,7 +10,6 @@ from wasptui.core.errors import WasptuiError
 lazy from wasptui.core.judge.claude import Claude
 lazy from wasptui.core.judge.self_hosted import SelfHosted
 
-KEY_NAME = "ANTHROPIC_API_KEY"
 MAX_TOKENS = 4096  # room for thinking before the answer
 
 

@@ -5,15 +5,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from wasptui.core import values
-from wasptui.core.collection.workspace import Network, Workspace
+from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import StepError
 from wasptui.core.judge.model import ModelError, ModelReply, ModelUnavailable, read_key, requires_local_ai
+from wasptui.core.model.network import Network
 from wasptui.core.model.steps import Settings
 from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.cookies import CookieJar
 from wasptui.core.protocols.http.messages import Request, UnreadableBody
-from wasptui.core.protocols.http.sending import Exchange, SendContext
+from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 
@@ -35,7 +37,7 @@ class SelfHosted:
         if config.api_key_env:
             key = read_key(workspace, config.api_key_env, ", and [judge] names it")
             self._headers.append(("Authorization", f"Bearer {key}"))
-        self._transports = Transports(Network(), None)
+        self._transports = Transports(Network())
 
     def warm_up(self) -> None:
         pass
@@ -75,8 +77,8 @@ class SelfHosted:
         content = values.dumps(body).encode(errors="backslashreplace")
         request = Request(method="POST", url=self._url, headers=tuple(self._headers), content=content)
         try:
-            context = SendContext(self._transports, CookieJar(), self._masker)
-            response = await Exchange(request, context).send(Settings())
+            context = SendContext(self._transports, CookieJar(), self._masker, Settings())
+            response = await Exchange(request, context).send()
             if response.status == 200:
                 return response.json
         except (StepError, UnreadableBody) as error:

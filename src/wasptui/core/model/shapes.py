@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, time
-from typing import Any
+from typing import Any, Literal
 
 from wasptui.core import limits
 from wasptui.core.errors import LoadError, ParseError, suggest
@@ -12,6 +12,9 @@ from wasptui.core.expressions import template
 from wasptui.core.model.source import KeyPath, Source
 
 Fault = tuple[KeyPath, str]
+# sent: part of the request. credential: that too, and secret. judged: looks at the response.
+# label: never evaluated. setting: says how or whether to send.
+type Role = Literal["sent", "credential", "judged", "label", "setting"]
 
 _MOST_FAULTS = 50
 _TYPE_WORDS = {str: "text", bool: "true or false", int: "a number", list: "a list", dict: "a table"}
@@ -19,6 +22,8 @@ _TYPE_WORDS = {str: "text", bool: "true or false", int: "a number", list: "a lis
 
 @dataclass(frozen=True)
 class Shape:
+    """What a key may hold, and what it is for."""
+
     types: tuple[type, ...]
     says: str
     keys: Mapping[str, Shape] | None = None  # a table of known keys
@@ -28,9 +33,16 @@ class Shape:
     name_rule: Callable[[str], object] | None = None  # the same, for free keys
     doc: str = ""
     bounds: Mapping[str, Any] | None = None  # as much of the rule as JSON Schema can say
+    role: Role = "setting"
 
     def about(self, doc: str) -> Shape:
         return replace(self, doc=doc)
+
+    def with_role(self, role: Role) -> Shape:
+        return replace(self, role=role)
+
+    def keys_for(self, *roles: Role) -> frozenset[str]:
+        return frozenset(key for key, inner in (self.keys or {}).items() if inner.role in roles)
 
 
 def table(keys: Mapping[str, Shape], *required: str, rule: Callable[[Any], object] | None = None) -> Shape:
@@ -70,6 +82,11 @@ def choice(*options: str) -> Shape:
     return Shape((str,), f"one of {', '.join(options)}", rule=is_listed, bounds={"enum": [*options]})
 
 
+def not_empty(value: Any) -> None:
+    if not value:
+        raise ParseError("it is empty")
+
+
 def _unless_list(rule: Callable[[Any], object] | None) -> Callable[[Any], object] | None:
     return rule and (lambda value: isinstance(value, list) or rule(value))
 
@@ -91,6 +108,13 @@ TEMPLATE = text(template.parse)
 FLAG = Shape((bool,), "true or false")
 SCALAR = Shape((str, int, float, bool, date, time), "text, a number or a boolean", rule=_json_rule)
 JSON = Shape((object,), "a value", rule=_json_rule)
+
+
+def listed(value: Any) -> tuple[Any, ...]:
+    """The items of a key that takes one or a list."""
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, list) else (value,)
 
 
 def dates_as_text(value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import Check, as_check, parse_check
 from wasptui.core.model.source import KeyPath, Source
+from wasptui.core.secrets.literals import Literal, find_literals
 from wasptui.core.secrets.names import is_credential_header
 
 Pairs = tuple[tuple[str, str], ...]
@@ -32,11 +33,15 @@ DEFAULT_SETTINGS = Settings(retries=2, timeout=30, follow_redirects=False)
 
 
 class Body(NamedTuple):
-    kind: str  # the key that gave it, one of format.BODY_KEYS
+    """A body as it is written."""
+
+    kind: str  # the key that gave it, such as json
     content: Any
 
 
 class Mock(NamedTuple):
+    """A response to use instead of sending."""
+
     status: int
     headers: Pairs
     body: Body | None
@@ -44,23 +49,32 @@ class Mock(NamedTuple):
 
 
 class Pin(NamedTuple):
+    """Exact checks that stand in for a sentence."""
+
     sentence: str
     checks: tuple[str, ...]
 
 
 class Poll(NamedTuple):
+    """How often, and for how long, to send again. In seconds."""
+
     every: float = 1
     timeout: float = 60
 
 
 class PlacedCheck(NamedTuple):
+    """A check, and where it is written."""
+
     check: Check
     key: KeyPath  # inside the step
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One step of a collection."""
+
     index: int
+    kind: str  # the name of its StepKind
     name: str
     method: str
     url: str
@@ -78,6 +92,7 @@ class Step:
     skip: str | None
     always: bool
     mock: Mock | None  # None too while it is switched off
+    sent: dict[str, Any] = field(repr=False)  # the keys that make its request
     written: dict[str, Any] = field(repr=False)  # the step's table, as in the file
 
     @cached_property
@@ -111,13 +126,20 @@ class Step:
         return tuple(dict.fromkeys(template.variables(texts)))
 
     @cached_property
+    def literals(self) -> list[Literal]:
+        """The credentials that are typed into it."""
+        return find_literals(self.sent)
+
+    @cached_property
     def variables(self) -> tuple[str, ...]:
-        sending = (self.url, self.query, self.headers, self.body, self.mock, self.settings)
+        sending = (self.sent, self.mock)
         return tuple(dict.fromkeys((*template.variables(sending), *self.judging_variables)))
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
+    """One file: steps that run in order, and what they share."""
+
     source: Source = field(repr=False)
     name: str
     base_url: str | None
@@ -131,6 +153,7 @@ class Collection:
     headers: Pairs
     settings: Settings
     steps: tuple[Step, ...]
+    sent: dict[str, Any] = field(repr=False)  # the keys that go into its steps' requests
     written: dict[str, Any] = field(repr=False)  # the file's keys, without its steps
 
     @property
@@ -144,6 +167,11 @@ class Collection:
         own = {name.lower() for name, _ in step.headers}
         return (*(pair for pair in self.headers if pair[0].lower() not in own), *step.headers)
 
+    @property
+    def literals(self) -> list[Literal]:
+        """The credentials that are typed into its head and its steps."""
+        return [*find_literals(self.sent), *(each for step in self.steps for each in step.literals)]
+
     @cached_property
     def used_names(self) -> frozenset[str]:
         """The variables that its head and its steps use."""
@@ -155,7 +183,7 @@ class Collection:
     def secret_names(self) -> frozenset[str]:
         """Variables that are declared secret or are sent as a credential, known before any is printed."""
         declared = (name for step in self.steps for name in step.secret)
-        sent = _credential_variables([self.written, *(step.written for step in self.steps)])
+        sent = _credential_variables([self.sent, *(step.sent for step in self.steps)])
         return frozenset((*declared, *sent))
 
 
@@ -166,7 +194,7 @@ def _credential_variables(value: Any) -> Iterator[str]:
     elif isinstance(value, dict):
         for key, item in value.items():
             if isinstance(item, dict | list):
-                yield from () if key in ("check", "extract", "mock") else _credential_variables(item)
+                yield from _credential_variables(item)
             elif isinstance(item, str) and (is_credential_header(key) or _is_key_value(value, key)):
                 yield from (name for name in template.variables(item) if not name.startswith("$"))
 

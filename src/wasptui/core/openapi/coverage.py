@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from wasptui.core.checking.checks import evaluate
 from wasptui.core.collection.workspace import Environment, Workspace
-from wasptui.core.engine.target import Scope, Session
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
@@ -21,7 +21,6 @@ from wasptui.core.openapi.matching import Matcher, api_urls, path_of
 from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.messages import Response
-from wasptui.core.secrets import scanning
 
 NO_STEP, ONLY_MOCKED, SKIPPED, NEVER_CHECKED = "no step", "only mocked", "skipped", "status never checked"
 
@@ -145,29 +144,30 @@ class Coverage:
         }
 
 
-def measure(spec: Spec, collections: Iterable[Collection], session: Session | None = None) -> Coverage:
-    """The session gives the base URL and the variables that URLs are written with."""
-    session = session or Session(Workspace(Path.cwd()), Environment())
+def measure(spec: Spec, collections: Iterable[Collection], target: Target | None = None) -> Coverage:
+    """The target gives the base URL and the variables that URLs are written with."""
+    target = target or Target(Workspace(Path.cwd()), Environment())
     collections, matcher = tuple(collections), Matcher(spec)
     calls: dict[Operation | None, list[Call]] = {}
     habits: Counter[tuple[str | None, str]] = Counter()
     problems: list[Problem] = []
     for collection in collections:
-        file = session.workspace.relative(collection.path)
+        target.masker.add_literals(collection.literals)
+        file = target.workspace.relative(collection.path)
         try:
-            passes = list(_passes(session, collection))
+            passes = list(_passes(target, collection))
         except LoadError as error:
             problems += error.problems
             continue
         for step, lookup in passes:
-            home, base_url = api_urls(session.home_base_url, session.base_url(collection), lookup)
+            home, base_url = api_urls(target.home_base_url, target.base_url(collection), lookup)
             url = _url_of(step, base_url, lookup)
             if url is None or not matcher.is_for_the_api(url, home):
                 continue
             operation = matcher.find(step.method, url, (home, base_url))
             lack = SKIPPED if step.skip else ONLY_MOCKED if step.mock else None
             accepts = _accepted(step, lookup) or frozenset([step.mock.status] if step.mock else ())
-            name = _masked_name(step, session)
+            name = target.masker.mask(step.name)
             calls.setdefault(operation, []).append(
                 Call(collection.path, file, step.index + 1, name, lack, accepts)
             )
@@ -182,34 +182,29 @@ def measure(spec: Spec, collections: Iterable[Collection], session: Session | No
         tuple(strays.values()),
         collections,
         tuple(problems),
-        *_way_in(spec, session, habits),
+        *_way_in(spec, target, habits),
     )
 
 
-def _masked_name(step: Step, session: Session) -> str:
-    session.masker.learn(scanning.in_url(step.url))  # a step with no name is called by its URL
-    return session.masker.mask(step.name)
-
-
 def _way_in(
-    spec: Spec, session: Session, habits: Counter[tuple[str | None, str]]
+    spec: Spec, target: Target, habits: Counter[tuple[str | None, str]]
 ) -> tuple[str | None, str, bool]:
     """New steps reach the API as most of the present ones do."""
-    home = session.home_base_url
+    home = target.home_base_url
     for (base_url, prefix), _ in habits.most_common():
         if home or base_url:
             return base_url, prefix, True
     is_bare = bool(home and urls.is_absolute(home) and not path_of(home))
     prefix = path_of(spec.servers[0].default_url) if is_bare and spec.servers else ""
-    has_base_url = bool(home) or any(each.base_url for each in session.workspace.environments.values())
+    has_base_url = bool(home) or any(each.base_url for each in target.workspace.environments.values())
     return None, template.quote(prefix), has_base_url
 
 
-def _passes(session: Session, collection: Collection) -> Iterator[tuple[Step, Lookup]]:
+def _passes(target: Target, collection: Collection) -> Iterator[tuple[Step, Lookup]]:
     """Each step, once for every row of data that could change what it tests."""
     extracted = {name for step in collection.steps for name in step.extract}
-    for number, row in enumerate(session.rows(collection)):
-        lookup = _lenient(session.variables(collection, Scope(row=row)), extracted)
+    for number, row in enumerate(target.rows(collection)):
+        lookup = _lenient(target.variables(collection, Scope(row=row)), extracted)
         for step in collection.steps:
             if number == 0 or any(template.variables((step.url, _status_checks(step)))):
                 yield step, lookup

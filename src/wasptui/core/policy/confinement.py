@@ -11,6 +11,7 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.checking.checks import CheckResult, evaluate
 from wasptui.core.checking.subjects import MISSING, Extraction, extract, read
+from wasptui.core.collection import format
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
@@ -24,9 +25,9 @@ from wasptui.core.protocols.http.messages import Request, Response, header
 from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.secrets.names import is_credential_name
 
-_SENT = ("url", "base_url", "query", "headers", "json", "form", "multipart")
+_SENT = (format.STEP.keys_for("sent") | format.COLLECTION.keys_for("sent")) - {"file"}
 _AUTH_CREDENTIALS = ("username", "client_id")  # besides those whose names say so
-_NEVER_EVALUATED_HERE = ("name", "skip", "tags")
+_NEVER_EVALUATED_HERE = format.STEP.keys_for("label") | format.COLLECTION.keys_for("label")
 # The name that a value stands under, in the kinds of text that have named values.
 _NAME_BEFORE = {
     "url": re.compile(r"\?(?:.*&)?([\w-]+)=$"),
@@ -39,6 +40,8 @@ _FORBIDDEN_HEADERS = ("host", "range", "accept-charset")
 
 
 class Confined(StepError):
+    """A confined collection tried what it may not."""
+
     def __init__(self, what: str) -> None:
         super().__init__(f"a confined collection {what}")
 

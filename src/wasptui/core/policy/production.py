@@ -6,21 +6,25 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from wasptui.core.collection.environments import Environments
-from wasptui.core.collection.workspace import Environment, Network, Workspace
+from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.errors import Problem, StepError
+from wasptui.core.model.network import Network
+from wasptui.core.policy.rules import Policy
 from wasptui.core.protocols.http import urls
 
 
 class Locked(StepError):
+    """A request would reach production, and nobody has allowed that."""
+
     def __init__(self, environment: str, message: str) -> None:
         super().__init__(message)
         self.environment = environment
 
 
 class ProductionLock:
+    """Knows which servers are production's, as seen from the selected environment."""
+
     def __init__(self, workspace: Workspace, selected: Environment, environments: Environments) -> None:
-        self.opened: set[str] = set()  # the names of the environments that the user has allowed
-        self.how_to_open = "pass --allow-production"
         self.problems: list[Problem] = []  # why some production cannot be recognised
         self._selected = selected
         own = environments.home_urls(selected) if selected.network.unix_socket and selected.base_url else []
@@ -50,7 +54,7 @@ class ProductionLock:
             )
             self.problems.append(workspace.source.problem(("env", environment.name, key), message))
 
-    def environment_of(self, url: str) -> str | None:
+    def environment_of(self, url: str, policy: Policy) -> str | None:
         """The production environment that a request to this URL would touch."""
         if not (self._by_place or self._selected.production):
             return None
@@ -58,23 +62,31 @@ class ProductionLock:
         owner = self._by_place.get(_place(url, network))
         if owner is None and network.unix_socket and urls.origin(url) != self._socket_origin:
             owner = self._by_place.get(_place(url, Network()))  # the socket serves only the base URL
-        if self._selected.production and (owner is None or self._selected.name not in self.opened):
+        if self._selected.production and (
+            owner is None or self._selected.name not in policy.allowed_production
+        ):
             return self._selected.name
         return owner
 
-    @property
-    def refusal_of_everything(self) -> str | None:
+    def refusal_of_everything(self, policy: Policy) -> str | None:
         selected = self._selected
         if self.problems:
             return str(self.problems[0])
-        if selected.production and selected.name not in self.opened:
-            return f"`{selected.name}` is a production environment, so nothing was sent; {self.how_to_open}"
+        if selected.production and selected.name not in policy.allowed_production:
+            return (
+                f"`{selected.name}` is a production environment, so nothing was sent; {policy.how_to_allow}"
+            )
         return None
 
-    def admit(self, url: str) -> None:
-        if (name := self.environment_of(url)) and name not in self.opened:
+    def admit(self, url: str, policy: Policy) -> bool:
+        """Raises Locked. True if it is production's, and allowed."""
+        name = self.environment_of(url, policy)
+        if name and name not in policy.allowed_production:
             host = urls.origin(url)[1]
-            raise Locked(name, f"not sent: {host} is the production environment `{name}`; {self.how_to_open}")
+            raise Locked(
+                name, f"not sent: {host} is the production environment `{name}`; {policy.how_to_allow}"
+            )
+        return name is not None
 
 
 def _place(url: str, network: Network) -> object:

@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from wasptui.core import limits
-from wasptui.core.engine.results import BAILED, CollectionResult, RunResult, StepResult
+from wasptui.core.engine.results import BAILED, StepResult, Tally
 from wasptui.core.errors import Problem
 from wasptui.core.model.steps import Collection
 from wasptui.core.protocols.http.messages import Message
-from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 
@@ -17,54 +16,22 @@ Record = dict[str, Any]
 
 REPORT_VERSION = 1
 
-
-def run_record(
-    run: RunResult, masker: Masker, *, with_messages: bool = False, with_baselines: bool = True
-) -> Record:
-    """`with_messages` gives each step a `request` and a `response`, with headers and the start of the body."""
-    totals = run.totals()
-    collections: list[Record] = [
-        collection_record(each, masker) | {"needs": run.needs.get(each.path, [])} for each in run.collections
-    ]
-    pairs = list(zip(run.steps(), (step for each in collections for step in each["steps"]), strict=True))
-    for result, record in pairs if with_baselines else ():
-        record["baseline"] = result.baseline
-    room = limits.RECORDED_RUN_CHARACTERS
-    for result, record in (
-        sorted(pairs, key=lambda pair: not needs_attention(pair[1])) if with_messages else ()
-    ):
-        for side, message in (("request", result.request), ("response", result.response)):
-            record[side] = message and message_record(message, masker, room)
-            room -= len(record[side]["body"]) if message else 0
-    return {
-        "version": REPORT_VERSION,
-        "run_id": run.run_id,
-        "status": run.status,
-        "passed": run.exit_code_under("failure") == 0 and run.exit_code == 0,
-        "gate": run.gate,
-        "exit_code": run.exit_code,
-        "environment": run.environment or None,
-        "insecure": run.is_insecure,
-        "started": run.started.isoformat(timespec="seconds"),
-        "duration_ms": round(run.duration_ms, 1),
-        "steps_total": totals.total(),
-        "steps_passed": totals["passed"],
-        "steps_failed": totals["failed"],
-        "steps_skipped": totals["skipped"],
-        "issues_found": totals["failed"] + len(run.broken),
-        "regressions_found": run.regressed,
-        "steps_compared": run.compared,
-        "baseline_unreadable": run.is_baseline_unreadable,
-        "warnings": run.warnings,
-        "judge": judge_record(run),
-        "problems": [
-            problem_record(problem, masker) | {"path": run.broken_paths.get(key)}
-            for key, found in run.broken.items()
-            for problem in found
-        ],
-        "collections": collections,
-        **({"other_baselines": run.other_baselines} if with_baselines else {}),
-    }
+_TEXTS = (
+    "name",
+    "label",
+    "url",
+    "skipped",
+    "redirects",
+    "attempt_log",
+    "note",
+    "assert",
+    "reasoning",
+    "extracted",
+    "credentials_withheld",
+    "regressions",
+    "errors",
+)
+_CHECK_TEXTS = ("check", "actual", "expected", "violations")
 
 
 def steps_of(run: Record) -> list[Record]:
@@ -97,15 +64,14 @@ def message_record(message: Message, masker: Masker, room: int = limits.RECORDED
     }
 
 
-def judge_record(run: RunResult) -> Record | None:
-    answered = [step.verdict for step in run.steps() if step.verdict and step.verdict.model]
-    if not answered:
+def judge_record(tally: Tally) -> Record | None:
+    if not tally.verdicts:
         return None
     return {
-        "models": sorted({str(verdict.model) for verdict in answered}),
-        "calls": len(answered),
-        "input_tokens": sum(verdict.input_tokens for verdict in answered),
-        "output_tokens": sum(verdict.output_tokens for verdict in answered),
+        "models": sorted(tally.verdicts),
+        "calls": tally.verdicts.total(),
+        "input_tokens": tally.input_tokens,
+        "output_tokens": tally.output_tokens,
     }
 
 
@@ -114,7 +80,7 @@ def problem_record(problem: Problem, masker: Masker) -> Record:
     return {"file": path and display_path(path), "line": line, "message": message, "source": source}
 
 
-@lru_cache(maxsize=8)  # asked again for each row of data
+@lru_cache(maxsize=64)  # asked again for each step
 def step_labels(collection: Collection) -> list[str]:
     """The steps' names, with a count on those that repeat one. Not masked."""
     uses: Counter[str] = Counter()
@@ -125,42 +91,22 @@ def step_labels(collection: Collection) -> list[str]:
     return labels
 
 
-def collection_record(result: CollectionResult, masker: Masker) -> Record:
-    labels = dict(enumerate(step_labels(result.collection)))
-    return {
-        "file": result.path if (file := display_path(result.collection.path)).startswith("/") else file,
-        "name": masker.mask(result.name),
-        "path": result.path,
-        "row": result.row,
-        "steps": [
-            step_record(result.collection, each, masker)
-            | {"label": masker.mask(labels.get(each.step.index, each.step.name))}
-            for each in result.steps
-        ],
-    }
-
-
-def step_record(
-    collection: Collection, result: StepResult, masker: Masker, with_passing_checks: bool = True
-) -> Record:
-    step, response, verdict = result.step, result.response, result.verdict
-    if result.request is None:  # a request that was never built has not shown the masker its URL
-        masker.learn(scanning.in_url(step.url))
+def step_record(collection: Collection, result: StepResult, masker: Masker) -> Record:
+    step, response, verdict, outcome = result.step, result.response, result.verdict, result.outcome
 
     def masked(text: str | None) -> str | None:
         return text and masker.mask(text)
 
     checks: list[Record] = [
         {
-            "check": masker.mask(outcome.check.text),
-            "passed": outcome.passed,
-            "actual": outcome.describe_actual(masker),
-            "expected": outcome.describe_expected(masker),
-            "violations": outcome.describe_violations(masker),
-            "line": None if outcome.passed else collection.line_of(step, *placed.key),
+            "check": masker.mask(each.check.text),
+            "passed": each.passed,
+            "actual": each.describe_actual(masker),
+            "expected": each.describe_expected(masker),
+            "violations": each.describe_violations(masker),
+            "line": None if each.passed else collection.line_of(step, *placed.key),
         }
-        for placed, outcome in zip(step.checks, result.checks, strict=False)
-        if with_passing_checks or not outcome.passed
+        for placed, each in zip(step.checks, result.checks, strict=False)
     ]
     other_errors = [masker.mask(error) for error in other_failures(result)]
     failed_checks = [
@@ -174,8 +120,8 @@ def step_record(
         "name": masker.mask(step.name),
         "method": step.method,
         "url": masker.mask(result.request.url if result.request else step.url),
-        "line": collection.line_of(step) if result.outcome == "failed" else None,
-        "outcome": result.outcome,
+        "line": collection.line_of(step) if outcome == "failed" else None,
+        "outcome": outcome,
         "kept_from_running": result.is_kept_from_running,
         "skipped": masked(result.skipped),
         "status": response.status if response else None,
@@ -210,7 +156,21 @@ def step_record(
         "known_failure": result.is_known_failure,
         "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
+        "label": masker.mask(step_labels(collection)[step.index]),
     }
+
+
+def masked_again(record: Record, masker: Masker) -> Record:
+    """A value may turn out to be a secret only after its step has been recorded."""
+    again = {key: masker.mask_value(record[key]) for key in _TEXTS}
+    again["checks"] = [
+        each | {key: masker.mask_value(each[key]) for key in _CHECK_TEXTS} for each in record["checks"]
+    ]
+    for side in ("request", "response"):
+        if message := record.get(side):
+            headers = [[masker.mask(name), masker.mask(value, name)] for name, value in message["headers"]]
+            again[side] = message | {"headers": headers, "body": masker.mask(message["body"])}
+    return record | again
 
 
 def errors_apart_from_checks(step: Record) -> list[str]:
@@ -220,9 +180,8 @@ def errors_apart_from_checks(step: Record) -> list[str]:
 
 def other_failures(result: StepResult) -> list[str]:
     """Why a step failed, apart from its checks. Not masked."""
-    failures = result.errors + [
-        f"extract {each.name}: {each.error}" for each in result.extractions if each.error
-    ]
+    failures = [*result.errors]
+    failures += (f"extract {each.name}: {each.error}" for each in result.extractions if each.error)
     if result.disagreement:
         failures.append(result.disagreement)
     elif (verdict := result.verdict) and verdict.outcome != "pass":

@@ -9,6 +9,7 @@ from wasptui.core.errors import Problem
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.encodings import base64_forms
 from wasptui.core.secrets.index import FEW, SecretIndex, Span
+from wasptui.core.secrets.literals import Literal
 from wasptui.core.secrets.names import SCHEME, SHORTEST_GUESS, is_credential_name, is_ordinary
 from wasptui.core.secrets.places import EVERYWHERE, place_at
 from wasptui.core.text import shorten
@@ -43,6 +44,10 @@ class Masker:
         for leaf in values.leaves(secret):
             if leaf is not None and not isinstance(leaf, bool) and (text := values.as_text(leaf).strip()):
                 self._add(text, place.lower())
+
+    def add_literals(self, literals: Iterable[Literal]) -> None:
+        for literal in literals:
+            self._add(literal.value, literal.place.lower())
 
     def _add(self, text: str, place: str) -> None:
         if text in self._distinctive:

@@ -1,8 +1,9 @@
-"""What the keys do. An action is a function of the workbench, named as in the keymap."""
+"""What the keys do. An action is a function of a Context, marked `@action` and named as in the keymap."""
 
 import importlib
 from collections.abc import Callable
-from typing import Any
+
+from wasptui.screens.context import Flow
 
 _MODULES = (
     "navigation",
@@ -22,11 +23,20 @@ _MODULES = (
 )
 
 
-def find(name: str) -> Callable[..., Any]:
+type Handler = Callable[..., Flow[None] | None]
+
+_HANDLERS: dict[str, Handler] = {}
+
+
+def action[H: Handler](function: H) -> H:
+    _HANDLERS[function.__name__] = function
+    return function
+
+
+def handler_of(name: str) -> Handler:
     """Modules are imported on first use, and none before the first frame."""
-    for module_name in _MODULES:
-        module = importlib.import_module(f"{__name__}.{module_name}")
-        found: Callable[..., Any] | None = getattr(module, name, None)
-        if found and getattr(found, "__module__", "") == module.__name__:
-            return found
-    raise LookupError(name)
+    for module in _MODULES:
+        if name in _HANDLERS:
+            break
+        importlib.import_module(f"{__name__}.{module}")
+    return _HANDLERS[name]

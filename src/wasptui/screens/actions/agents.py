@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rich.cells import chop_cells
 
@@ -11,15 +10,14 @@ from wasptui.agent.keys import SCOPES
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.text import visible
-from wasptui.screens.dialog import Flow, Hint, Work
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, DialogHost, Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt, page
+from wasptui.screens.footer import Hint
 from wasptui.screens.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line
 lazy from wasptui.agent import asking
 lazy from wasptui.agent.gate import Gate
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 
 class Conversation(Choice):
@@ -32,7 +30,7 @@ class Conversation(Choice):
         self._lines: list[tuple[str, str]] = [(goal, "accent"), ("", "plain")]
         self._drawn = 0
 
-    async def open(self, ui: Workbench) -> None:
+    async def open(self, ui: DialogHost) -> None:
         await super().open(ui)
         self._future = ui.state.engine.submit(self._converse())
         self._future.add_done_callback(lambda _: ui.wake())
@@ -82,7 +80,8 @@ class Conversation(Choice):
         )
 
 
-def ask(ui: Workbench) -> Flow[None]:
+@action
+def ask(ui: Context) -> Flow[None]:
     def accept(typed: str) -> str:
         if not typed.strip():
             raise ParseError("say what you want done")
@@ -96,7 +95,8 @@ def ask(ui: Workbench) -> Flow[None]:
     yield Conversation(goal, frozenset(SCOPES if answer == "a" else ["read"]))
 
 
-def review_proposals(ui: Workbench) -> Flow[None]:
+@action
+def review_proposals(ui: Context) -> Flow[None]:
     state = ui.state
     waiting = yield Work(lambda: proposals.pending(state.workspace))
     if not waiting:
@@ -105,7 +105,7 @@ def review_proposals(ui: Workbench) -> Flow[None]:
         yield from _review(ui, proposal)
 
 
-def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
+def _review(ui: Context, proposal: proposals.Proposal) -> Flow[None]:
     state = ui.state
     masker = yield Work(lambda: proposals.masker_for(state.workspace, proposal))
 
@@ -124,14 +124,15 @@ def _review(ui: Workbench, proposal: proposals.Proposal) -> Flow[None]:
     )
     if answer == "y":
         yield Work(lambda: proposals.apply(state.workspace, proposal))
-        yield from ui.watcher.look_now()
+        yield from ui.look_now()
         ui.say(f"Applied to {proposal.path}", "passed")
     elif answer == "r":
         yield Work(lambda: proposals.settle(state.workspace, proposal, "rejected"))
         ui.say("Rejected")
 
 
-def audit_log(ui: Workbench) -> Flow[None]:
+@action
+def audit_log(ui: Context) -> Flow[None]:
     entries = yield Work(lambda: audit.entries(ui.state.workspace, 500))
     if not entries:
         raise WasptuiError("No agent has called yet")

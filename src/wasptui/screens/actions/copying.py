@@ -1,24 +1,21 @@
 """Copying a value, a path or a curl command, with its secrets masked."""
 
-from typing import TYPE_CHECKING
-
 from wasptui import clipboard
 from wasptui.core import text, values
 from wasptui.core.errors import LoadError, WasptuiError
 from wasptui.core.model.steps import Step
 from wasptui.core.secrets.masker import MASK
+from wasptui.screens.actions import action
 from wasptui.screens.actions.responses import selected_response, under_cursor
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.views.json_tree import Located
 from wasptui.screens.views.response import Named
 from wasptui.screens.views.variables import Inspected
 lazy from wasptui.core.exporters.curl_script import Export
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def copy(ui: Workbench) -> Flow[None]:
+@action
+def copy(ui: Context) -> Flow[None]:
     subject, masker = ui.panes.outline.node.subject, ui.state.masker
     if isinstance(subject, Located | Named | Inspected):
         hidden = yield Work(lambda: masker.mask_value(subject.value, subject.name))
@@ -32,12 +29,13 @@ def copy(ui: Workbench) -> Flow[None]:
         yield from copy_step_as_curl(ui)
 
 
-def copy_path(ui: Workbench) -> Flow[None]:
+@action
+def copy_path(ui: Context) -> Flow[None]:
     path, _, _ = yield from under_cursor(ui)
     yield from _copy_text(ui, text.shorten(path, 30), path)
 
 
-def _copy_text(ui: Workbench, what: str, content: str) -> Flow[None]:
+def _copy_text(ui: Context, what: str, content: str) -> Flow[None]:
     content = yield Work(lambda: ui.state.masker.mask(content))
     where = yield Work(lambda: clipboard.copy_with_a_program(content))
     if where is None:
@@ -55,22 +53,23 @@ def _copy_text(ui: Workbench, what: str, content: str) -> Flow[None]:
     ui.say(done + f"; secrets are masked until {ui.keymap.label('reveal')} shows them" * (MASK in content))
 
 
-def copy_step_as_curl(ui: Workbench) -> Flow[None]:
+def copy_step_as_curl(ui: Context) -> Flow[None]:
     yield from _copy_as_curl(ui, "the step as curl", ui.step_state.step)
 
 
-def copy_collection_as_curl(ui: Workbench) -> Flow[None]:
+@action
+def copy_collection_as_curl(ui: Context) -> Flow[None]:
     if not ui.opened.without_scratch.steps:
         raise WasptuiError("This collection has no steps")
     yield from _copy_as_curl(ui, "the collection as curl", None)
 
 
-def _copy_as_curl(ui: Workbench, what: str, step: Step | None) -> Flow[None]:
-    opened, session = ui.opened, ui.state.session
+def _copy_as_curl(ui: Context, what: str, step: Step | None) -> Flow[None]:
+    opened, target = ui.opened, ui.state.target
     collection = opened.without_scratch
 
     def export() -> str:
-        commands = Export(session)
+        commands = Export(target)
         is_whole = opened.scope.inherited is not None or not (collection.needs or collection.data)
         commands.add(collection, step, opened.scope if step and is_whole else None)
         if step and commands.problems:

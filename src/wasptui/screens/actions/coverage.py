@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual import events
 
@@ -13,9 +12,11 @@ from wasptui.core.collection.discovery import find_collections, toml_files
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER
 from wasptui.core.errors import WasptuiError
 from wasptui.keymap import key_name
+from wasptui.screens.actions import action
 from wasptui.screens.actions.navigation import read_everything
-from wasptui.screens.dialog import Dialog, Flow, Hint, Work
+from wasptui.screens.context import Context, Dialog, Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt
+from wasptui.screens.footer import Hint
 from wasptui.screens.views.common import paragraph
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Piece, Position
@@ -25,9 +26,6 @@ lazy from wasptui.core.openapi.coverage import Call, Coverage, measure
 lazy from wasptui.core.openapi.generation.generating import generate
 lazy from wasptui.core.openapi.spec import Operation, Spec, require_operations
 lazy from wasptui.screens.views.gaps import gap_rows
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 _GENERATE, _GENERATE_ALL, _NEXT_GAP = "a", "A", "n"
 _FOLDER = "generated"
@@ -46,7 +44,7 @@ class _Gaps(Dialog):
 
     async def press(self, event: events.Key) -> None:
         key, outline, operations = key_name(event), self.ui.panes.overlay, self._coverage.operations
-        action, at = self.ui.keymap.action(key), outline.cursor[0]
+        name, at = self.ui.keymap.action(key), outline.cursor[0]
         if key == _GENERATE_ALL:
             await self.ui.finish([each.operation for each in operations])
         elif key == _GENERATE and at < len(operations):
@@ -54,11 +52,11 @@ class _Gaps(Dialog):
         elif key == _NEXT_GAP:
             onward = (*range(at + 1, len(operations)), *range(min(at + 1, len(operations))))
             outline.reveal((next((each for each in onward if operations[each].has_gap), at),))
-        elif action == "activate" and outline.node.folded is None and outline.node.subject:
+        elif name == "activate" and outline.node.folded is None and outline.node.subject:
             await self.ui.finish(outline.node.subject)
-        elif action == "activate" or action in MOVES:
-            outline.move("toggle_fold" if action == "activate" else action)
-        elif action in ("quit", "coverage"):
+        elif name == "activate" or name in MOVES:
+            outline.move("toggle_fold" if name == "activate" else name)
+        elif name in ("quit", "coverage"):
             await self.ui.abandon()
         else:
             await super().press(event)
@@ -82,7 +80,8 @@ class _Gaps(Dialog):
         ]
 
 
-def coverage(ui: Workbench) -> Flow[None]:
+@action
+def coverage(ui: Context) -> Flow[None]:
     yield from read_everything(ui)
     path = ui.state.workspace.openapi or (yield from _ask_for_spec(ui))
     spec = yield Work(partial(_read, path))
@@ -99,7 +98,7 @@ def coverage(ui: Workbench) -> Flow[None]:
             ui.complain(error)
 
 
-def _ask_for_spec(ui: Workbench) -> Flow[Path]:
+def _ask_for_spec(ui: Context) -> Flow[Path]:
     root = ui.state.workspace.root
 
     def accept(typed: str) -> Path:
@@ -118,33 +117,33 @@ def _read(path: Path) -> Spec:
     return require_operations(contract_for(path).spec)
 
 
-def _measure(ui: Workbench, spec: Spec) -> Flow[Coverage]:
+def _measure(ui: Context, spec: Spec) -> Flow[Coverage]:
     """Open collections count as they stand, saved or not; the rest of the workspace, as it is on disk."""
-    session, by_path = ui.state.session, ui.state.index.by_path
+    target, by_path = ui.state.target, ui.state.index.by_path
     collections = [opened.without_scratch for opened in ui.state.index.ordered if opened.collection]
-    folders = {_out(ui), session.workspace.collections_folder}
+    folders = {_out(ui), target.workspace.collections_folder}
 
     def job() -> Coverage:
         others = (path for folder in sorted(folders) for path in toml_files(folder) if path not in by_path)
-        return measure(spec, [*collections, *find_collections(others).collections], session)
+        return measure(spec, [*collections, *find_collections(others).collections], target)
 
     measured: Coverage = yield Work(job)
     return measured
 
 
-def _out(ui: Workbench) -> Path:
+def _out(ui: Context) -> Path:
     folder, usual = ui.state.index.folder, ui.state.workspace.root / COLLECTIONS_FOLDER
     return (usual if usual.parent == folder and usual.is_dir() else folder) / _FOLDER
 
 
-def _go_to(ui: Workbench, call: Call) -> None:
+def _go_to(ui: Context, call: Call) -> None:
     if call.path not in ui.state.index.by_path:
         raise WasptuiError(f"{call.file} is outside what the workbench has open")
     ui.state.opened = ui.state.index.by_path[call.path]
-    ui.opened.cursor, ui.panes.focus, ui.follows_run = call.number - 1, "steps", False
+    ui.opened.cursor, ui.panes.focus, ui.state.follows_run = call.number - 1, "steps", False
 
 
-def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) -> Flow[None]:
+def _generate(ui: Context, measured: Coverage, operations: list[Operation]) -> Flow[None]:
     state, out = ui.state, _out(ui)
     if broken := next((opened for opened in state.index.ordered if opened.collection is None), None):
         raise WasptuiError(f"Mend {state.index.name_of(broken.path)} first: it may have these tests")
@@ -154,13 +153,13 @@ def _generate(ui: Workbench, measured: Coverage, operations: list[Operation]) ->
         if not generated.collections:
             return {}, [f"Not generated: {each}" for each in generated.left_out]
         written = write_imported(
-            generated, out, state.session.environment.name or None, root=state.workspace.root
+            generated, out, state.target.environment.name or None, root=state.workspace.root
         )
         notes = written.lines()[len(written.files) :]
         return written.files, notes + [f"Not generated: {each}" for each in written.left_out]
 
     files, notes = yield Work(job)
-    yield from ui.watcher.look_now()
+    yield from ui.look_now()
     if files:
         names = ", ".join(path.name for path in files)
         where = state.index.name_of(out)

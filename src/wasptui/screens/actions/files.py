@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING
 lazy import shutil
 
 from textual.app import SuspendNotSupported
@@ -14,22 +13,21 @@ from wasptui.core.editing.document import Document, Version
 from wasptui.core.editing.toml_writer import spell_members
 from wasptui.core.errors import WasptuiError
 from wasptui.core.files import write_atomically
+from wasptui.screens.actions import action
 from wasptui.screens.actions.saving import save_collection
-from wasptui.screens.dialog import Flow
+from wasptui.screens.context import Context, Flow
 from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.screens.state.open_collection import OpenCollection
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def _with_file(ui: Workbench) -> OpenCollection:
+def _with_file(ui: Context) -> OpenCollection:
     if ui.opened is ui.state.blank:
         raise WasptuiError(f"No collection is open; {ui.keymap.label('new_collection')} creates one")
     return ui.opened
 
 
-def new_collection(ui: Workbench) -> Flow[None]:
+@action
+def new_collection(ui: Context) -> Flow[None]:
     """A scratch request that had no collection moves into the new one, with all that it captured."""
     state = ui.state
     path = yield Prompt(
@@ -46,13 +44,14 @@ def new_collection(ui: Workbench) -> Flow[None]:
         document.scratch, opened.document = opened.scratch, document
         state.blank = state.new_blank()
     else:
-        opened = OpenCollection(Document(path, Version.of(path, name)))
+        opened = state.index.open(Document(path, Version.of(path, name)))
     opened.document.saved_text = None
     opened.sync()
     state.opened, ui.panes.focus = state.index.add(opened), "steps"
 
 
-def move_collection(ui: Workbench) -> Flow[None]:
+@action
+def move_collection(ui: Context) -> Flow[None]:
     opened, index = _with_file(ui), ui.state.index
     target = yield Prompt(
         "Move to", index.name_of(opened.path).removesuffix(".toml"), accept=index.path_for, verb="move"
@@ -65,7 +64,8 @@ def move_collection(ui: Workbench) -> Flow[None]:
     ui.say(f"Moved to {index.name_of(target)}")
 
 
-def delete_collection(ui: Workbench) -> Flow[None]:
+@action
+def delete_collection(ui: Context) -> Flow[None]:
     opened, state = _with_file(ui), ui.state
     name = state.index.name_of(opened.path)
     yield Choice(f"Delete {name}?", {"y": "delete"})
@@ -84,7 +84,8 @@ def delete_collection(ui: Workbench) -> Flow[None]:
     ui.say(f"Deleted {name}; a copy is in {trash.relative_to(state.workspace.root)}")
 
 
-def revert(ui: Workbench) -> None:
+@action
+def revert(ui: Context) -> None:
     opened = _with_file(ui)
     if not opened.path.exists():
         raise WasptuiError("This collection is not on disk")
@@ -93,7 +94,8 @@ def revert(ui: Workbench) -> None:
     ui.say(f"Back to the file on disk; {ui.keymap.label('undo')} restores your edits")
 
 
-def open_in_editor(ui: Workbench) -> Flow[None]:
+@action
+def open_in_editor(ui: Context) -> Flow[None]:
     opened = _with_file(ui)
     if opened.document.is_unsaved:
         yield Choice("Your editor opens the file on disk.", {"s": "save first"})
@@ -107,7 +109,8 @@ def open_in_editor(ui: Workbench) -> Flow[None]:
     yield from _edit_outside(ui, opened.path, (problems[0].line or 1) if problems else number)
 
 
-def edit_workspace(ui: Workbench) -> Flow[None]:
+@action
+def edit_workspace(ui: Context) -> Flow[None]:
     workspace = ui.state.workspace
     try:
         if not workspace.file.exists():
@@ -118,7 +121,7 @@ def edit_workspace(ui: Workbench) -> Flow[None]:
     yield from _edit_outside(ui, workspace.file, 1)
 
 
-def _edit_outside(ui: Workbench, path: Path, line: int) -> Flow[None]:
+def _edit_outside(ui: Context, path: Path, line: int) -> Flow[None]:
     failure = ""
     try:
         command = _editor_command(path, line)
@@ -133,7 +136,7 @@ def _edit_outside(ui: Workbench, path: Path, line: int) -> Flow[None]:
         failure = str(error)
     if failure:
         raise WasptuiError(f"Your editor did not start ({failure}); set $EDITOR")
-    yield from ui.watcher.look_now()
+    yield from ui.look_now()
 
 
 def _editor_command(path: Path, line: int) -> list[str]:

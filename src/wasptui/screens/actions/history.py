@@ -1,24 +1,23 @@
 """Past runs, trends, differences, and accepting a change."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from wasptui.core import text
 from wasptui.core.engine.results import MARKS
 from wasptui.core.errors import WasptuiError
-from wasptui.core.history import recording
+from wasptui.core.history import comparison
 from wasptui.core.history.store import History, Point
 from wasptui.core.history.summaries import local_time, summary_row
 from wasptui.core.reports.records import Record, message_record, step_labels
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, page
 from wasptui.screens.views import past
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def past_runs(ui: Workbench) -> Flow[None]:
+@action
+def past_runs(ui: Context) -> Flow[None]:
     history = History(ui.state.workspace)
     runs = yield Work(lambda: history.runs(1000))
     if not runs:
@@ -33,14 +32,15 @@ def past_runs(ui: Workbench) -> Flow[None]:
     yield page(f"Run {run.run_id[:8]}, {local_time(run.started)}", lambda width: past.run_rows(report, width))
 
 
-def trends(ui: Workbench) -> Flow[None]:
+@action
+def trends(ui: Context) -> Flow[None]:
     state, collection = ui.state, ui.opened.without_scratch
     history, path, environment = (
         History(state.workspace),
         state.workspace.relative(ui.opened.path),
-        state.session.environment.name,
+        state.target.environment.name,
     )
-    names = [*map(state.session.masker.mask, step_labels(collection))]
+    names = [*map(state.target.masker.mask, step_labels(collection))]
     points = yield Work(lambda: history.trends(path, environment))
     if not points:
         raise WasptuiError("This collection has no past runs on this environment")
@@ -50,8 +50,9 @@ def trends(ui: Workbench) -> Flow[None]:
     )
 
 
-def compare(ui: Workbench) -> Flow[None]:
-    state, step_state, masker = ui.state, ui.step_state, ui.state.session.masker
+@action
+def compare(ui: Context) -> Flow[None]:
+    state, step_state, masker = ui.state, ui.step_state, ui.state.target.masker
     history, path, name = (
         History(state.workspace),
         state.workspace.relative(ui.opened.path),
@@ -98,7 +99,8 @@ def _steps_of(report: Record | None, path: str, row: int | None) -> Iterator[Rec
             yield from collection["steps"]
 
 
-def accept_changes(ui: Workbench) -> Flow[None]:
+@action
+def accept_changes(ui: Context) -> Flow[None]:
     opened, state = ui.opened, ui.state
     results = [result for step_state in opened.step_states for result in step_state.rows]
     regressed = sum(bool(result.regressions) for result in results)
@@ -108,5 +110,8 @@ def accept_changes(ui: Workbench) -> Flow[None]:
         f"Take the change to {text.count(regressed, 'step')} as intended?",
         {"y": "make this run the baseline"},
     )
-    yield Work(lambda: recording.accept(state.session, state.workspace.relative(opened.path), results))
+    yield Work(lambda: comparison.accept(state.target, state.workspace.relative(opened.path), results))
+    for each in opened.step_states:
+        each.rows = [replace(result, regressions=()) for result in each.rows]
+        each.result = each.result and replace(each.result, regressions=())
     ui.say("This run is now the baseline", "passed")

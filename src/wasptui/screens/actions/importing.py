@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wasptui.core import text
 from wasptui.core.collection.loading import method_of
@@ -10,7 +10,8 @@ from wasptui.core.editing import changes
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.files import read_text
 from wasptui.core.importers.curl_start import starts_with_curl
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Prompt, page
 from wasptui.screens.views.common import paragraph
 lazy from wasptui.core.importers.curl import import_curl
@@ -20,9 +21,6 @@ lazy from wasptui.core.importers.importing import import_text, joined
 lazy from wasptui.core.importers.uploads import hold_files
 lazy from wasptui.core.importers.writing import Written, drop_unsound, write_imported
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
-
 
 class _SourcePrompt(Prompt):
     async def paste(self, text: str) -> None:
@@ -30,7 +28,8 @@ class _SourcePrompt(Prompt):
         await (self.ui.finish(text) if starts_with_curl(text) else super().paste(text))
 
 
-def import_requests(ui: Workbench) -> Flow[None]:
+@action
+def import_requests(ui: Context) -> Flow[None]:
     def accept(typed: str) -> str | Path:
         if starts_with_curl(typed):
             return typed
@@ -47,7 +46,7 @@ def import_requests(ui: Workbench) -> Flow[None]:
         yield from paste_curl(ui, source)
         return
     state = ui.state
-    environment = state.session.environment.name or None
+    environment = state.target.environment.name or None
     opened_paths = list(state.index.by_path)  # one that is not saved yet has its name too
 
     def convert() -> Written:
@@ -57,7 +56,7 @@ def import_requests(ui: Workbench) -> Flow[None]:
 
     written = yield Work(convert)
     state.reload_workspace()
-    yield from ui.watcher.look_now()
+    yield from ui.look_now()
     if first := next(
         (state.index.by_path[path] for path in written.files if path in state.index.by_path), None
     ):
@@ -77,12 +76,12 @@ def _show(title: str, done: list[str], left_out: list[str]) -> Flow[None]:
     )
 
 
-def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
+def paste_curl(ui: Context, pasted: str) -> Flow[None]:
     """Nothing is sent or saved. Saving offers to move its credentials to .env."""
     state = ui.state
     imported: Imported = yield Work(lambda: _read_curl(ui, pasted))
     tables = [step.table for step in imported.collections[0].steps]
-    notes = [state.session.masker.mask(note) for note in imported.left_out]
+    notes = [state.target.masker.mask(note) for note in imported.left_out]
     if ui.opened.collection is None or ui.opened is state.blank:
         if state.run:
             raise WasptuiError(f"A run is under way; wait, or {ui.keymap.label('cancel_run')} cancels it")
@@ -104,13 +103,13 @@ def paste_curl(ui: Workbench, pasted: str) -> Flow[None]:
         added = f"step {at + 1}" if len(tables) == 1 else text.count(len(tables), "step")
         done = f"Added {added}; {ui.keymap.label('send_step')} sends, {ui.keymap.label('save')} saves"
     ui.panes.show_tab("request")
-    ui.follows_run, ui.panes.focus = False, "steps"
+    ui.state.follows_run, ui.panes.focus = False, "steps"
     ui.say(done, "passed")
     if notes:
         yield from _show("Pasted", [done], notes)
 
 
-def _read_curl(ui: Workbench, pasted: str) -> Imported:
+def _read_curl(ui: Context, pasted: str) -> Imported:
     try:
         imported = import_curl(pasted)
     except ParseError as error:
@@ -124,13 +123,13 @@ def _read_curl(ui: Workbench, pasted: str) -> Imported:
         keeper.hide(step.table)
         if step.table["name"].startswith(f"{method_of(step.table)} /"):  # the row says as much
             del step.table["name"]
-    ui.state.session.masker.add(list(keeper.secrets.values()))
+    ui.state.target.masker.add(list(keeper.secrets.values()))
     return imported
 
 
-def _fitted(ui: Workbench, table: dict[str, Any]) -> dict[str, Any]:
+def _fitted(ui: Context, table: dict[str, Any]) -> dict[str, Any]:
     collection = ui.opened.without_scratch
-    base_url = (ui.state.session.base_url(collection) or "").rstrip("/")
+    base_url = (ui.state.target.base_url(collection) or "").rstrip("/")
     if base_url and table["url"].startswith(f"{base_url}/") and not table["url"].startswith(f"{base_url}//"):
         return {**table, "url": table["url"].removeprefix(base_url)}
     if collection.settings.auth and "auth" not in table:  # they are for the collection's own server

@@ -1,8 +1,5 @@
 """What the model does in the workbench, beyond verdicts: pins, suggestions and explanations."""
 
-from typing import TYPE_CHECKING
-
-from wasptui.core.collection.loading import listed
 from wasptui.core.editing import changes
 from wasptui.core.editing.diffs import diff_lines
 from wasptui.core.editing.pins import pinned_table
@@ -10,27 +7,27 @@ from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.errors import WasptuiError
 from wasptui.core.judge import advice, verdicts
 from wasptui.core.judge.pinning import NotPinned, Sample
+from wasptui.core.model.shapes import listed
 from wasptui.core.reports.records import step_record
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, Wait, page
 from wasptui.screens.views.common import paragraph
 from wasptui.screens.views.text_lines import continued
 from wasptui.widgets.rows import Node, line
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def _result(ui: Workbench) -> StepResult:
+def _result(ui: Context) -> StepResult:
     if not (ui.step_state.result and ui.step_state.status in MARKS):
         raise WasptuiError(f"There is no result yet; {ui.keymap.label('send_step')} sends the step")
-    ui.follows_run = False
-    ui.state.session.model.start_afresh()
+    ui.state.follows_run = False
+    ui.state.connections.model.start_afresh()
     return ui.step_state.result
 
 
-def pin(ui: Workbench) -> Flow[None]:
-    opened, step_state, session = ui.opened, ui.step_state, ui.state.session
+@action
+def pin(ui: Context) -> Flow[None]:
+    opened, step_state, target = ui.opened, ui.step_state, ui.state.target
     if not step_state.step.sentence:
         raise WasptuiError(
             f"This step has no English assertion to pin; {ui.keymap.label('suggest')} suggests some"
@@ -47,7 +44,9 @@ def pin(ui: Workbench) -> Flow[None]:
     try:
         table = yield Wait(
             "Asking the model for exact checks",
-            pinned_table(session, step_state.step, step_state.rows or [result]),
+            pinned_table(
+                ui.state.connections.model, target.masker, step_state.step, step_state.rows or [result]
+            ),
         )
     except NotPinned as refusal:
         raise WasptuiError(f"It stays judged: {refusal}") from None
@@ -68,8 +67,9 @@ def pin(ui: Workbench) -> Flow[None]:
     ui.say(f"Pinned; {ui.keymap.label('save')} saves it", "passed")
 
 
-def suggest(ui: Workbench) -> Flow[None]:
-    opened, step_state, session, result = ui.opened, ui.step_state, ui.state.session, _result(ui)
+@action
+def suggest(ui: Context) -> Flow[None]:
+    opened, step_state, target, result = ui.opened, ui.step_state, ui.state.target, _result(ui)
     if not (result.request and result.response):
         raise WasptuiError("There is no response to assert anything about")
     known = ui.state.variables(opened).snapshot(())
@@ -77,7 +77,9 @@ def suggest(ui: Workbench) -> Flow[None]:
         name for step in opened.without_scratch.steps[: step_state.step.index] for name in step.extract
     } - step_state.step.extract.keys()
     sample = Sample(result.request, result.response, {name: known[name] for name in earlier & known.keys()})
-    checks, sentences = yield Wait("Asking the model", advice.suggest(session.model, sample, session.masker))
+    checks, sentences = yield Wait(
+        "Asking the model", advice.suggest(ui.state.connections.model, sample, target.masker)
+    )
     while True:
         options = [
             Option(each, (each, True), [("check", "dim")])
@@ -102,11 +104,12 @@ def suggest(ui: Workbench) -> Flow[None]:
         ui.say(f"Added: {chosen}", "passed")
 
 
-def explain(ui: Workbench) -> Flow[None]:
-    result, session, collection = _result(ui), ui.state.session, ui.opened.without_scratch
+@action
+def explain(ui: Context) -> Flow[None]:
+    result, target, collection = _result(ui), ui.state.target, ui.opened.without_scratch
     if result.outcome != "failed" and not result.regressions:
         raise WasptuiError("This step has not failed")
-    record = yield Work(lambda: step_record(collection, result, session.masker))
+    record = yield Work(lambda: step_record(collection, result, target.masker))
     failures = [
         *record["errors"],
         *record["regressions"],
@@ -114,19 +117,20 @@ def explain(ui: Workbench) -> Flow[None]:
     ]
     said = yield Wait(
         "Asking the model",
-        advice.explain(session.model, result.request, result.response, failures, session.masker),
+        advice.explain(ui.state.connections.model, result.request, result.response, failures, target.masker),
     )
 
     def rows(width: int) -> list[Node]:
         facts = [
             node for each in record["errors"] for node in paragraph(each, width, "dim", [("✗ ", "failed")])
         ]
-        return [*paragraph(session.masker.mask(said), width), line(), *facts]
+        return [*paragraph(target.masker.mask(said), width), line(), *facts]
 
     yield page("Why it failed, in the model's view", rows)
 
 
-def show_prompt(ui: Workbench) -> Flow[None]:
+@action
+def show_prompt(ui: Context) -> Flow[None]:
     verdict = _result(ui).verdict
     if not (verdict and verdict.prompt):
         raise WasptuiError("Nothing about this step was prepared for a model")

@@ -1,21 +1,17 @@
 """Getting around, and finding out what there is."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from wasptui.core.errors import WasptuiError
 from wasptui.keymap import ACTIONS
-from wasptui.screens import actions
-from wasptui.screens.dialog import Flow
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow
 from wasptui.screens.dialogs import Option, Picker, page
 from wasptui.screens.views.common import paragraph
 from wasptui.widgets.canvas import Canvas
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.palette import THEMES
 from wasptui.widgets.rows import Node, line
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 _WHILE_TYPING = (
     ("tab shift+tab", "Next or previous field; tab takes a completion first"),
@@ -33,53 +29,64 @@ _FILE_MARKS = (
 )
 
 
-def show_request(ui: Workbench) -> None:
+@action
+def show_request(ui: Context) -> None:
     ui.panes.show_tab("request")
 
 
-def show_checks(ui: Workbench) -> None:
+@action
+def show_checks(ui: Context) -> None:
     ui.panes.show_tab("checks")
 
 
-def show_response(ui: Workbench) -> None:
+@action
+def show_response(ui: Context) -> None:
     ui.panes.show_tab("response")
 
 
-def show_vars(ui: Workbench) -> None:
+@action
+def show_vars(ui: Context) -> None:
     ui.panes.show_tab("vars")
 
 
-def next_pane(ui: Workbench) -> None:
+@action
+def next_pane(ui: Context) -> None:
     ui.panes.cycle(1)
 
 
-def previous_pane(ui: Workbench) -> None:
+@action
+def previous_pane(ui: Context) -> None:
     ui.panes.cycle(-1)
 
 
-def _go_by(ui: Workbench, by: int) -> None:
+def _go_by(ui: Context, by: int) -> None:
     ui.opened.cursor = max(0, min(ui.step_state.step.index + by, len(ui.opened.step_states) - 1))
-    ui.follows_run = False
+    ui.state.follows_run = False
 
 
-def next_step(ui: Workbench) -> None:
+@action
+def next_step(ui: Context) -> None:
     _go_by(ui, 1)
 
 
-def previous_step(ui: Workbench) -> None:
+@action
+def previous_step(ui: Context) -> None:
     _go_by(ui, -1)
 
 
-def open_tree(ui: Workbench) -> None:
+@action
+def open_tree(ui: Context) -> None:
     ui.panes.focus = "steps" if ui.panes.focus == "tree" else "tree"
 
 
-def zoom(ui: Workbench) -> None:
+@action
+def zoom(ui: Context) -> None:
     ui.panes.is_zoomed = not ui.panes.is_zoomed
 
 
-def back(ui: Workbench) -> None:
-    details, panes = ui.details, ui.panes
+@action
+def back(ui: Context) -> None:
+    details, panes = ui.panes.details, ui.panes
     if panes.context == "response" and details.search:
         details.search = ""
     elif panes.context == "response" and details.path_filter:
@@ -90,23 +97,25 @@ def back(ui: Workbench) -> None:
         panes.focus = "steps"
 
 
-def activate(ui: Workbench) -> Flow[None]:
+@action
+def activate(ui: Context) -> Flow[None]:
     panes = ui.panes
     if panes.context in ("steps", "request", "checks", "vars"):
-        yield from actions.find("override" if panes.context == "vars" else "edit_step")(ui)
+        yield from ui.flow_of("override" if panes.context == "vars" else "edit_step")
     elif panes.context == "tree" and panes.tree.node.folded is None:
         panes.focus = "steps"
     else:
         panes.outline.move("toggle_fold")
 
 
-def read_everything(ui: Workbench) -> Flow[None]:
+def read_everything(ui: Context) -> Flow[None]:
     """For an action on all collections that comes before the first look at the disk has ended."""
     if not ui.state.index.is_whole:
-        yield from ui.watcher.look_now()
+        yield from ui.look_now()
 
 
-def find(ui: Workbench) -> Flow[None]:
+@action
+def find(ui: Context) -> Flow[None]:
     yield from read_everything(ui)
     index, mask = ui.state.index, ui.state.masker.mask
     options = []
@@ -122,20 +131,21 @@ def find(ui: Workbench) -> Flow[None]:
             text = mask(f"{file} › {step.method} {step.url}  {step.written.get('name', '')}")
             options.append(Option(text, (opened, step.index), [(f"step {step.index + 1}", "dim")]))
     ui.state.opened, cursor = yield Picker("Find a collection or a step", options, "go")
-    ui.panes.focus, ui.follows_run = "steps", False
+    ui.panes.focus, ui.state.follows_run = "steps", False
     if cursor is not None:
         ui.opened.cursor = cursor
 
 
-def palette(ui: Workbench) -> Flow[None]:
+@action
+def palette(ui: Context) -> Flow[None]:
     options = [
         Option(
-            f"{action.does} {name.replace('_', ' ')}",
+            f"{each.does} {name.replace('_', ' ')}",
             name,
             [(name, "dim"), (f"{ui.keymap.label(name):>10}", "accent")],
-            [(action.does, "plain")],
+            [(each.does, "plain")],
         )
-        for name, action in ACTIONS.items()
+        for name, each in ACTIONS.items()
         if name != "palette"
     ]
     name = yield Picker("Actions", options, "do it")
@@ -145,18 +155,17 @@ def palette(ui: Workbench) -> Flow[None]:
         yield from ui.flow_of(name)
 
 
-def help(ui: Workbench) -> Flow[None]:
+@action
+def help(ui: Context) -> Flow[None]:
     def rows(width: int) -> list[Node]:
         here = ui.panes.context
-        groups = [
-            (title, list(group)) for title, group in groupby(ACTIONS.values(), lambda action: action.group)
-        ]
+        groups = [(title, list(group)) for title, group in groupby(ACTIONS.values(), lambda each: each.group)]
         nodes = []
         for title, group in sorted(groups, key=lambda pair: pair[1][0].pane != here):
             nodes.append(line(title, "strong"))
-            for action in group:
-                keys = " ".join(ui.keymap.keys[action.name]) or "(palette)"
-                nodes += paragraph(action.does, width, lead=[(f"  {keys:17} ", "accent")])
+            for each in group:
+                keys = " ".join(ui.keymap.keys[each.name]) or "(palette)"
+                nodes += paragraph(each.does, width, lead=[(f"  {keys:17} ", "accent")])
             nodes.append(line())
         for title, entries in (("In the editor", _WHILE_TYPING), ("Beside a file's name", _FILE_MARKS)):
             nodes.append(line(title, "strong"))
@@ -169,15 +178,17 @@ def help(ui: Workbench) -> Flow[None]:
     yield page("Keys", rows)
 
 
-def reveal(ui: Workbench) -> None:
+@action
+def reveal(ui: Context) -> None:
     ui.state.is_revealing = not ui.state.is_revealing
 
 
-def next_theme(ui: Workbench) -> None:
+@action
+def next_theme(ui: Context) -> None:
     if ui.app.no_color:
         raise WasptuiError("NO_COLOR is set, so there are no colours to switch")
     ui.app.theme = THEMES[(THEMES.index(ui.app.theme) + 1) % len(THEMES)]
-    for canvas in ui.query(Canvas):
+    for canvas in ui.app.screen.query(Canvas):
         canvas.redraw()
     ui.say(
         f'Theme: {ui.app.theme}. To keep it, put theme = "{ui.app.theme}" in ~/.config/wasptui/config.toml'

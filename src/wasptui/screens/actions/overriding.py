@@ -1,24 +1,21 @@
 """Giving a variable a value by hand."""
 
-from typing import TYPE_CHECKING
-
 from wasptui.core.editing import lines
 from wasptui.core.errors import WasptuiError
 from wasptui.core.model.variables import Binding
-from wasptui.screens.dialog import Flow
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow
 from wasptui.screens.dialogs import Prompt
 from wasptui.screens.views.variables import Inspected
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def override(ui: Workbench) -> Flow[None]:
-    subject, session = ui.panes.outline.node.subject, ui.state.session
+@action
+def override(ui: Context) -> Flow[None]:
+    subject, target = ui.panes.outline.node.subject, ui.state.target
     if not isinstance(subject, Inspected):
         raise WasptuiError("Move to a variable first")
     shown = "" if subject.value is None else lines.show_value(subject.value)
-    was_hidden = session.masker.holds_secret(shown, subject.name)
+    was_hidden = target.masker.holds_secret(shown, subject.name)
     typed = yield Prompt(
         f"{subject.name} =",
         shown if ui.state.masker.mask(shown, subject.name) == shown else "",
@@ -29,9 +26,9 @@ def override(ui: Workbench) -> Flow[None]:
         value = (
             typed if isinstance(subject.value, str) and not typed.startswith('"') else lines.read_value(typed)
         )
-        session.overrides[subject.name] = Binding(value, "your override")
+        target.overrides[subject.name] = Binding(value, "your override")
         if was_hidden:
-            session.masker.add(value, subject.name)
+            target.masker.add(value, subject.name)
         ui.say(f"<<{subject.name}>> is overridden until you quit or switch environment")
-    elif session.overrides.pop(subject.name, None):
+    elif target.overrides.pop(subject.name, None):
         ui.say(f"<<{subject.name}>> is no longer overridden")

@@ -4,35 +4,33 @@ import os
 from bisect import bisect_left
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 lazy import mimetypes
 
 from wasptui.core import text
 from wasptui.core.checking.subjects import extract
 from wasptui.core.collection import format
-from wasptui.core.collection.loading import listed
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.files import write_output
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.variables import Binding
 from wasptui.core.protocols.http.messages import Response
-from wasptui.screens.dialog import Flow, Work
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt
 from wasptui.screens.views.json_tree import Located, exact_path
 from wasptui.screens.views.response import Named
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def selected_response(ui: Workbench) -> Response:
+def selected_response(ui: Context) -> Response:
     if not (ui.step_state.result and ui.step_state.result.response):
         raise WasptuiError(f"There is no response yet; {ui.keymap.label('send_step')} sends the step")
     return ui.step_state.result.response
 
 
-def under_cursor(ui: Workbench) -> Flow[tuple[str, Any, bool]]:
+def under_cursor(ui: Context) -> Flow[tuple[str, Any, bool]]:
     """A check's subject, its value, and whether that subject yields a list of such values."""
     response, subject = selected_response(ui), ui.panes.detail.node.subject
     if isinstance(subject, Named):
@@ -45,28 +43,30 @@ def under_cursor(ui: Workbench) -> Flow[tuple[str, Any, bool]]:
     raise WasptuiError("Move to the status, a header or a value first")
 
 
-def _amend(ui: Workbench, **keys: Any) -> None:
+def _amend(ui: Context, **keys: Any) -> None:
     step_state = ui.step_state
     table = changes.step_with(step_state.step.written, keys)
     changes.require(table, format.STEP)
     ui.opened.set_step(step_state, table)
 
 
-def add_check(ui: Workbench) -> Flow[None]:
+@action
+def add_check(ui: Context) -> Flow[None]:
     subject, value, is_among = yield from under_cursor(ui)
     known = {
         name: each.value
         for name, each in ui.opened.scope.captured.items()
         if name not in ui.step_state.step.extract
     }
-    check = proposing.check_for(subject, value, is_among, known, ui.state.session.masker)
+    check = proposing.check_for(subject, value, is_among, known, ui.state.target.masker)
     existing = listed(ui.step_state.step.written.get("check"))
     if check not in existing:
         _amend(ui, check=[*existing, check])
     ui.say(f"{'Already checked' if check in existing else 'Added'}: {check}", "passed")
 
 
-def extract_value(ui: Workbench) -> Flow[None]:
+@action
+def extract_value(ui: Context) -> Flow[None]:
     subject, _, _ = yield from under_cursor(ui)
     step, response = ui.step_state.step, selected_response(ui)
     path = subject if subject.startswith("$") else f"@{subject}"
@@ -89,42 +89,48 @@ def extract_value(ui: Workbench) -> Flow[None]:
     ui.say(f"<<{name}>> = {ui.state.masker.preview(value, 50, (name,))}", "passed")
 
 
-def search(ui: Workbench) -> Flow[None]:
+@action
+def search(ui: Context) -> Flow[None]:
     yield from _narrow(
-        ui, "search", Prompt("Search", "", on_change=partial(setattr, ui.details, "search"), verb="keep")
+        ui,
+        "search",
+        Prompt("Search", "", on_change=partial(setattr, ui.panes.details, "search"), verb="keep"),
     )
-    if ui.details.search:
+    if ui.panes.details.search:
         ui.say(
             f"{ui.keymap.label('next_failure')} next match, {ui.keymap.label('previous_match')} previous, esc clears"
         )
 
 
-def filter(ui: Workbench) -> Flow[None]:
+@action
+def filter(ui: Context) -> Flow[None]:
     def show(typed: str) -> None:
-        ui.details.path_filter = "" if typed.strip() == "$" else typed.strip().removesuffix(".")
+        ui.panes.details.path_filter = "" if typed.strip() == "$" else typed.strip().removesuffix(".")
 
-    start = ui.details.path_filter or "$."
+    start = ui.panes.details.path_filter or "$."
     yield from _narrow(
         ui, "path_filter", Prompt("Filter", start, on_change=show, completes_as="Filter", verb="keep")
     )
 
 
-def _narrow(ui: Workbench, setting: str, prompt: Prompt) -> Flow[None]:
+def _narrow(ui: Context, setting: str, prompt: Prompt) -> Flow[None]:
     selected_response(ui)
     try:
         yield prompt
     except GeneratorExit:
-        setattr(ui.details, setting, "")
+        setattr(ui.panes.details, setting, "")
         raise
 
 
-def previous_match(ui: Workbench) -> None:
-    outline, matches = ui.panes.detail, ui.details.matches
-    if ui.details.search and matches:
+@action
+def previous_match(ui: Context) -> None:
+    outline, matches = ui.panes.detail, ui.panes.details.matches
+    if ui.panes.details.search and matches:
         outline.reveal(matches[bisect_left(matches, outline.cursor) - 1])
 
 
-def save_body(ui: Workbench) -> Flow[None]:
+@action
+def save_body(ui: Context) -> Flow[None]:
     response = selected_response(ui)
 
     def accept(typed: str) -> Path:

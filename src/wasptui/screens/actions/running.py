@@ -1,19 +1,17 @@
 """Starting, following and stopping runs."""
 
 from bisect import bisect_right
-from typing import TYPE_CHECKING
 
 from wasptui.core import text
 from wasptui.core.engine.results import MARKS
 from wasptui.core.errors import WasptuiError
+from wasptui.core.policy.rules import Policy
+from wasptui.screens.actions import action
 from wasptui.screens.actions.navigation import read_everything
-from wasptui.screens.dialog import Flow
+from wasptui.screens.context import Context, Flow
 from wasptui.screens.dialogs import Choice, Option, Picker
-from wasptui.screens.state.live_run import LiveRun, Plan
+from wasptui.screens.state.live_run import Chosen, LiveRun, jobs_for
 from wasptui.screens.state.open_collection import OpenCollection, StepState
-
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
 
 def _in_file(opened: OpenCollection) -> list[StepState]:
@@ -29,27 +27,33 @@ def _went_wrong(step_state: StepState) -> bool:
 
 
 def start(
-    ui: Workbench, plan: Plan, *, afresh: bool, tab: str = "checks", with_needs: bool = True
+    ui: Context, chosen: Chosen, *, afresh: bool, tab: str = "checks", with_needs: bool = True
 ) -> Flow[None]:
     state = ui.state
     if state.run:
         raise WasptuiError(f"A run is under way; {ui.keymap.label('cancel_run')} cancels it")
-    plan = {opened: step_states for opened, step_states in plan.items() if step_states}
-    if not plan:
+    chosen = {opened: step_states for opened, step_states in chosen.items() if step_states}
+    if not chosen:
         raise WasptuiError("There is nothing to run")
-    state.session.lock.opened = yield from _ask_about_production(ui, plan, afresh, with_needs)
-    state.run = LiveRun(
-        state.engine, state.session, plan, state.index.by_path, ui.wake, afresh=afresh, with_needs=with_needs
+    allowed = yield from _ask_about_production(ui, chosen, afresh, with_needs)
+    policy = Policy(
+        allowed_production=frozenset(allowed), how_to_allow="send this step by itself, and you will be asked"
     )
-    ui.follows_run = afresh
+    by_path = {**state.index.by_path, **{opened.path: opened for opened in chosen}}
+    jobs = jobs_for(chosen, afresh, with_needs)
+    state.run = LiveRun(state.engine, state.target, state.connections, jobs, policy, by_path, ui.wake)
+    ui.state.follows_run = afresh
     if ui.panes.tab == "request" or (tab == "response" and ui.panes.tab == "vars"):
         ui.panes.tab = tab
 
 
-def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: bool) -> Flow[set[str]]:
+def _ask_about_production(ui: Context, chosen: Chosen, afresh: bool, with_needs: bool) -> Flow[set[str]]:
     """The production environments that this one run may reach."""
-    state, step_states = ui.state, [step_state for step_states in plan.values() for step_state in step_states]
-    environment = state.session.environment
+    state, step_states = (
+        ui.state,
+        [step_state for step_states in chosen.values() for step_state in step_states],
+    )
+    environment = state.target.environment
     names = {environment.name} if environment.production else set()
     if len(step_states) == 1 and step_states[0].result and step_states[0].result.locked:
         names.add(step_states[0].result.locked)
@@ -60,7 +64,7 @@ def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: b
             if len(step_states) == 1
             else text.count(len(step_states), "step")
         )
-        heads = [(opened.collection, opened.scope) for opened in plan if opened.collection]
+        heads = [(opened.collection, opened.scope) for opened in chosen if opened.collection]
         if afresh and any(collection.data for collection, _ in heads):
             what += " for each row"
         if with_needs and any(each.needs and (afresh or scope.inherited is None) for each, scope in heads):
@@ -71,23 +75,27 @@ def _ask_about_production(ui: Workbench, plan: Plan, afresh: bool, with_needs: b
     return names | state.trusted
 
 
-def run_collection(ui: Workbench) -> Flow[None]:
+@action
+def run_collection(ui: Context) -> Flow[None]:
     ui.opened.refuse_if_broken()
     yield from start(ui, {ui.opened: _in_file(ui.opened)}, afresh=True)
 
 
-def run_to_here(ui: Workbench) -> Flow[None]:
+@action
+def run_to_here(ui: Context) -> Flow[None]:
     yield from start(ui, {ui.opened: ui.opened.step_states[: ui.step_state.step.index + 1]}, afresh=True)
 
 
-def run_everything(ui: Workbench) -> Flow[None]:
+@action
+def run_everything(ui: Context) -> Flow[None]:
     yield from read_everything(ui)
     yield from start(ui, {opened: _in_file(opened) for opened in ui.state.index.ordered}, afresh=True)
     if len(ui.state.index.by_path) > 1 and not ui.panes.tree.display:
         ui.panes.focus = "tree"
 
 
-def run_failures(ui: Workbench) -> Flow[None]:
+@action
+def run_failures(ui: Context) -> Flow[None]:
     """With the steps that were skipped for their sake, and the variables captured so far."""
     failing = [
         opened
@@ -96,17 +104,18 @@ def run_failures(ui: Workbench) -> Flow[None]:
     ]
     if not failing:
         raise WasptuiError("No step has failed")
-    plan = {
+    chosen = {
         opened: [step_state for step_state in _in_file(opened) if step_state.status in ("failed", "skipped")]
         for opened in failing
     }
-    yield from start(ui, plan, afresh=False)
+    yield from start(ui, chosen, afresh=False)
 
 
-def send_step(ui: Workbench) -> Flow[None]:
+@action
+def send_step(ui: Context) -> Flow[None]:
     opened, step_state = ui.opened, ui.step_state
     assert opened.collection
-    usage = ui.state.session.usage(opened.collection, opened.scope)
+    usage = ui.state.target.usage(opened.collection, opened.scope)
     producers = usage.producers(step_state.step, opened.collection.steps[: step_state.step.index])
     with_needs = True
     if opened.collection.needs and opened.scope.inherited is None and not ui.state.run:
@@ -127,44 +136,50 @@ def send_step(ui: Workbench) -> Flow[None]:
     )
 
 
-def cancel_run(ui: Workbench) -> None:
+@action
+def cancel_run(ui: Context) -> None:
     ui.say("Cancelled" if ui.state.run else "Nothing is running")
     ui.state.cancel_run()
 
 
-def follow_run(ui: Workbench) -> None:
+@action
+def follow_run(ui: Context) -> None:
     run, opened = ui.state.run, ui.opened
     assert run
     is_over = run.drain()
     if run.notice:
         ui.say(run.notice, "accent")
         run.notice = None
-    follows = ui.follows_run and not ui.dialog and opened in run.latest
+    follows = ui.state.follows_run and not ui.dialog and opened in run.latest
     if follows:
-        failed = (step_state for step_state in run.plan[opened] if _went_wrong(step_state))
+        failed = (step_state for step_state in run.planned[opened] if _went_wrong(step_state))
         target = next(failed, run.latest[opened]) if is_over else run.latest[opened]
         opened.cursor = target.step.index if target in opened.step_states else opened.cursor
     if is_over:
         ui.state.run = None
         result = run.run.result
-        totals = result.totals()
-        broken = sum(each.collection is None for each in ui.state.index.ordered) if len(run.plan) > 1 else 0
+        assert result
+        totals, regressed, broken = result.tally.outcomes, result.tally.regressed, len(result.broken)
+        if len(run.planned) > 1:
+            broken += sum(each.collection is None for each in ui.state.index.ordered)
         parts = [f"{totals[outcome]} {outcome}" for outcome in MARKS if totals[outcome]]
-        broken += len(result.broken)
-        parts += [f"{result.regressed} regressed"] * bool(result.regressed)
-        parts += [f"{text.count(broken, 'file')} could not run"] * bool(broken)
+        if regressed:
+            parts.append(f"{regressed} regressed")
+        if broken:
+            parts.append(f"{text.count(broken, 'file')} could not run")
         if (totals.total() > 1 or result.warnings) and not ui.dialog:
             notes = [*(str(problems[0]) for problems in result.broken.values()), *result.warnings]
             if unseen := run.unseen_failure:
                 notes.append(unseen)
-            elif totals["failed"] or result.regressed:
+            elif totals["failed"] or regressed:
                 notes.append(f"{ui.keymap.label('next_failure')} goes to the next")
             summary = f"{', '.join(parts)} in {text.duration(result.duration_ms)}"
             ui.say("; ".join([summary, *notes]), "failed" if notes or broken else "passed")
 
 
-def next_failure(ui: Workbench) -> None:
-    details, outline = ui.details, ui.panes.detail
+@action
+def next_failure(ui: Context) -> None:
+    details, outline = ui.panes.details, ui.panes.detail
     if ui.panes.context == "response" and details.search:
         if matches := details.matches:
             outline.reveal(matches[bisect_right(matches, outline.cursor) % len(matches)])
@@ -181,7 +196,7 @@ def next_failure(ui: Workbench) -> None:
         raise WasptuiError("No step has failed")
     ahead = (pair for pair in later if pair[0] is not ui.opened or pair[1].step.index > ui.opened.cursor)
     ui.state.opened, step_state = next(ahead, later[0])
-    ui.opened.cursor, ui.follows_run, ui.panes.focus, ui.panes.tab = (
+    ui.opened.cursor, ui.state.follows_run, ui.panes.focus, ui.panes.tab = (
         step_state.step.index,
         False,
         "steps",
@@ -189,7 +204,8 @@ def next_failure(ui: Workbench) -> None:
     )
 
 
-def choose_environment(ui: Workbench) -> Flow[None]:
+@action
+def choose_environment(ui: Context) -> Flow[None]:
     workspace = ui.state.workspace
     options = [
         Option(
@@ -205,7 +221,7 @@ def choose_environment(ui: Workbench) -> Flow[None]:
     chosen = yield Picker("Environment", [*options, Option("Add or change one, in your editor", None)])
     if chosen is None:
         yield from ui.flow_of("edit_workspace")
-    elif chosen.name != ui.state.session.environment.name:
+    elif chosen.name != ui.state.target.environment.name:
         ui.state.use(workspace, chosen)
         ui.state.trusted.clear()  # or a stray URL would reach production unasked from here
         ui.say(f"Now on {chosen.name}; captured values and cookies are cleared")

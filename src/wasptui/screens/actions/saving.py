@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from wasptui.core import text
 from wasptui.core.editing import changes, git, literals
@@ -10,7 +9,9 @@ from wasptui.core.editing.document import ChangedOnDisk, Document, Version
 from wasptui.core.editing.drafts import Draft
 from wasptui.core.errors import WasptuiError
 from wasptui.core.model.source import Source
-from wasptui.screens.dialog import Flow, Work
+from wasptui.core.secrets.literals import Literal, find_literals
+from wasptui.screens.actions import action
+from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, page
 from wasptui.screens.editor import Editor
 from wasptui.screens.state.open_collection import OpenCollection
@@ -18,11 +19,9 @@ from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.views.common import diff_rows
 from wasptui.widgets.rows import Node, line
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def save(ui: Workbench) -> Flow[None]:
+@action
+def save(ui: Context) -> Flow[None]:
     opened = ui.opened
     if opened is ui.state.blank or (
         opened.step_state and opened.is_scratch(opened.step_state) and not opened.document.is_unsaved
@@ -36,7 +35,8 @@ def save(ui: Workbench) -> Flow[None]:
         ui.say("Nothing to save")
 
 
-def save_all(ui: Workbench) -> Flow[None]:
+@action
+def save_all(ui: Context) -> Flow[None]:
     unsaved, saved = ui.state.unsaved, 0
     for opened in unsaved:
         saved += yield from save_collection(ui, opened)
@@ -44,7 +44,7 @@ def save_all(ui: Workbench) -> Flow[None]:
         ui.say(f"Saved {text.count(saved, 'collection')}", "passed")
 
 
-def save_collection(ui: Workbench, opened: OpenCollection) -> Flow[bool]:
+def save_collection(ui: Context, opened: OpenCollection) -> Flow[bool]:
     """False if the file on disk was taken instead."""
     moved = yield from _offer_to_move_literals(ui, opened)
     while opened.document.is_unsaved:
@@ -60,13 +60,13 @@ def save_collection(ui: Workbench, opened: OpenCollection) -> Flow[bool]:
     return True
 
 
-def _offer_to_move_literals(ui: Workbench, opened: OpenCollection) -> Flow[str]:
+def _offer_to_move_literals(ui: Context, opened: OpenCollection) -> Flow[str]:
     """Gives the end of the message about the save."""
     state, collection = ui.state, opened.document.version.collection
-    found: dict[str, tuple[str, literals.Literal]] = {}
+    found: dict[str, tuple[str, Literal]] = {}
     for step in (None, *collection.steps) if collection else ():
         place = f"Step {step.index + 1}" if step else "The head"
-        for literal in literals.find_literals(step.written if step else opened.without_scratch.written):
+        for literal in find_literals(step.sent if step else opened.without_scratch.sent):
             if literal.value not in state.declined_literals:
                 found.setdefault(literal.value, (place, literal))
     moved, answer = [], ""
@@ -91,9 +91,7 @@ def _offer_to_move_literals(ui: Workbench, opened: OpenCollection) -> Flow[str]:
     return f"{done}. Before you commit, look at line {', '.join(left[:5])}: the same text is still there"
 
 
-def _move_to_dotenv(
-    state: WorkbenchState, opened: OpenCollection, literal: literals.Literal
-) -> literals.Literal:
+def _move_to_dotenv(state: WorkbenchState, opened: OpenCollection, literal: Literal) -> Literal:
     collection = opened.without_scratch
     taken = {
         *state.variables(opened).bindings(),
@@ -101,7 +99,7 @@ def _move_to_dotenv(
     }
     if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
         taken.remove(literal.name)
-    literal = literals.store_secret(state.workspace, state.session.environment, literal, taken)
+    literal = literals.store_secret(state.workspace, state.target.environment, literal, taken)
     state.reload_workspace()
     collection = changes.change_head(collection, literals.with_reference(collection.written, literal))
     for step in collection.steps:
@@ -111,7 +109,7 @@ def _move_to_dotenv(
     return literal
 
 
-def _settle_conflict(ui: Workbench, opened: OpenCollection, keeping: str) -> Flow[bool]:
+def _settle_conflict(ui: Context, opened: OpenCollection, keeping: str) -> Flow[bool]:
     """True if the edits are kept."""
     document, disk = opened.document, opened.document.conflict
     assert disk
@@ -140,7 +138,8 @@ def _settle_conflict(ui: Workbench, opened: OpenCollection, keeping: str) -> Flo
     return False
 
 
-def show_changes(ui: Workbench) -> Flow[None]:
+@action
+def show_changes(ui: Context) -> Flow[None]:
     document = ui.opened.document
     if document.conflict:
         yield from _settle_conflict(ui, ui.opened, "keep mine")
@@ -154,7 +153,8 @@ def show_changes(ui: Workbench) -> Flow[None]:
         ui.say("A save would change nothing")
 
 
-def quit(ui: Workbench) -> Flow[None]:
+@action
+def quit(ui: Context) -> Flow[None]:
     state = ui.state
     if unsaved := state.unsaved:
         names = text.shorten(", ".join(state.index.name_of(opened.path) for opened in unsaved), 200)
@@ -162,12 +162,12 @@ def quit(ui: Workbench) -> Flow[None]:
             yield from save_all(ui)
     elif any(opened.has_worked_on_scratch for opened in (state.blank, *state.index.ordered)):
         yield Choice("A scratch request that you edited is in no file.", {"d": "discard it and quit"})
-    ui.watcher.keeps_drafts = False
-    state.drafts.store([])
+    state.drop_drafts()
     ui.app.exit()
 
 
-def restore_drafts(ui: Workbench) -> Flow[None]:
+@action
+def restore_drafts(ui: Context) -> Flow[None]:
     """One lost workbench at a start, so that two drafts of a file never meet."""
     state = ui.state
     orphans = state.drafts.adopt_orphans()
@@ -213,14 +213,14 @@ def _is_blank(draft: Draft) -> bool:
     return Path(draft.file).name.startswith(".")
 
 
-def _restore(ui: Workbench, draft: Draft) -> OpenCollection:
+def _restore(ui: Context, draft: Draft) -> OpenCollection:
     state = ui.state
     path = Path(os.path.normpath(state.workspace.root / draft.file))
     if _is_blank(draft):
         opened, path = state.blank, state.blank.path
     else:
         opened = state.index.by_path.get(path) or state.index.add(
-            OpenCollection(Document(path, Version.on_disk(path)))
+            state.index.open(Document(path, Version.on_disk(path)))
         )
     document, disk = opened.document, opened.document.version
     document.scratch = Source(path, draft.scratch).parse() if draft.scratch else None

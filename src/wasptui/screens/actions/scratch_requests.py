@@ -1,7 +1,7 @@
 """Sending a request that is in no file, and keeping it as a step."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wasptui.core.collection import format
 from wasptui.core.editing import changes, proposing
@@ -9,17 +9,16 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.importers.curl_start import starts_with_curl
 from wasptui.core.model.steps import Collection
 from wasptui.core.protocols.http import urls
+from wasptui.screens.actions import action
 from wasptui.screens.actions.files import new_collection
 from wasptui.screens.actions.importing import paste_curl
 from wasptui.screens.actions.running import send_step
-from wasptui.screens.dialog import Flow
+from wasptui.screens.context import Context, Flow
 from wasptui.screens.dialogs import Prompt
 
-if TYPE_CHECKING:
-    from wasptui.screens.workbench import Workbench
 
-
-def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
+@action
+def scratch(ui: Context, pasted: str = "") -> Flow[None]:
     if starts_with_curl(pasted):
         yield from paste_curl(ui, pasted)
         return
@@ -50,7 +49,7 @@ def scratch(ui: Workbench, pasted: str = "") -> Flow[None]:
     if ui.opened.collection is None:
         state.opened = state.blank
     opened = ui.opened
-    if table["url"].startswith("/") and not state.session.base_url(opened.without_scratch):
+    if table["url"].startswith("/") and not state.target.base_url(opened.without_scratch):
         base_url = yield Prompt("Base URL", "", "http://localhost:8000", accept=proposing.whole_url)
         opened.change(_with_base_url(opened.without_scratch, base_url))
     if opened.has_worked_on_scratch:
@@ -68,7 +67,8 @@ def _with_base_url(collection: Collection, base_url: str) -> Collection:
     return changes.change_head(collection, head)
 
 
-def keep_scratch(ui: Workbench) -> Flow[None]:
+@action
+def keep_scratch(ui: Context) -> Flow[None]:
     opened = ui.opened
     if opened.scratch is None:
         raise WasptuiError(f"There is no scratch request; {ui.keymap.label('scratch')} sends one")
@@ -77,7 +77,7 @@ def keep_scratch(ui: Workbench) -> Flow[None]:
     step_state, table = opened.step_states[-1], opened.scratch
     was_fresh = not opened.is_stale(step_state)
     collection = opened.without_scratch
-    base_url = ui.state.session.base_url(collection)
+    base_url = ui.state.target.base_url(collection)
     if (
         not base_url
         and urls.is_absolute(table["url"])

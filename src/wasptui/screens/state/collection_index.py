@@ -8,19 +8,25 @@ from wasptui.core.collection.discovery import natural_order, toml_files
 from wasptui.core.collection.workspace import WORKSPACE_FILE
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.errors import ParseError
+from wasptui.core.secrets.masker import Masker
 from wasptui.screens.state.open_collection import OpenCollection
 
 _LONGEST_NAME = 255  # bytes
 
 
 class FileChange(NamedTuple):
+    """A file as it was found on disk."""
+
     path: Path
     stamp: Stamp
     version: Version
 
 
 class CollectionIndex:
-    def __init__(self, path: Path) -> None:
+    """The collections that are open, by path."""
+
+    def __init__(self, path: Path, masker: Masker) -> None:
+        self._masker = masker
         self._only = path if path.is_file() and path.name != WORKSPACE_FILE else None
         self.folder = path.parent if path.is_file() else path
         self.by_path: dict[Path, OpenCollection] = {}
@@ -87,7 +93,10 @@ class CollectionIndex:
                 if opened.document.version == Version():
                     self.remove(opened)
             elif version != Version():
-                self.add(OpenCollection(Document(path, version)))
+                self.add(self.open(Document(path, version)))
+
+    def open(self, document: Document) -> OpenCollection:
+        return OpenCollection(document, self._masker)
 
     def add(self, opened: OpenCollection) -> OpenCollection:
         self.by_path[opened.path], self._ordered = opened, None

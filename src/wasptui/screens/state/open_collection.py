@@ -6,18 +6,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wasptui.core.collection import format
 from wasptui.core.collection.loading import build_step
 from wasptui.core.editing.document import Document, Version
 from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.engine.target import Scope
 from wasptui.core.errors import WasptuiError
 from wasptui.core.model.steps import Collection, Step
+from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.editing import changes
 
 
 @dataclass(eq=False)
 class StepState:
-    """Follows a step through edits and moves."""
+    """What a step last did. It follows the step through edits and moves."""
 
     step: Step
     result: StepResult | None = None
@@ -29,16 +31,21 @@ class StepState:
 
 
 class Longest(NamedTuple):
+    """The widths that the list of steps needs."""
+
     name: int = 0
     method: int = 0
     url: int = 0
 
 
-_ONLY_JUDGING = ("name", "check", "extract", "secret", "assert", "pin")
+_ONLY_JUDGING = format.STEP.keys_for("judged", "label")
 
 
 class OpenCollection:
-    def __init__(self, document: Document) -> None:
+    """A collection's document, with the state of each of its steps."""
+
+    def __init__(self, document: Document, masker: Masker) -> None:
+        self._masker = masker
         self.document = document
         self.scope = Scope()
         self.step_states: list[StepState] = []
@@ -90,7 +97,7 @@ class OpenCollection:
         return repr(then) != repr(now) or step_state.made_from[1:] != (self.collection.written,)
 
     def mark_result_current(self, step_state: StepState) -> None:
-        """The slot's result belongs to the step as it is written now."""
+        """Its result belongs to the step as it is written now."""
         assert self.collection
         step_state.made_from = step_state.step.fingerprint, self.collection.written
 
@@ -121,10 +128,15 @@ class OpenCollection:
         self.document.change_both(Version(collection.source.text, collection), None)
         self.sync()
 
-    def travel(self, forwards: bool) -> bool:
-        """Undo or redo the latest change, whether to the file or to the scratch step."""
+    def undo(self) -> bool:
+        return self._go_through_history(self.document.undo)
+
+    def redo(self) -> bool:
+        return self._go_through_history(self.document.redo)
+
+    def _go_through_history(self, go: Callable[[], bool]) -> bool:
         before = self.scratch
-        if not (self.document.redo() if forwards else self.document.undo()):
+        if not go():
             return False
         if before and self.scratch and before["url"] != self.scratch["url"]:  # that response is another's
             self.step_states[-1].result, self.step_states[-1].status = None, ""
@@ -149,6 +161,7 @@ class OpenCollection:
             collection = replace(collection, steps=(*collection.steps, scratch))
         self.collection = collection
         if collection:
+            self._masker.add_literals(collection.literals)
             lengths = (
                 (len(step.written.get("name", "")), len(step.method), len(step.url))
                 for step in collection.steps
@@ -161,7 +174,7 @@ class OpenCollection:
 
 
 def _realigned(old: list[StepState], steps: Sequence[Step]) -> list[StepState]:
-    """Each step takes the slot of the same step, else of one with its name, else of one edited in its place."""
+    """Each step takes the state of the same step, else of one with its name, else of one edited in its place."""
     matched = {
         step.index: step_state
         for step_state, step in zip(old, steps, strict=False)

@@ -9,7 +9,8 @@ from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Environment, Workspace, find_workspace
 from wasptui.core.editing.document import Document, Stamp, Version, stamp
 from wasptui.core.editing.drafts import Draft, Drafts
-from wasptui.core.engine.target import Scope, Session
+from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import LoadError
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Binding, Variables
@@ -24,17 +25,23 @@ _NO_MASK = Masker()
 
 
 class Analysis(NamedTuple):
+    """Which steps of a collection use which variables."""
+
     users: dict[str, list[Step]]
     unknown: dict[int, list[str]]  # by step index
     expected: dict[str, Binding]  # what `needs` and `data` will give
 
 
 class WorkbenchState:
+    """The open collections, the target, and the run under way."""
+
     def __init__(self, path: Path, workspace: Workspace, environment: Environment) -> None:
-        self.index = CollectionIndex(path)
-        self.session = self._open_session(workspace, environment, Masker())
+        self.index = CollectionIndex(path, masker := Masker())
+        self._aim_at(workspace, environment, masker)
+        self.follows_run = False  # the cursor moves with the run
         self.engine = EngineThread()
         self.drafts = Drafts(workspace)
+        self._keeps_drafts = True
         self.run: LiveRun | None = None
         self.scratch_lines: list[str] = []
         self.is_revealing = False
@@ -45,11 +52,10 @@ class WorkbenchState:
         self.blank = self.new_blank()
         self.opened = self.first_collection()
 
-    def _open_session(self, workspace: Workspace, environment: Environment, masker: Masker) -> Session:
-        session = Session(workspace, environment, masker=masker, load=self._load)
-        session.lock.how_to_open = "send this step by itself, and you will be asked"
+    def _aim_at(self, workspace: Workspace, environment: Environment, masker: Masker) -> None:
+        self.target = Target(workspace, environment, masker=masker, load=self._load)
+        self.connections = Connections(self.target)
         self.trusted: set[str] = set()  # production environments about which the user wants no more questions
-        return session
 
     def _load(self, path: Path) -> Collection:
         """A needed collection runs as it stands in the workbench, saved or not."""
@@ -59,19 +65,19 @@ class WorkbenchState:
     def new_blank(self) -> OpenCollection:
         """A collection with no file, which hosts a scratch request when nothing else can."""
         path = self.index.folder / ".scratch.toml"
-        return OpenCollection(Document(path, Version.of(path, "")))
+        return self.index.open(Document(path, Version.of(path, "")))
 
     def first_collection(self) -> OpenCollection:
         return self.index.ordered[0] if self.index.by_path else self.blank
 
     @property
     def workspace(self) -> Workspace:
-        return self.session.workspace
+        return self.target.workspace
 
     @property
     def masker(self) -> Masker:
         """The one for the screen."""
-        return _NO_MASK if self.is_revealing else self.session.masker
+        return _NO_MASK if self.is_revealing else self.target.masker
 
     @property
     def unsaved(self) -> list[OpenCollection]:
@@ -82,17 +88,17 @@ class WorkbenchState:
         collection, scope = opened.collection or self.blank.without_scratch, opened.scope
         if (collection.needs or collection.data) and scope.inherited is None and not scope.row:
             scope = replace(scope, inherited=self.analysis(collection).expected)
-        return self.session.variables(collection, scope)
+        return self.target.variables(collection, scope)
 
     def analysis(self, collection: Collection) -> Analysis:
         needed = [opened.collection for opened in self.index.ordered] if collection.needs else None
-        key = collection, self.session, tuple(self.session.overrides), needed
+        key = collection, self.target, tuple(self.target.overrides), needed
         if self._analysis is None or self._analysis[0] != key:
             try:
-                scope = self.session.expected_scope(collection)
+                scope = self.target.expected_scope(collection)
             except LoadError:  # running it says why
                 scope = Scope()
-            usage = self.session.usage(collection, scope)
+            usage = self.target.usage(collection, scope)
             unknown: dict[int, list[str]] = {}
             for step, name in usage.unknown():
                 unknown.setdefault(step.index, []).append(name)
@@ -106,11 +112,12 @@ class WorkbenchState:
 
     def use(self, workspace: Workspace, environment: Environment) -> None:
         """What was captured from one server is never sent to another."""
-        old, self.session = self.session, self._open_session(workspace, environment, self.session.masker)
+        old, connections = self.target, self.connections
+        self._aim_at(workspace, environment, old.masker)
         self.cancel_run()
-        self.engine.submit(old.close())
+        self.engine.submit(connections.close())
         if _destination(environment) == _destination(old.environment):
-            self.session.overrides = old.overrides
+            self.target.overrides = old.overrides
         else:
             for opened in (self.blank, *self.index.ordered):
                 opened.forget_runs()
@@ -128,7 +135,7 @@ class WorkbenchState:
             return False
         self._workspace_stamps = now
         workspace = find_workspace(self.workspace.root)
-        environment = workspace.environment(self.session.environment.name or None)
+        environment = workspace.environment(self.target.environment.name or None)
         has_moved = workspace.root in self.workspace.root.parents
         if has_moved:
             self.drafts.release()
@@ -140,7 +147,9 @@ class WorkbenchState:
         return True
 
     def store_drafts(self, typing: dict[str, Any] | None) -> None:
-        """`typing` is the state of an editor that is open on the current sheet. Raises OSError."""
+        """`typing` is the state of an editor that is open on the current collection. Raises OSError."""
+        if not self._keeps_drafts:
+            return
         drafts = []
         for opened in (self.blank, *self.index.ordered):
             document, typed = opened.document, typing if opened is self.opened else None
@@ -150,9 +159,14 @@ class WorkbenchState:
                 drafts.append(Draft(file, document.version.text, document.saved_text, scratch, typed))
         self.drafts.store(drafts)
 
+    def drop_drafts(self) -> None:
+        """For good: the user is quitting, and has said what becomes of each edit."""
+        self._keeps_drafts = False
+        self.drafts.store([])
+
     def close(self) -> None:
         self.cancel_run()
-        self.engine.stop(self.session.close())
+        self.engine.stop(self.connections.close())
         self.drafts.release()
 
 

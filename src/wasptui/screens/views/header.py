@@ -9,7 +9,7 @@ from wasptui.widgets.rows import Piece, Row
 
 
 def header_line(state: WorkbenchState) -> tuple[Row, Row]:
-    opened, environment = state.opened, state.session.environment
+    opened, environment = state.opened, state.target.environment
     name = "wasptui" if opened is state.blank else state.index.name_of(opened.path)
     left: list[Piece] = [(f" {name}", "strong"), *file_marks(opened, state.index)]
     if opened.collection and "name" in opened.collection.written:

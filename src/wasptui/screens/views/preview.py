@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from wasptui.core.collection.loading import listed
 from wasptui.core.editing.forms import Form, Texts
 from wasptui.core.editing.lines import filled_lines
 from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.shapes import listed
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.checks import ChecksView
 from wasptui.screens.views.common import paragraph

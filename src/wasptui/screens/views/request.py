@@ -3,10 +3,8 @@
 from collections.abc import Collection as Names
 
 from wasptui.core.editing.forms import STEP_FORM
-from wasptui.core.editing.literals import find_literals
 from wasptui.core.engine.results import StepResult
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.common import header_rows, marked, paragraph
 from wasptui.screens.views.response import Page, body_of
@@ -47,11 +45,3 @@ def written_page(collection: Collection, step: Step, unknown: Names[str], width:
         for node in paragraph(f"Nothing defines <<{name}>> before this step.", width, "failed")
     ]
     return Page(marked(nodes + ([line(), *warnings] if warnings else []), unknown))
-
-
-def learn_literals(collection: Collection, step: Step, masker: Masker) -> None:
-    """A credential typed into the file is hidden before it has ever been sent."""
-    masker.learn(scanning.in_url(step.url))
-    for table in (collection.written, step.written):
-        for literal in find_literals(table):
-            masker.add(literal.value, literal.place)

@@ -81,11 +81,10 @@ def response_page(
     result: StepResult, sends_otherwise: bool, path_filter: str, lookup: Lookup, width: int, masker: Masker
 ) -> Page:
     response = result.response
-    if response is None and result.events:
-        heard = result.events[:]
-        above = [line(f"{text.count(len(heard), 'event')} so far, the newest first", "accent")]
+    if response is None and result.event_count:
+        above = [line(f"{text.count(result.event_count, 'event')} so far, the newest first", "accent")]
         above += (node for error in result.errors for node in paragraph(masker.mask(error), width, "failed"))
-        return Page(above + [line(masker.preview(event, width)) for event in reversed(heard[-500:])])
+        return Page(above + [line(masker.preview(event, width)) for event in reversed(result.latest_events)])
     if response is None and result.notice:
         return Page(paragraph(masker.mask(result.notice), width, "accent"))
     if response is None:

@@ -8,7 +8,6 @@ from wasptui.core.model.steps import Step
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.state.open_collection import OpenCollection, StepState
 from wasptui.screens.views.common import with_variables
-from wasptui.screens.views.request import learn_literals
 from wasptui.screens.views.response import status_role
 from wasptui.widgets.rows import Lazy, Node, Piece, fit
 
@@ -16,11 +15,8 @@ _BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻"
 _MOST_FOR_RESULT = 36
 
 
-def step_rows(
-    opened: OpenCollection, unknown: Mapping[int, list[str]], width: int, masker: Masker, learner: Masker
-) -> Lazy:
-    step_states, collection = opened.step_states, opened.collection
-    assert collection
+def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: int, masker: Masker) -> Lazy:
+    step_states = opened.step_states
     digits = len(str(len(step_states)))
     method_width = min(7, opened.longest.method)
     request_width = method_width + 1 + opened.longest.url
@@ -35,7 +31,6 @@ def step_rows(
             opened.is_stale(step_state),
             opened.is_scratch(step_state),
         )
-        learn_literals(collection, step, learner)
         mark = (
             (MARKS[step_state.status], step_state.status)
             if step_state.status in MARKS
@@ -89,7 +84,7 @@ def _outcome(step_state: StepState, unknown: list[str], masker: Masker) -> list[
         return [
             (f"{step_state.status:11}", "accent"),
             *((f"  {badge}", "badge") for badge in result.badges),
-            (f"  {text.count(len(result.events), 'event')}" if result.events else "", "dim"),
+            (f"  {text.count(result.event_count, 'event')}" if result.event_count else "", "dim"),
         ]
     if result.skipped is not None:
         return [("skipped", "skipped"), (f"  {masker.mask(result.skipped)}", "dim")]

@@ -8,7 +8,6 @@ lazy from html import escape
 
 from wasptui.core import values
 from wasptui.core.coerce import scalar_text, table
-from wasptui.core.collection.format import HTTP_TOKEN
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.openapi.generation.examples import Examples, literal
 from wasptui.core.openapi.generation.naming import (
@@ -18,6 +17,7 @@ from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Paramete
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
+from wasptui.core.protocols.http.keys import HTTP_TOKEN
 
 Table = dict[str, Any]
 

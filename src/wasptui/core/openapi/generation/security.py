@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from wasptui.core.coerce import scalar_text
-from wasptui.core.collection.format import HTTP_TOKEN
 from wasptui.core.openapi.generation.examples import literal
 from wasptui.core.openapi.generation.naming import (
     snake,
@@ -11,6 +10,7 @@ from wasptui.core.openapi.generation.naming import (
 from wasptui.core.openapi.generation.requests import Table, add_parameter
 from wasptui.core.openapi.model import Content, Operation, Parameter, Spec
 from wasptui.core.openapi.references import SpecError
+from wasptui.core.protocols.http.keys import HTTP_TOKEN
 from wasptui.core.secrets.names import is_credential_name
 
 

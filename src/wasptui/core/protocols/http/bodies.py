@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 lazy import mimetypes
 
 from wasptui.core import values
-from wasptui.core.collection.loading import listed
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.shapes import listed
 from wasptui.core.model.steps import Body
 from wasptui.core.protocols.http import urls
 lazy from wasptui.core.protocols.http.library import httpx
@@ -21,6 +21,8 @@ _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quo
 
 
 class Encoded(NamedTuple):
+    """A body, ready to send."""
+
     content: bytes
     content_type: str
 
@@ -36,8 +38,8 @@ def encode(
     if body.kind == "multipart":
         assert attachments
         return _multipart(body.content, typed_type, lookup, attachments)
-    if body.kind == "graphql":
-        text, content_type = values.dumps(graphql_document(body.content, lookup)), typed_type or JSON_TYPE
+    if body.kind == "encoded json":  # by a kind of step that makes its own
+        text, content_type = body.content, typed_type or JSON_TYPE
     elif body.kind == "json":
         text, content_type = (
             values.dumps(template.render_value(body.content, lookup)),
@@ -56,15 +58,6 @@ def encode(
         )
     except LookupError, UnicodeError:
         raise StepError(f"the body cannot be written as `{content_type}`") from None
-
-
-def graphql_document(graphql: dict[str, Any], lookup: Lookup) -> dict[str, Any]:
-    document: dict[str, Any] = {"query": template.render_json_text(graphql["query"], lookup)}
-    if "variables" in graphql:
-        document["variables"] = template.render_value(graphql["variables"], lookup)
-    if "operation" in graphql:
-        document["operationName"] = template.render(graphql["operation"], lookup)
-    return document
 
 
 def type_of_file(name: str) -> str:

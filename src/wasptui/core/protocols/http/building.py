@@ -3,21 +3,23 @@
 import re
 from http import HTTPStatus
 
-from wasptui.core.collection.format import HTTP_TOKEN
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
-from wasptui.core.model.steps import Body, Mock, Pairs, Step
+from wasptui.core.model.steps import Body, Mock, Pairs
 from wasptui.core.protocols.http import bodies
+from wasptui.core.protocols.http.keys import HTTP_TOKEN
 from wasptui.core.protocols.http.messages import Request, Response, header
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-def build_request(step: Step, url: str, headers: Pairs, lookup: Lookup, attachments: Attachments) -> Request:
-    headers, content = _headers_and_content(headers, step.body, lookup, attachments)
-    return Request(method=step.method, url=url, headers=headers, content=content)
+def build_request(
+    method: str, url: str, headers: Pairs, body: Body | None, lookup: Lookup, attachments: Attachments
+) -> Request:
+    headers, content = _headers_and_content(headers, body, lookup, attachments)
+    return Request(method=method, url=url, headers=headers, content=content)
 
 
 def build_mock_response(mock: Mock, lookup: Lookup) -> Response:

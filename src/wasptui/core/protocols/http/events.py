@@ -13,8 +13,10 @@ MEDIA_TYPE = "text/event-stream"
 
 
 class Listening(NamedTuple):
+    """How many events to read, and whom to tell of each."""
+
     wanted: int
-    on_event: Callable[[dict[str, Any]], None]
+    on_event: Callable[[dict[str, Any]], object]
 
 
 async def read_events(chunks: AsyncIterator[bytes], listening: Listening) -> list[dict[str, Any]]:

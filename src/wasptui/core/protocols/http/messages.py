@@ -15,7 +15,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 
 
 class UnreadableBody(Exception):
-    pass
+    """The body cannot be decompressed, or is not what a check needs."""
 
 
 def header(headers: Pairs, name: str) -> str | None:
@@ -27,6 +27,8 @@ def header(headers: Pairs, name: str) -> str | None:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Message:
+    """Headers and a body."""
+
     headers: Pairs = ()
     content: bytes = field(default=b"", repr=False)
     content_error: str | None = None  # why `content` could not be decompressed
@@ -82,6 +84,8 @@ class Message:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Request(Message):
+    """What a step sends."""
+
     method: str
     url: str
 
@@ -106,6 +110,8 @@ class Timing(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Response(Message):
+    """What a step gets back. A kind of step with further subjects for its checks subclasses this."""
+
     status: int
     reason: str = ""
     version: str = "HTTP/1.1"
@@ -113,6 +119,24 @@ class Response(Message):
     timing: Timing | None = None
     hops: tuple[Hop, ...] = ()
     earlier_cookies: Pairs = ()  # Set-Cookie headers of the hops
+    events: int = 0  # how many server-sent events make up the body
+
+    @property
+    def summary(self) -> str:
+        return f"{self.status} {self.reason}".strip()
+
+    def subject(self, kind: str, name: str) -> Any:
+        """What a check's subject, other than a path, stands for. None if it is not there."""
+        if kind == "status":
+            return self.status
+        if kind == "duration":
+            return round(self.duration_ms, 1)
+        if kind == "body":
+            if self.content_error:
+                raise UnreadableBody(self.content_error)
+            return self.text
+        value = header(self.headers, name) if kind == "header" else self.cookie(name)
+        return None if value is None else values.UntypedText(value)
 
     def cookie(self, name: str) -> str | None:
         """The value that this response, or a redirect on the way to it, set."""

@@ -45,7 +45,7 @@ class OAuth2(Signer):
         auth: Auth,
         login: Login,
         send: Callable[[Request], Awaitable[Response]],
-        tell: Callable[[str], None],
+        tell: Callable[[str], object],
         masker: Masker,
     ) -> None:
         self._auth = auth

@@ -5,28 +5,26 @@ custom credential headers across a redirect.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from itertools import pairwise
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urljoin
 
-from wasptui import __version__
 from wasptui.core import limits, values
 from wasptui.core.errors import StepError
-from wasptui.core.model.steps import Pairs, Settings
+from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.http import compression, events, urls
 from wasptui.core.protocols.http.auth import basic
-from wasptui.core.protocols.http.cookies import CookieJar
 from wasptui.core.protocols.http.failures import SendError, explain
 from wasptui.core.protocols.http.library import httpx
 from wasptui.core.protocols.http.messages import Hop, Request, Response, Timing, header
 from wasptui.core.protocols.http.signers import Signer
-from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
-from wasptui.core.secrets.masker import Masker
+from wasptui.version import __version__
 
 _DEFAULT_HEADERS = (
     ("Accept", "*/*"),
@@ -36,13 +34,6 @@ _DEFAULT_HEADERS = (
 _STREAM_HEADERS = (("Accept", events.MEDIA_TYPE), ("Accept-Encoding", "identity"), _DEFAULT_HEADERS[-1])
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SAFE_ACROSS_ORIGINS = ("accept", "content-", "user-agent")
-
-
-class SendContext(NamedTuple):
-    transports: Transports
-    cookies: CookieJar
-    masker: Masker
-    admit: Callable[[str], object] = lambda _: None  # raises StepError for a URL that may not be reached
 
 
 class Exchange:
@@ -57,7 +48,8 @@ class Exchange:
     ) -> None:
         self.sent = request
         self.hops: list[Hop] = []
-        self._transports, self._cookies, self._masker, self._admit = context
+        self._transports, self._cookies, self._masker, self._settings = context[:4]
+        self._admit = context.admit
         self._signer = signer
         self._listening = listening
         self._origin: urls.Origin = ("", "", 0)
@@ -65,7 +57,8 @@ class Exchange:
         self._was_sent = False
         self._place = ""
 
-    async def send(self, settings: Settings) -> Response:
+    async def send(self) -> Response:
+        settings = self._settings
         try:
             async with asyncio.timeout(settings.timeout) as self._deadline:
                 return await self._follow(self.sent, bool(settings.follow_redirects))
@@ -88,6 +81,8 @@ class Exchange:
                 error, self._place, self._was_sent, self._transports.first_hop(self._origin)
             ) from None
         except Exception as error:
+            if self._transports.is_custom and not isinstance(error, StepError):  # an app in this process
+                raise StepError(f"the transport raised {type(error).__name__}: {error}") from error
             if not type(error).__module__.startswith(("socksio", "h2")):  # httpx lets theirs through
                 raise
             hop = self._transports.first_hop(self._origin) or self._place
@@ -129,7 +124,7 @@ class Exchange:
         if not url.host:
             raise StepError(f"`{request.url}` names no host")
         self._place = url.netloc.decode()
-        self._admit(str(url))  # as the library reads it, which is where the request would go
+        self._admit(str(url), False)  # as the library reads it, which is where the request would go
         headers = self._complete_headers(request, url)
         self._masker.learn(scanning.in_headers(headers))
         if is_first:
@@ -142,7 +137,8 @@ class Exchange:
             stream=httpx.ByteStream(request.content),
             extensions={"trace": self._trace},
         )
-        self._marks = {}
+        self._marks, heard, started = {}, [], perf_counter()
+        self._was_sent |= self._transports.is_custom  # it tells nothing of how far it got
         incoming = await transport.handle_async_request(outgoing)
         try:
             received = tuple(
@@ -159,7 +155,7 @@ class Exchange:
                     content = b"".join([chunk async for chunk in chunks])
         finally:
             await incoming.aclose()
-        timing = self._timing()
+        timing = self._timing() if "answered" in self._marks else None
         content_error = None
         if content and (encoding := header(received, "content-encoding")):
             content, content_error = compression.decompress(content, encoding)
@@ -170,7 +166,8 @@ class Exchange:
             headers=received,
             content=content,
             content_error=content_error,
-            duration_ms=sum(timing),
+            duration_ms=sum(timing) if timing else (perf_counter() - started) * 1000,
+            events=len(heard),
             timing=timing,
         )
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 lazy import truststore
 
-from wasptui.core.collection.workspace import Network
 from wasptui.core.errors import StepError
+from wasptui.core.model.network import Network
 from wasptui.core.text import display_path
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
-from wasptui.core.collection.workspace import Network
 from wasptui.core.errors import StepError
+from wasptui.core.model.network import Network
 from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.library import httpx
 from wasptui.core.protocols.http.tls import tls_context
@@ -21,14 +21,23 @@ _NO_LIMIT = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 class Transports:
     """Connection pools, one an origin, made on first use."""
 
-    def __init__(self, network: Network, socket_origins: Container[Origin] | None) -> None:
-        """A unix socket serves only `socket_origins`, or every origin if that is None."""
+    def __init__(
+        self,
+        network: Network,
+        socket_origins: Container[Origin] | None = None,
+        custom: httpx.AsyncBaseTransport | None = None,
+    ) -> None:
+        """A unix socket serves only `socket_origins`, if given. `custom` takes the network's place, and is left open."""
+        self._custom = custom
+        self.is_custom = custom is not None
         self._network = network
         self._socket_origins = socket_origins
         self._pools: dict[Origin, httpx.AsyncHTTPTransport] = {}
         self._tunnels: dict[Origin, Tunnel] = {}
 
-    async def for_origin(self, origin: Origin) -> httpx.AsyncHTTPTransport:
+    async def for_origin(self, origin: Origin) -> httpx.AsyncBaseTransport:
+        if self._custom is not None:
+            return self._custom
         if origin in self._tunnels and self._tunnels[origin].should_reopen:
             self._tunnels.pop(origin).close()
             if stale := self._pools.pop(origin, None):

@@ -1,29 +1,24 @@
-"""The options that choose collections and an environment, shared by the commands that read them."""
+"""The arguments that choose collections and an environment, shared by the commands that read them."""
 
 import argparse
 import os
 import sys
-from dataclasses import astuple
 from pathlib import Path
-from typing import NamedTuple
 
 from wasptui.cli import COMMANDS
 from wasptui.cli.output import Output
-from wasptui.core.collection.discovery import Found, find_collections, toml_files
+from wasptui.core import selection
+from wasptui.core.collection.discovery import Found, find_collections
 from wasptui.core.collection.workspace import (
     Workspace,
     default_collections_folder,
     find_workspace,
 )
-from wasptui.core.engine.target import Session
+from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, ParseError, Problem, suggest
 from wasptui.core.expressions import template
 from wasptui.core.text import display_path
-
-
-class Selection(NamedTuple):
-    workspace: Workspace
-    found: Found
+from wasptui.core.values import UntypedText
 
 
 def absolute(text: str) -> Path:
@@ -81,33 +76,6 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
-def select(paths: list[Path]) -> Selection:
-    given = paths or [default_collections_folder()]
-    if not paths and not given[0].exists():
-        raise LoadError(Problem("no such folder; give a PATH, or start one with `wasptui init`", given[0]))
-    workspaces = [find_workspace(path) for path in (given if paths else [Path.cwd()])]
-    if len({each.root if each.has_file else None for each in workspaces}) > 1:
-        roots = " and ".join(dict.fromkeys(display_path(each.root) for each in workspaces))
-        raise LoadError(
-            Problem(f"the paths are in different workspaces ({roots}); give each its own command")
-        )
-    found = find_collections(given)
-    files = [*found.broken, *(each.path for each in found.collections)]
-    for path in given:
-        if not (any(file.is_relative_to(path) for file in files) or _leads_to_any(path, files)):
-            is_one_of_many = path.is_file() and len(given) > 1  # wasptui.toml, swept up by *.toml
-            if not is_one_of_many:
-                found.broken[path] = (Problem("no collections here", path),)
-    existing = next(filter(Path.exists, given), Path.cwd())
-    return Selection(workspaces[0] if workspaces[0].has_file else find_workspace(existing), found)
-
-
-def _leads_to_any(path: Path, files: list[Path]) -> bool:
-    """For a path whose files were all found under other names, because of links."""
-    own = toml_files(path) if path.is_dir() else [path]
-    return not set(map(os.path.realpath, own)).isdisjoint(map(os.path.realpath, files))
-
-
 def locate(given: str | None) -> tuple[Workspace, Path]:
     """For a command that works in one place, which may have no collections yet."""
     if given:
@@ -137,32 +105,10 @@ def mention_the_empty(found: Found) -> None:
             Output(sys.stderr).line(("warning: ", "skipped"), f"{display_path(path)} has no [[step]]")
 
 
-def refuse_unused_variables(workspace: Workspace, found: Found, options: argparse.Namespace) -> None:
-    """A misspelt --var would leave the default in force, and the run green."""
-    if not options.var:
-        return
-    used = set(
-        template.variables((options.base_url, [astuple(each) for each in workspace.environments.values()]))
-    )
-    used = used.union(*(each.used_names for each in found.collections))
-    if (
-        dict(options.var).keys() - used
-    ):  # one pipeline may pass the same options to every part of the workspace
-        others = find_collections([workspace.root])
-        used = used.union(*(each.used_names for each in others.collections))
-        if found.broken:  # its variables are unknown, and it fails the run by itself
-            return
-    if unused := [name for name in dict(options.var) if name not in used]:
-        hints = {name: suggest(name, used) or "; leave it out" for name in unused}
-        raise LoadError(
-            *(Problem(f"nothing in the workspace uses --var {name}{hint}") for name, hint in hints.items())
-        )
+def open_target(workspace: Workspace, options: argparse.Namespace, found: Found) -> Target:
+    variables = {name: UntypedText(value) for name, value in options.var}
+    return selection.open_target(workspace, found, options.env, options.base_url, variables)
 
 
-def open_session(workspace: Workspace, options: argparse.Namespace, found: Found | None = None) -> Session:
-    refuse_unused_variables(workspace, found or Found([], {}), options)
-    environment = workspace.environment(options.env)
-    session = Session(workspace, environment, given=dict(options.var), base_url=options.base_url)
-    if getattr(options, "allow_production", False):
-        session.lock.opened.update(workspace.environments)
-    return session
+def allowed_production(workspace: Workspace, options: argparse.Namespace) -> frozenset[str]:
+    return frozenset(workspace.environments if options.allow_production else ())

@@ -1,0 +1,41 @@
+"""What stays open between steps, and between the workbench's runs."""
+
+from functools import cached_property
+from typing import Any
+
+lazy import httpx
+
+from wasptui.core.engine.target import Target
+from wasptui.core.expressions import template
+from wasptui.core.judge.model import Model
+from wasptui.core.protocols.http import urls
+from wasptui.core.secrets import scanning
+lazy from wasptui.core.protocols.http.transports import Transports
+
+
+class Connections:
+    """A target's connection pools, OAuth tokens and model client. Each is opened on first use."""
+
+    def __init__(self, target: Target, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        """`transport` takes the network's place."""
+        self.model = Model(target.workspace)
+        self.logins: dict[object, Any] = {}
+        self._target = target
+        self._transport = transport
+
+    @cached_property
+    def transports(self) -> Transports:
+        target, network = self._target, self._target.environment.network
+        variables = target.environments.variables(target.environment)
+        if network.proxy:
+            network = network._replace(proxy=urls.render(network.proxy, variables))
+            target.masker.learn(scanning.in_url("://" + str(network.proxy).rpartition("://")[2]))
+        if network.ssh:
+            network = network._replace(ssh=template.render(network.ssh, variables))
+        home = target.environments.whole_urls(target.environment, target.home_base_url)
+        return Transports(network, [urls.origin(home[0])] if home else None, self._transport)
+
+    async def close(self) -> None:
+        if "transports" in vars(self):
+            await self.transports.close()
+        await self.model.close()

@@ -1,0 +1,33 @@
+"""What a step runs in."""
+
+from typing import NamedTuple
+
+from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.target import Scope, Target
+from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.steps import Collection
+from wasptui.core.model.variables import Variables
+from wasptui.core.policy.inheritance import Home
+from wasptui.core.policy.rules import Policy
+
+
+class StepContext(NamedTuple):
+    """Shared by the steps of one pass through a collection."""
+
+    target: Target
+    policy: Policy
+    connections: Connections
+    collection: Collection
+    scope: Scope
+    variables: Variables
+    attachments: Attachments
+    home: Home
+
+    @classmethod
+    def of(
+        cls, target: Target, policy: Policy, connections: Connections, collection: Collection, scope: Scope
+    ) -> StepContext:
+        variables, attachments = target.variables(collection, scope), target.attachments(collection)
+        return cls(
+            target, policy, connections, collection, scope, variables, attachments, target.home(collection)
+        )

@@ -1,0 +1,17 @@
+"""How an environment's requests travel."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Network(NamedTuple):
+    """An environment's route and TLS settings."""
+
+    ssh: str | None = None
+    proxy: str | None = None  # empty for none; None leaves it to HTTP_PROXY and its kin
+    unix_socket: Path | None = None
+    ca: Path | None = None
+    cert: Path | None = None
+    key: Path | None = None
+    insecure: bool = False
+    http2: bool = False

@@ -1,0 +1,54 @@
+"""An HTTP step's attempts, with the auth that needs a conversation or a signature."""
+
+from functools import partial
+
+from wasptui.core.model.steps import Step
+from wasptui.core.protocols.http.cookies import CookieJar
+from wasptui.core.protocols.http.events import Listening
+from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.protocols.http.sending import Exchange
+from wasptui.core.protocols.http.signers import AwsSigV4, Digest, Signer
+from wasptui.core.protocols.sender import SendContext
+lazy from wasptui.core.protocols.http.oauth import Login, OAuth2
+
+
+class HttpSender:
+    """A Sender for HTTP."""
+
+    def __init__(self, step: Step, request: Request, context: SendContext) -> None:
+        self.sent = self._request = request
+        self.was_answered = False
+        self._context = context
+        self._listening = Listening(step.stream, context.on_event) if step.stream else None
+        self._signer = _signer_for(context)
+
+    async def send(self) -> Response:
+        exchange = Exchange(self._request, self._context, self._signer, self._listening)
+        try:
+            if self._signer:
+                self._context.admit(self._request.url, False)  # before a login is spent on it
+                await self._signer.prepare()
+                self._context.on_notice(None)
+            return await exchange.send()
+        finally:
+            self.sent, self.was_answered = exchange.sent, bool(exchange.hops)
+
+
+def _signer_for(context: SendContext) -> Signer | None:
+    auth = context.auth or {"type": "none"}
+    if auth["type"] == "oauth2":
+        assert context.logins is not None
+        login = context.logins.setdefault(frozenset(auth.items()), Login())
+        return OAuth2(auth, login, partial(_send_login, context), context.on_notice, context.masker)
+    if auth["type"] == "digest":
+        return Digest(auth)
+    return AwsSigV4(auth) if auth["type"] == "aws_sigv4" else None
+
+
+async def _send_login(context: SendContext, request: Request) -> Response:
+    own = context._replace(
+        cookies=CookieJar(),
+        settings=context.settings._replace(follow_redirects=False),
+        admit=lambda url, _: context.admit(url, True),
+    )
+    return await Exchange(request, own).send()

@@ -1,0 +1,51 @@
+"""What the engine needs to know about a kind of step."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.shapes import Shape
+from wasptui.core.model.steps import Pairs, Step
+from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.secrets.masker import Masker
+lazy from wasptui.core.protocols.sender import SendContext, Sender
+
+
+class StepKind(ABC):
+    """A way to send a step. To add one, subclass this and list it in `kinds`."""
+
+    name: str
+    keys: Mapping[str, Shape]  # those that it adds to a step; each shape's role says what the key is for
+    body_keys: tuple[str, ...] = ()  # a step may have one of these, of whichever kind
+    subjects: tuple[str, ...]  # what its checks can look at, besides the body's JSON
+
+    @abstractmethod
+    def claims(self, table: Mapping[str, Any]) -> bool:
+        """Whether a step that is written so is of this kind."""
+
+    @abstractmethod
+    def method(self, table: Mapping[str, Any]) -> str:
+        """The word that lists show before the URL."""
+
+    def summary(self, table: Mapping[str, Any]) -> str:
+        """The name of a step that has none."""
+        return f"{self.method(table)} {table['url'].strip()}"
+
+    @abstractmethod
+    def build(
+        self, step: Step, url: str, headers: Pairs, lookup: Lookup, attachments: Attachments
+    ) -> Request:
+        """`headers` has the inherited ones too, with their variables still in them."""
+
+    @abstractmethod
+    def sender(self, step: Step, request: Request, context: SendContext) -> Sender: ...
+
+    @abstractmethod
+    def is_repeatable(self, request: Request) -> bool:
+        """Whether sending it twice does no more than sending it once."""
+
+    @abstractmethod
+    def objections(self, step: Step, response: Response, masker: Masker) -> Iterator[str]:
+        """What fails the step although no check says so, such as a 404 that none expects."""

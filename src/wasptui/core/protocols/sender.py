@@ -1,0 +1,40 @@
+"""What a kind of step is given in order to send, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from wasptui.core.model.steps import Settings
+from wasptui.core.protocols.http.cookies import CookieJar
+from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.secrets.masker import Masker
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class SendContext(NamedTuple):
+    """The connections, settings and guards of one step."""
+
+    transports: Transports
+    cookies: CookieJar
+    masker: Masker
+    settings: Settings
+    auth: Mapping[str, str] | None = None  # with its variables filled in
+    logins: dict[object, Any] | None = None  # tokens that outlast the step
+    admit: Callable[[str, bool], object] = (
+        _ignore  # given a URL, and whether it is a login's; raises StepError
+    )
+    on_notice: Callable[[str | None], object] = _ignore  # what the user must do for the step to go on
+    on_event: Callable[[dict[str, Any]], object] = _ignore  # a message of a stream
+
+
+class Sender(Protocol):
+    """Sends one request, as often as it is asked to."""
+
+    sent: Request  # as it last went out
+    was_answered: bool  # in the last attempt, even if that then failed, as after a redirect
+
+    async def send(self) -> Response:
+        """One attempt. Raises StepError."""
