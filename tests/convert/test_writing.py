@@ -4,9 +4,9 @@ import pytest
 import tomli
 from support import cli
 
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.errors import LoadError
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
-from wasptui.core.importers.writing import write_imported
+from wasptui.core.importers.writer import write_imported
 
 
 def draft(file, url="/", **head):

@@ -16,7 +16,7 @@ from wasptui.core.engine.target import Target
 from wasptui.core.engine.validation import find_mistakes
 from wasptui.core.errors import LoadError, Problem, StepError, WasptuiError, suggest
 from wasptui.core.files import read_text
-from wasptui.core.importers.writing import create_files
+from wasptui.core.importers.writer import create_files
 from wasptui.core.model.source import Source
 from wasptui.core.model.steps import Collection
 from wasptui.core.policy import confinement

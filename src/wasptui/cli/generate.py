@@ -10,9 +10,9 @@ from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, default_collections_folder, find_workspace
 from wasptui.core.errors import LoadError, Problem, suggest
-from wasptui.core.importers.writing import write_imported
+from wasptui.core.importers.writer import write_imported
 from wasptui.core.openapi.coverage import measure
-from wasptui.core.openapi.generation.generating import TAG, generate
+from wasptui.core.openapi.generation.generator import TAG, generate
 from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.text import count
 

@@ -8,12 +8,12 @@ from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import limits
 from wasptui.core.collection.workspace import default_collections_folder
+from wasptui.core.drafts.model import Imported
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_text
 from wasptui.core.importers.curl_start import starts_with_curl
-from wasptui.core.importers.drafts import Imported
-from wasptui.core.importers.importing import import_text, joined
-from wasptui.core.importers.writing import write_imported
+from wasptui.core.importers.pipeline import import_text, joined
+from wasptui.core.importers.writer import write_imported
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

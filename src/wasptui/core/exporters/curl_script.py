@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from wasptui.core.engine.target import Scope, Target
+from wasptui.core.drafts.model import commented
+from wasptui.core.engine.target import Scope, Session, Target
 from wasptui.core.errors import Problem, StepError
 from wasptui.core.exporters.curl_command import CurlCommand
 from wasptui.core.exporters.export_values import ExportValues
 from wasptui.core.exporters.shell_text import ShellText
-from wasptui.core.importers.drafts import commented
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Binding
 

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from wasptui.core.importers.drafts import unused
+from wasptui.core.drafts.names import unused
 
 _BYTES = 'printf %s "$1" | od -An -v -tu1 | LC_ALL=C awk \'{ for (i = 1; i <= NF; i++) { n = $i + 0; '
 _FUNCTIONS = {

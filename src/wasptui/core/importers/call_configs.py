@@ -4,9 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 from wasptui.core import coerce, values
+from wasptui.core.drafts.model import DraftCollection, Imported
+from wasptui.core.drafts.names import slug
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
-from wasptui.core.importers.drafts import DraftCollection, Imported, slug
 from wasptui.core.importers.requests import Sketch, encoded
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE, looks_like_json

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from wasptui.core import limits
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
+from wasptui.core.drafts.names import slug, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.importers.curl_options import OptionReader, option_groups
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported, slug
-from wasptui.core.importers.placeholders import BRACES, MARK, mark, variable_name
+from wasptui.core.importers.placeholders import BRACES, MARK, mark
 from wasptui.core.importers.shell import BadCommand, Command, Shell
 from wasptui.core.importers.windows_shells import cmd_commands, powershell_commands
 from wasptui.core.text import count

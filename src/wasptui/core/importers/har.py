@@ -8,10 +8,11 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import coerce, values
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
+from wasptui.core.drafts.names import slug, unused, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import paths
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported, slug, unused
-from wasptui.core.importers.placeholders import mark, variable_name
+from wasptui.core.importers.placeholders import mark
 from wasptui.core.importers.requests import Sketch, part
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 from wasptui.core.secrets.names import is_credential_name

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
+from wasptui.core.drafts.names import slug, unused, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions.checks import as_check
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported, slug, unused
-from wasptui.core.importers.placeholders import BRACES, mark, variable_name
+from wasptui.core.importers.placeholders import BRACES, mark
 from wasptui.core.importers.requests import Sketch
-from wasptui.core.importers.scripts.reading import Scripts
+from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
 
 _METHODS = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE|CONNECT|QUERY|GRAPHQL|PROPFIND|PURGE|WEBSOCKET|GRPC"

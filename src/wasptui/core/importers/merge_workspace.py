@@ -9,6 +9,8 @@ from typing import Any
 
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import Workspace, parse_workspace
+from wasptui.core.drafts.model import DraftCollection, Imported, with_texts
+from wasptui.core.drafts.names import unused
 from wasptui.core.editing import git
 from wasptui.core.editing.changes import Patch
 from wasptui.core.editing.literals import append_to_dotenv, dotenv_key
@@ -16,7 +18,6 @@ from wasptui.core.editing.toml_writer import fits_toml, spell_key, spell_members
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.expressions import template
 from wasptui.core.files import read_text, write_atomically
-from wasptui.core.importers.drafts import DraftCollection, Imported, unused, with_texts
 from wasptui.core.model.source import Source
 from wasptui.core.secrets.names import is_credential_name
 

@@ -27,12 +27,6 @@ def shown(text: str) -> str:
     return MARK.sub(r"<<\1>>", text)
 
 
-def variable_name(wanted: str) -> str:
-    """The nearest name that a variable can have."""
-    name = re.sub(r"[^\w.-]+", "_", wanted.strip().removeprefix("$"))
-    return name if template.is_name(name) else f"var_{name}"
-
-
 _NUMBER, _UUID = mark("$random_int"), mark("$uuid")
 # What other tools make up afresh for each request, by a pattern for its name.
 _DYNAMIC = {

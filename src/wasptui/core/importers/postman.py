@@ -8,13 +8,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core import coerce, limits, values
+from wasptui.core.drafts.extract_secrets import is_secret_variable
+from wasptui.core.drafts.model import DraftCollection, Imported
+from wasptui.core.drafts.names import slug, variable_name
 from wasptui.core.errors import ParseError
-from wasptui.core.importers.drafts import DraftCollection, Imported, slug
-from wasptui.core.importers.extract_secrets import is_secret_variable
-from wasptui.core.importers.placeholders import MARK, as_template, variable_name
+from wasptui.core.importers.placeholders import MARK, as_template
 from wasptui.core.importers.postman_auth import convert_auth
 from wasptui.core.importers.requests import Pairs, Sketch, encoded
-from wasptui.core.importers.scripts.reading import Scripts
+from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.protocols.http import auth
 from wasptui.core.protocols.http.bodies import JSON_TYPE

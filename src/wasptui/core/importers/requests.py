@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import coerce, values
+from wasptui.core.drafts.model import DraftStep, in_order, with_texts
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import ParseError
-from wasptui.core.importers.drafts import DraftStep, in_order, with_texts
 from wasptui.core.importers.placeholders import MARK, as_template, shown
 from wasptui.core.openapi.model import is_json
 from wasptui.core.protocols.http import urls

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from wasptui.core.drafts.names import variable_name
 from wasptui.core.errors import ParseError
-from wasptui.core.importers.placeholders import mark, variable_name
+from wasptui.core.importers.placeholders import mark
 
 _BLANK = re.compile(
     r"(?:[ \t\xa0]|\\[ \t]*\n|\\[ \t]+(?=[-'\"h]))+"

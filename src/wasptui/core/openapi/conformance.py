@@ -12,7 +12,7 @@ from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import DocumentedResponse, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import load_spec
-from wasptui.core.openapi.validating import validator_for
+from wasptui.core.openapi.validators import validator_for
 from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten

@@ -14,12 +14,12 @@ from wasptui.screens.actions import action
 from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Prompt, page
 from wasptui.screens.views.common import paragraph
+lazy from wasptui.core.drafts.extract_secrets import SecretKeeper
+lazy from wasptui.core.drafts.model import Imported
 lazy from wasptui.core.importers.curl import import_curl
-lazy from wasptui.core.importers.drafts import Imported
-lazy from wasptui.core.importers.extract_secrets import SecretKeeper
-lazy from wasptui.core.importers.importing import import_text, joined
+lazy from wasptui.core.importers.pipeline import import_text, joined
 lazy from wasptui.core.importers.uploads import hold_files
-lazy from wasptui.core.importers.writing import Written, drop_unsound, write_imported
+lazy from wasptui.core.importers.writer import Written, drop_unsound, write_imported
 
 
 class _SourcePrompt(Prompt):

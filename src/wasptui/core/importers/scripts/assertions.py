@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 lazy from http import HTTPStatus
 
 from wasptui.core import coerce, values
+from wasptui.core.drafts.model import with_texts
 from wasptui.core.expressions import paths
-from wasptui.core.importers.drafts import with_texts
 from wasptui.core.importers.placeholders import MARK, as_template
 from wasptui.core.importers.scripts.syntax import Unreadable
 

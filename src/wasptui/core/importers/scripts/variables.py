@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from wasptui.core import coerce, values
-from wasptui.core.importers.drafts import unused
-from wasptui.core.importers.placeholders import BRACES, MARK, as_template, dynamic, mark, variable_name
+from wasptui.core.drafts.names import unused, variable_name
+from wasptui.core.importers.placeholders import BRACES, MARK, as_template, dynamic, mark
 
 
 class Variables:

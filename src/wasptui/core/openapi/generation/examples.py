@@ -19,7 +19,7 @@ from wasptui.core.openapi.generation.schemas import (
 )
 from wasptui.core.openapi.model import Content, Spec
 from wasptui.core.openapi.references import SpecError, reference_of
-from wasptui.core.openapi.validating import validator_for
+from wasptui.core.openapi.validators import validator_for
 
 LONGEST_TEXT = 2000
 _MOST_VALUES = 5000

@@ -6,7 +6,7 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.coerce import items, table
-from wasptui.core.openapi.validating import bounds
+from wasptui.core.openapi.validators import bounds
 
 Schema = dict[str, Any]
 CHOSEN = "x-one-of-several"  # marks a schema that is only the first of its alternatives

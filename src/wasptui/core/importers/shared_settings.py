@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from wasptui.core.importers.drafts import DraftCollection, DraftStep
+from wasptui.core.drafts.model import DraftCollection, DraftStep
 
 _BASE = re.compile(r"(?:https?://[^/?#]+|<<[\w.-]+>>(?:://[^/?#]+)?)(?=/(?!/)|$)")
 

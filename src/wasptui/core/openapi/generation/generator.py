@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.openapi.coverage import (
     SKIPPED,
     Coverage,
@@ -17,7 +17,6 @@ from wasptui.core.openapi.coverage import (
 )
 from wasptui.core.openapi.generation import cases
 from wasptui.core.openapi.generation.flows import SHARED_TOKEN, Flow
-from wasptui.core.openapi.generation.importing import NO_SERVER, unset_secrets
 from wasptui.core.openapi.generation.naming import (
     file_of,
     group_of,
@@ -27,6 +26,7 @@ from wasptui.core.openapi.generation.naming import (
 from wasptui.core.openapi.generation.requests import READS
 from wasptui.core.openapi.generation.resources import shape_of
 from wasptui.core.openapi.generation.security import share_auth
+from wasptui.core.openapi.generation.spec_import import NO_SERVER, unset_secrets
 from wasptui.core.openapi.generation.step_maker import GeneratedStep, StepMaker
 from wasptui.core.openapi.matching import path_of
 from wasptui.core.openapi.references import SpecError

@@ -12,9 +12,9 @@ from wasptui.core import limits
 from wasptui.core.collection import format
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
 from wasptui.core.importers.merge_workspace import Settlement
 from wasptui.core.model import shapes
 from wasptui.core.model.shapes import listed

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.drafts.extract_secrets import hide_credentials, hide_in_environments
+from wasptui.core.drafts.model import Imported
+from wasptui.core.drafts.names import unused
 from wasptui.core.errors import ParseError
 from wasptui.core.files import BOM
 from wasptui.core.importers import call_configs, curl, har, http_files, postman
 from wasptui.core.importers.curl_start import holds_curl
-from wasptui.core.importers.drafts import Imported, unused
-from wasptui.core.importers.extract_secrets import hide_credentials, hide_in_environments
 from wasptui.core.importers.merge_workspace import rename
+from wasptui.core.importers.shared_settings import tidy
 from wasptui.core.importers.shell import BadCommand
-from wasptui.core.importers.tidying import tidy
 from wasptui.core.importers.uploads import hold_files
-from wasptui.core.importers.writing import drop_unsound
+from wasptui.core.importers.writer import drop_unsound
 from wasptui.core.openapi.documents import refusal_at
-lazy from wasptui.core.openapi.generation.importing import import_spec
+lazy from wasptui.core.openapi.generation.spec_import import import_spec
 
 _UNKNOWN = (
     "this is not a curl command, a Postman collection or environment, an OpenAPI spec, a HAR recording, "

@@ -1,7 +1,7 @@
 """Collections that are not written yet, as an importer or a generator hands them over."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,16 +71,3 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [with_texts(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
-
-
-def slug(title: str) -> str:
-    """A name for a file or an environment."""
-    return re.sub(r"[\W_]+", "-", title.lower())[:50].strip("-") or "imported"
-
-
-def unused(name: str, taken: Container[str], separator: str = "_") -> str:
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}{separator}{number}"
-    return candidate

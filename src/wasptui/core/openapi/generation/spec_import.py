@@ -6,11 +6,11 @@ from typing import Any
 lazy import mimetypes
 
 from wasptui.core import values
+from wasptui.core.drafts.extract_secrets import SecretKeeper
+from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Marker
-from wasptui.core.importers.drafts import DraftCollection, DraftStep, Imported
-from wasptui.core.importers.extract_secrets import SecretKeeper
 from wasptui.core.openapi.generation import requests
 from wasptui.core.openapi.generation.effects import Effects
 from wasptui.core.openapi.generation.examples import Examples, literal

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from wasptui.core.drafts.model import DraftStep, in_order
+from wasptui.core.drafts.names import variable_name
 from wasptui.core.expressions.checks import as_check
-from wasptui.core.importers.drafts import DraftStep, in_order
-from wasptui.core.importers.placeholders import MARK, variable_name
+from wasptui.core.importers.placeholders import MARK
 from wasptui.core.importers.scripts import assertions
 from wasptui.core.importers.scripts.assertions import Claim, Claims, Part
 from wasptui.core.importers.scripts.evaluator import SCOPES, Meanings

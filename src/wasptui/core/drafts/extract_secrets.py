@@ -8,10 +8,11 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from wasptui.core import values
+from wasptui.core.drafts.mask_comments import masked_comment
+from wasptui.core.drafts.model import DraftCollection, Imported, with_texts
+from wasptui.core.drafts.names import unused, variable_name
+from wasptui.core.editing.literals import secret_name
 from wasptui.core.expressions import template
-from wasptui.core.importers.comment_masking import masked_comment
-from wasptui.core.importers.drafts import DraftCollection, Imported, unused, with_texts
-from wasptui.core.importers.placeholders import variable_name
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 from wasptui.core.secrets.literals import secret_name
 from wasptui.core.secrets.masker import Masker

@@ -1,0 +1,1 @@
+"""Collections that are not written yet: what every importer and the test generator produce."""
