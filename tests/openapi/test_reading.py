@@ -4,7 +4,7 @@ import pytest
 from support.specs import document, operation
 
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.importers.pipeline import looks_like_spec
+from wasptui.core.importers.openapi import looks_like_spec
 from wasptui.core.openapi.documents import parse_document
 from wasptui.core.openapi.spec import load_spec, parse_spec
 

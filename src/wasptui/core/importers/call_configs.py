@@ -10,12 +10,17 @@ from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
 from wasptui.core.importers.requests import Sketch, encoded
 from wasptui.core.importers.scripts.variables import Variables
+from wasptui.core.importers.source import ImportSource
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE, looks_like_json
 
 _KEYS = ("configName", "name", "url", "method", "headers", "body", "params", "query")
 
 
-def configs_in(document: Any) -> list[Any]:
+def recognises(source: ImportSource) -> bool:
+    return bool(_configs_in(source.document))
+
+
+def _configs_in(document: Any) -> list[Any]:
     """One config, a list of them, or an object that holds the list."""
     if isinstance(document, dict) and _is_config(document):
         return [document]
@@ -27,9 +32,10 @@ def _is_config(value: Any) -> bool:
     return isinstance(value, dict) and ("configName" in value or {"url", "method"} <= value.keys())
 
 
-def import_configs(configs: list[Any], name: str) -> Imported:
+def read(source: ImportSource) -> Imported:
+    name = source.name()
     draft, variables, left_out = DraftCollection(slug(name), {"name": name}), Variables(), []
-    for number, config in enumerate(map(coerce.table, configs), 1):
+    for number, config in enumerate(map(coerce.table, _configs_in(source.document)), 1):
         title = coerce.text(config.get("configName") or config.get("name"))
         try:
             draft.steps.append(_sketch(config, title, variables).step())

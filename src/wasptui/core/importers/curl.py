@@ -7,11 +7,23 @@ from wasptui.core import limits
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.drafts.names import slug, variable_name
 from wasptui.core.errors import ParseError
+from wasptui.core.importers import http_files
 from wasptui.core.importers.curl_options import OptionReader, option_groups
+from wasptui.core.importers.curl_start import holds_curl
 from wasptui.core.importers.placeholders import BRACES, MARK, mark
 from wasptui.core.importers.shell import BadCommand, Command, Shell
+from wasptui.core.importers.source import ImportSource
 from wasptui.core.importers.windows_shells import cmd_commands, powershell_commands
 from wasptui.core.text import count
+
+
+def recognises(source: ImportSource) -> bool:
+    is_http_file = http_files.has_suffix(source) and http_files.has_request_line(source.text)
+    return source.document is None and holds_curl(source.text) and not is_http_file
+
+
+def read(source: ImportSource) -> Imported:
+    return import_curl(source.text, source.name(default=""))
 
 
 def import_curl(text: str, title: str = "") -> Imported:

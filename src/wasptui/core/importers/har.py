@@ -14,6 +14,7 @@ from wasptui.core.errors import ParseError
 from wasptui.core.expressions import paths
 from wasptui.core.importers.placeholders import mark
 from wasptui.core.importers.requests import Sketch, part
+from wasptui.core.importers.source import ImportSource
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import count, shorten
@@ -29,11 +30,15 @@ _OF_THE_BROWSER = re.compile(
 _WORD = re.compile(r"[\w.~+/-]{8,}=*")
 
 
-def import_har(document: dict[str, Any], name: str) -> Imported:
-    draft = DraftCollection(slug(name), {"name": name})
+def recognises(source: ImportSource) -> bool:
+    return "log" in coerce.table(source.document)
+
+
+def read(source: ImportSource) -> Imported:
+    draft = DraftCollection(slug(source.name()), {"name": source.name()})
     recording = _Recording()
     left_out, assets = [], []
-    entries = coerce.tables(coerce.table(document.get("log")).get("entries"))
+    entries = coerce.tables(coerce.table(source.document["log"]).get("entries"))
     for number, entry in enumerate(entries, 1):
         request, response = coerce.table(entry.get("request")), coerce.table(entry.get("response"))
         place = re.sub(r"^\w+://([^/]*@)?|[?#].*", "", coerce.text(request.get("url")))

@@ -11,6 +11,7 @@ from wasptui.core.importers.placeholders import BRACES, mark
 from wasptui.core.importers.requests import Sketch
 from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
+from wasptui.core.importers.source import ImportSource
 
 _METHODS = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE|CONNECT|QUERY|GRAPHQL|PROPFIND|PURGE|WEBSOCKET|GRPC"
 _REQUEST = re.compile(rf"(?:((?i:{_METHODS})|[A-Z]+)[ \t]+|(?=https?://|\{{\{{))(\S.*)")
@@ -20,15 +21,23 @@ _FILE = re.compile(r"<@?\w* +(\S.*)")
 _FROM_RESPONSE = re.compile(r"([\w-]+)\.response\.(body|headers)\.(.+)")
 
 
-def looks_like_http_file(text: str) -> bool:
+def recognises(source: ImportSource) -> bool:
+    return source.document is None and (has_suffix(source) or has_request_line(source.text))
+
+
+def has_suffix(source: ImportSource) -> bool:
+    return source.path is not None and source.path.suffix.lower() in (".http", ".rest")
+
+
+def has_request_line(text: str) -> bool:
     pattern = rf"(?m)^(?:(?i:{_METHODS})[ \t]+(?:https?://|/|\{{\{{|localhost|[\w-]+[.:]\w)|https?://\S+\s*$)"
     return re.search(pattern, text) is not None
 
 
-def import_http_file(text: str, name: str) -> Imported:
-    reader = _Reader()
+def read(source: ImportSource) -> Imported:
+    reader, name = _Reader(), source.name()
     draft = DraftCollection(slug(name), {"name": name, "follow_redirects": True})  # as those tools do
-    for number, title, block in _blocks(re.sub(r"\r\n?", "\n", text)):
+    for number, title, block in _blocks(source.text):
         try:
             draft.steps += filter(None, [reader.step(title, block)])
         except ParseError as error:

@@ -17,6 +17,7 @@ from wasptui.core.importers.postman_auth import convert_auth
 from wasptui.core.importers.requests import Pairs, Sketch, encoded
 from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
+from wasptui.core.importers.source import ImportSource
 from wasptui.core.protocols.http import auth
 from wasptui.core.protocols.http.bodies import JSON_TYPE
 from wasptui.core.secrets.masker import MASK
@@ -45,11 +46,27 @@ class _Inherited(NamedTuple):
         )
 
 
-def import_collection(document: dict[str, Any], source: str, otherwise: str) -> Imported:
+def recognises(source: ImportSource) -> bool:
+    document = coerce.table(source.document)
+    is_environment = isinstance(document.get("values"), list)
+    is_format_1 = "requests" in document and bool(document.keys() & {"order", "folders"})
+    is_har = "log" in document
+    return "item" in document or ((is_environment or is_format_1) and not is_har)
+
+
+def read(source: ImportSource) -> Imported:
+    if "item" in source.document:
+        return _read_collection(source.document, source.text, source.name())
+    if isinstance(source.document.get("values"), list):
+        return _read_environment(source.document, source.name())
+    raise ParseError("this is Postman's format 1; export the collection again as 2.1")
+
+
+def _read_collection(document: dict[str, Any], text: str, default_name: str) -> Imported:
     info = coerce.table(document.get("info"))
-    name = coerce.text(info.get("name") or document.get("name")) or otherwise
+    name = coerce.text(info.get("name") or document.get("name")) or default_name
     draft = DraftCollection(slug(name), {"name": name}, comments=_description(info))
-    reader = _Reader(draft, Variables(source))
+    reader = _Reader(draft, Variables(text))
     reader.folder(document, _Inherited())
     draft.head["vars"] = reader.variables.table()
     literal = (name for name, value in reader.variables.defined.items() if value and not MARK.search(value))
@@ -58,8 +75,8 @@ def import_collection(document: dict[str, Any], source: str, otherwise: str) -> 
     return Imported([draft], {}, secrets, [*reader.left_out, *reader.variables.notes], set(secrets))
 
 
-def import_environment(document: dict[str, Any], otherwise: str) -> Imported:
-    name = slug(coerce.text(document.get("name")) or otherwise)
+def _read_environment(document: dict[str, Any], default_name: str) -> Imported:
+    name = slug(coerce.text(document.get("name")) or default_name)
     variables, left_out = Variables(), []
     plain: dict[str, str] = {}
     secrets: dict[str, str] = {}
