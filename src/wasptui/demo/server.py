@@ -11,6 +11,8 @@ from wasptui.demo.shop import Shop
 
 
 class _Server(ThreadingHTTPServer):
+    """An HTTP server that holds the shop."""
+
     request_queue_size = 128
     shop: Shop
 
@@ -19,6 +21,8 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Passes each request to the shop."""
+
     protocol_version = "HTTP/1.1"
     server_version = "demo-shop"
     sys_version = ""
@@ -41,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = answer
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Nor may the access log."""
+        """The access log must not print over the workbench."""
 
 
 @contextmanager

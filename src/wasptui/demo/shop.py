@@ -22,11 +22,15 @@ PRODUCTS: list[dict[str, Any]] = [
 
 
 class Refusal(Exception):
+    """An error response."""
+
     def __init__(self, status: int, message: str) -> None:
         self.reply: Reply = status, {"error": message}
 
 
 class Call(NamedTuple):
+    """One request to the shop."""
+
     id: str
     query: dict[str, str]
     authorization: str | None
@@ -43,6 +47,8 @@ class Call(NamedTuple):
 
 
 class Shop:
+    """The shop's routes, and its data in memory."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._ids = count(1)

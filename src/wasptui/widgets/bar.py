@@ -10,7 +10,11 @@ from wasptui.widgets.rows import Piece, Row, spread, width_of
 
 
 class Bar(Canvas):
+    """A line with text at both ends, such as the status bar."""
+
     class Clicked(Message):
+        """A part with a command was clicked."""
+
         def __init__(self, command: str) -> None:
             super().__init__()
             self.command = command

@@ -9,6 +9,8 @@ from wasptui.widgets.rows import Row
 
 
 class Canvas(Widget):
+    """The base of widgets that draw rows; a subclass gives `lines`."""
+
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:

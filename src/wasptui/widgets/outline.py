@@ -13,6 +13,8 @@ MOVES = ("up", "down", "page_up", "page_down", "top", "bottom", "fold", "unfold"
 
 
 class Outline(Canvas):
+    """Shows a tree of nodes, and moves and folds in it."""
+
     class Touched(Message):
         """The mouse has moved the cursor."""
 
@@ -62,7 +64,7 @@ class Outline(Canvas):
     def move(self, how: str) -> None:
         page = max(1, self.size.height - 1)
         if how in ("up", "down", "page_up", "page_down"):
-            rows = (page if how.startswith("page") else 1) * (1 if how.endswith("down") else -1)
+            rows = {"up": -1, "down": 1, "page_up": -page, "page_down": page}[how]
             if self.is_text or how.startswith("page"):
                 self._scroll(rows)
             else:
@@ -114,7 +116,8 @@ class Outline(Canvas):
     def on_click(self, event: events.Click) -> None:
         position = next(islice(self._walk(self._top, 1), event.y, None), None)
         if position is not None and not self.is_text:
-            was_here, self.cursor = position == self.cursor and self.is_active, position
+            was_here = position == self.cursor and self.is_active
+            self.cursor = position
             if was_here and self.node.folded is not None:
                 self.move("toggle_fold")
             self.post_message(self.Touched(self, event.chain == 2 and self.node.folded is None))
@@ -143,9 +146,8 @@ class Outline(Canvas):
     def _is_folded(self, position: Position) -> bool:
         node = self._node(position)
         is_deep = self._folded_from_depth is not None and len(position) >= self._folded_from_depth
-        return node.folded is not None and self._folds.get(
-            node.name or position, node.starts_folded or is_deep
-        )
+        by_default = node.starts_folded or is_deep
+        return node.folded is not None and self._folds.get(node.name or position, by_default)
 
     def _set_folded(self, position: Position, folded: bool) -> None:
         self._folds[self._node(position).name or position] = folded
@@ -179,7 +181,7 @@ class Outline(Canvas):
             else:
                 while position and position[-1] + 1 >= self._shown_children(position[:-1]):
                     position = position[:-1]
-                position = position and (*position[:-1], position[-1] + 1)
+                position = (*position[:-1], position[-1] + 1) if position else ()
 
     def _step(self, position: Position, rows: int) -> Position:
         return list(islice(self._walk(position, rows), abs(rows) + 1))[-1] if rows else position

@@ -13,6 +13,8 @@ Position = tuple[int, ...]
 
 
 class Node(NamedTuple):
+    """A row of an outline, with its children."""
+
     row: Row
     children: Sequence[Node] = ()
     folded: Row | None = None  # how it reads when folded; None if it does not fold
@@ -22,6 +24,8 @@ class Node(NamedTuple):
 
 
 class Lazy(Sequence[Node]):
+    """A sequence that makes each node when it is first needed."""
+
     def __init__(self, length: int, make: Callable[[int], Node]) -> None:
         self._length = length
         self._make = make

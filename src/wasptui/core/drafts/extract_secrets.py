@@ -35,6 +35,8 @@ _CHECKED = re.compile(r'(?P<start>.*?(?P<name>[\w-]+) == )(?P<value>".+")')
 
 
 class SecretKeeper:
+    """Replaces literal credentials with variables, and keeps their values."""
+
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.secrets: dict[str, str] = {}
         self.numbers: set[str] = set()  # those that were typed as one
@@ -52,7 +54,7 @@ class SecretKeeper:
         return f"<<{self._names[value]}>>"
 
     def hide(self, table: dict[str, Any]) -> dict[str, Any]:
-        """In a step or in a collection's head."""
+        """A copy of a step or a collection's head, with variables in place of its credentials."""
         hidden = dict(table)
         is_form = FORM_TYPE in str(table.get("headers", "")).lower()
         for key, value in table.items():
@@ -66,22 +68,22 @@ class SecretKeeper:
                 hidden[key] = [self._in_check(check) for check in value]
         return hidden
 
-    def _whole(self, key: str, text: str) -> str:
-        return (
-            text
-            if not text.strip() or any(template.variables(text))
-            else self.refer(key, template.render(text, str))
-        )
+    def _as_secret(self, key: str, text: str) -> str:
+        if not text.strip() or any(template.variables(text)):
+            return text
+        return self.refer(key, template.render(text, str))
 
     def _in_auth(self, auth: dict[str, str]) -> dict[str, str]:
-        hidden = {key: self._whole(key, text) if key in _AUTH_SECRETS else text for key, text in auth.items()}
+        hidden = {
+            key: self._as_secret(key, text) if key in _AUTH_SECRETS else text for key, text in auth.items()
+        }
         if auth["type"] == "basic" and not auth.get("password"):  # then the name is the key
-            hidden["username"] = self._whole("api_key", auth["username"])
+            hidden["username"] = self._as_secret("api_key", auth["username"])
         return hidden
 
     def _in_value(self, value: Any, key: str, place: str) -> Any:
         if isinstance(value, dict):
-            is_part = place == "multipart" and key
+            is_part = place == "multipart" and key != ""
             return {
                 name: self._in_value(item, key if is_part and name == "value" else name, place)
                 for name, item in value.items()
@@ -95,17 +97,15 @@ class SecretKeeper:
             return value
         if place == "headers" and key.lower() == "cookie" and any(template.variables(value)):
             return re.sub(
-                r"([^=;\s]+)=([^;]{4,})", lambda pair: f"{pair[1]}={self._whole(pair[1], pair[2])}", value
+                r"([^=;\s]+)=([^;]{4,})", lambda pair: f"{pair[1]}={self._as_secret(pair[1], pair[2])}", value
             )
-        if is_secret(key, value, place == "query") or (
-            place == "headers"
-            and key.lower().endswith("-key")
-            and len(value) >= _DISTINCTIVE
-            and "idempotency" not in key.lower()
-        ):
+        is_key_header = (
+            place == "headers" and key.lower().endswith("-key") and "idempotency" not in key.lower()
+        )
+        if is_secret(key, value, place == "query") or (is_key_header and len(value) >= _DISTINCTIVE):
             scheme = SCHEME.match(value)
             start = scheme.end() if scheme else 0
-            return value[:start] + self._whole(key, value[start:])
+            return value[:start] + self._as_secret(key, value[start:])
         return self._in_text(value, is_encoded=False)
 
     def _in_text(self, text: str, is_encoded: bool) -> str:
@@ -125,7 +125,7 @@ class SecretKeeper:
             return match[0][: match.start(kind) - match.start()] + self.refer(name, value)
 
         def userinfo(match: re.Match[str]) -> str:
-            password = self._whole("password", unquote(match[1]) if is_encoded else match[1])
+            password = self._as_secret("password", unquote(match[1]) if is_encoded else match[1])
             return f"{match[0][: match.start(1) - match.start()]}{password}@"
 
         text = USERINFO.sub(userinfo, _NAMED.sub(named, text))
@@ -185,12 +185,11 @@ def hide_credentials(imported: Imported) -> None:
     for draft in imported.collections:
         extracted, credentials = draft.extracted, set(sent_as_credentials(draft.tables))
         for name, value in list(draft.head.get("vars", {}).items()):
-            is_sent_as_one = name in credentials and value and _is_literal(value)
+            is_sent_as_one = name in credentials and value != "" and _is_literal(value)
             # An empty one that a step extracts is only waiting for it, and must not hold up the login.
             is_waiting = not value and name in extracted
-            if (is_secret_variable(name, value) or is_sent_as_one) and not (
-                is_waiting or name in keeper.secrets
-            ):
+            is_credential = is_secret_variable(name, value) or is_sent_as_one
+            if is_credential and not is_waiting and name not in keeper.secrets:
                 imported.defaults.add(name)
                 keeper.keep(name, template.render(draft.head["vars"].pop(name), str))
         draft.head = keeper.hide({key: value for key, value in draft.head.items() if value})
@@ -199,7 +198,7 @@ def hide_credentials(imported: Imported) -> None:
     imported.secrets = {
         name: "" if _BLANK.fullmatch(value) else value for name, value in keeper.secrets.items()
     }
-    _hide_echoes(imported)
+    _hide_repeats(imported)
 
 
 def _variables(draft: DraftCollection) -> Iterable[str]:
@@ -208,16 +207,11 @@ def _variables(draft: DraftCollection) -> Iterable[str]:
         yield from template.variables([value for key, value in table.items() if key != "name"])
 
 
-def _hide_echoes(imported: Imported) -> None:
+def _hide_repeats(imported: Imported) -> None:
     """A secret that was found under a telling name may also stand in a path, a name or a comment."""
     masker = Masker()
-    masker.add(
-        [
-            value
-            for value in imported.secrets.values()
-            if len(value) >= SHORTEST_GUESS and not is_credential_name(value)
-        ]
-    )
+    long_enough = (value for value in imported.secrets.values() if len(value) >= SHORTEST_GUESS)
+    masker.add([value for value in long_enough if not is_credential_name(value)])
     masker.add([table.get("secrets") for table in imported.environments.values()])
     names = {
         value: name

@@ -7,6 +7,7 @@ from wasptui.core.secrets.names import SHORTEST_GUESS, USERINFO, is_credential_n
 from wasptui.core.secrets.scanning import in_text
 
 _STRING = r"""["'`](?P<value>[^"'`\n]++)"""
+_VARIABLE = re.compile(r"(Bearer )?(<<.*>>|\{\{.*\}\})?")
 # How a script or a switched-off line spells a credential.
 _IN_COMMENTS = (
     re.compile(rf"""(?<![\w-])(?P<name>[\w-]++)["'`]\s*,\s*(?:["']?value["']?\s*:\s*)?{_STRING}"""),
@@ -26,11 +27,5 @@ def masked_comment(comment: str, masker: Masker) -> str:
         matches = (match.groupdict() for match in pattern.finditer(comment))
         found += (each["value"] for each in matches if is_credential_name(each.get("name", "token")))
     own = Masker()
-    own.add(
-        [
-            value
-            for value in found
-            if len(value) >= SHORTEST_GUESS and not re.fullmatch(r"(Bearer )?(<<.*>>|\{\{.*\}\})?", value)
-        ]
-    )
+    own.add([value for value in found if len(value) >= SHORTEST_GUESS and not _VARIABLE.fullmatch(value)])
     return own.mask(masker.mask(comment))

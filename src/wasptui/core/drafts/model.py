@@ -1,4 +1,4 @@
-"""Collections that are not written yet, as an importer or a generator hands them over."""
+"""Draft steps and collections, and their text as TOML."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,6 +15,8 @@ _HEAD_KEYS = tuple(format.COLLECTION.keys or ())
 
 @dataclass
 class DraftStep:
+    """A step's table, with the comments to write above it."""
+
     table: dict[str, Any]
     comments: list[str] = field(default_factory=list)
 
@@ -24,6 +26,8 @@ class DraftStep:
 
 @dataclass
 class DraftCollection:
+    """A collection file that is not written yet."""
+
     file: str  # relative, with `/` between folders and without .toml
     head: dict[str, Any] = field(default_factory=dict)  # every key but the steps
     steps: list[DraftStep] = field(default_factory=list)
@@ -46,6 +50,8 @@ class DraftCollection:
 
 @dataclass
 class Imported:
+    """Everything that an import or a generation produced, and notes on what it left out."""
+
     collections: list[DraftCollection] = field(default_factory=list)
     # name: its table in wasptui.toml, but with the values themselves under `secrets`
     environments: dict[str, dict[str, Any]] = field(default_factory=dict)

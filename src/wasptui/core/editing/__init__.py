@@ -1,1 +1,1 @@
-"""Changing collections the way a careful person would: in place, and without losing anything."""
+"""Editing collection files in place, keeping their comments and layout."""

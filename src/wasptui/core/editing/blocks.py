@@ -9,6 +9,8 @@ from wasptui.core.model.source import STEP_HEADER
 
 
 class Blocks:
+    """A collection's text, split into its step blocks."""
+
     def __init__(self, text: str) -> None:
         self._bom = BOM if text.startswith(BOM) else ""
         self._blank = "\r" if "\r\n" in text else ""

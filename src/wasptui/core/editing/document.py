@@ -56,7 +56,7 @@ class Version(NamedTuple):
 
 
 class ChangedOnDisk(WasptuiError):
-    pass
+    """The file was changed by someone else since it was read."""
 
 
 class _State(NamedTuple):
@@ -71,6 +71,8 @@ def _characters(states: list[_State]) -> int:
 
 
 class Document:
+    """An open file, with undo, redo and saving."""
+
     def __init__(self, path: Path, version: Version) -> None:
         self.path = path
         self.version = version
@@ -98,10 +100,10 @@ class Document:
         self.version, self.scratch = version, scratch
 
     def undo(self) -> bool:
-        return self._travel(self._undo, self._redo)
+        return self._restore(self._undo, self._redo)
 
     def redo(self) -> bool:
-        return self._travel(self._redo, self._undo)
+        return self._restore(self._redo, self._undo)
 
     def _push(self, stack: list[_State]) -> None:
         """Only the newest keeps its model, which is far larger than its text."""
@@ -109,14 +111,14 @@ class Document:
             stack[-1] = stack[-1]._replace(version=Version(stack[-1].version.text))
         stack.append(_State(self.version, self.scratch))
 
-    def _travel(self, source: list[_State], destination: list[_State]) -> bool:
+    def _restore(self, source: list[_State], destination: list[_State]) -> bool:
         if not source:
             return False
         if self.version.text is not None:
             self._push(destination)
         version, self.scratch = source.pop()
         if version.text != self.version.text:
-            is_current = version.collection and version.collection.path == self.path
+            is_current = version.collection is not None and version.collection.path == self.path
             self.version = version if is_current else Version.of(self.path, version.text or "")
         return True
 

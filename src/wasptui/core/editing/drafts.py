@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 
 
 class Draft(NamedTuple):
+    """The unsaved changes to one file."""
+
     file: str  # relative to the workspace
     text: str | None
     saved_text: str | None
@@ -25,6 +27,8 @@ class Draft(NamedTuple):
 
 
 class Drafts:
+    """Stores and restores one workbench's unsaved changes."""
+
     def __init__(self, workspace: Workspace, name: str | None = None) -> None:
         """With a `name`, it goes on with the drafts that are stored under it."""
         self._workspace = workspace

@@ -19,6 +19,8 @@ Texts = Mapping[str, str]
 
 
 class FormField(NamedTuple):
+    """A text field, and how it maps to keys of a table."""
+
     label: str
     hint: str
     show: Callable[[Table], str]
@@ -27,6 +29,8 @@ class FormField(NamedTuple):
 
 
 class Form(NamedTuple):
+    """The fields that edit one kind of table."""
+
     shape: Shape
     fields: tuple[FormField, ...]
 
@@ -38,7 +42,7 @@ class Form(NamedTuple):
         table = original
         pending = [field for field in self.fields if texts[field.label] != field.show(original)]
         errors: dict[str, str] = {}
-        for field in pending * 2:  # one field may be right only once a later one is in
+        for field in (*pending, *pending):  # twice: one field may be right only once a later one is in
             try:
                 candidate = with_keys(table, field.read(texts, table), self.shape.keys or ())
                 require(candidate, self.shape)

@@ -1,4 +1,4 @@
-"""Sensible first drafts: a step from one typed line, and a check or a name from one value."""
+"""Suggestions: a step from one typed line, and a check or a name from one value."""
 
 import re
 from collections.abc import Mapping

@@ -29,12 +29,16 @@ _SHELLS_OWN = re.compile(
 
 
 class Hole(NamedTuple):
+    """A shell variable that supplies a value when the command runs."""
+
     name: str
     about: str
     is_given: bool = False  # its name is the one in the process environment or .env
 
 
 class ShellText:
+    """Quotes shell words, and tracks the variables and functions that they need."""
+
     def __init__(self) -> None:
         self.holes: dict[str, Hole] = {}  # by the variable that each stands for
         self.used: dict[str, Hole] = {}
@@ -54,7 +58,8 @@ class ShellText:
             )
         number = list(self.holes).index(variable)
         start = f"http://{self._tag}w" if is_url else self._tag
-        return f"{start}{number}x{_PROBE * (is_probed and not is_url)}{self._tag}"
+        probe = _PROBE if is_probed and not is_url else ""
+        return f"{start}{number}x{probe}{self._tag}"
 
     def holds_stand_in(self, text: str) -> bool:
         return self._tag in text
@@ -93,11 +98,8 @@ def _quoted(text: str) -> str:
     """What would steer a terminal is left for printf to make."""
 
     def printed(run: str) -> str:
-        return (
-            "\"$(printf '"
-            + "".join(f"\\{byte:03o}" for byte in run.encode(errors="surrogateescape"))
-            + "')\""
-        )
+        octal = "".join(f"\\{byte:03o}" for byte in run.encode(errors="surrogateescape"))
+        return f"\"$(printf '{octal}')\""
 
     return "".join(
         printed(piece) if at % 2 else "'" + piece.replace("'", "'\\''") + "'"

@@ -8,7 +8,7 @@ from wasptui.core.drafts.model import DraftCollection, Imported
 from wasptui.core.drafts.names import slug
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
-from wasptui.core.importers.requests import Sketch, encoded
+from wasptui.core.importers.requests import RequestSketch, encoded
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.importers.source import ImportSource
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE, looks_like_json
@@ -47,7 +47,7 @@ def read(source: ImportSource) -> Imported:
     return Imported([draft], left_out=[*left_out, *variables.notes])
 
 
-def _sketch(config: dict[str, Any], title: str, variables: Variables) -> Sketch:
+def _sketch(config: dict[str, Any], title: str, variables: Variables) -> RequestSketch:
     def text(value: Any) -> str:
         given = coerce.text(value)
         braced = template.substitute(
@@ -69,11 +69,10 @@ def _sketch(config: dict[str, Any], title: str, variables: Variables) -> Sketch:
             for each in coerce.tables(value)
         ]
 
-    sketch = Sketch(text(config.get("url")), coerce.text(config.get("method")) or "GET", title)
+    sketch = RequestSketch(text(config.get("url")), coerce.text(config.get("method")) or "GET", title)
     if query := pairs(config.get("params") or config.get("query"), "parameters"):
-        sketch.url += ("&" if "?" in sketch.url else "?") + "&".join(
-            "=".join(map(encoded, pair)) for pair in query
-        )
+        sketch.url += "&" if "?" in sketch.url else "?"
+        sketch.url += "&".join("=".join(map(encoded, pair)) for pair in query)
     sketch.headers = pairs(config.get("headers"), "headers")
     body = config.get("body")
     if isinstance(body, dict) and FORM_TYPE in (sketch.header("content-type") or ""):

@@ -7,7 +7,7 @@ from typing import Any
 from wasptui.core import coerce
 from wasptui.core.errors import ParseError
 from wasptui.core.importers.placeholders import mark, shown
-from wasptui.core.importers.requests import Sketch, encoded
+from wasptui.core.importers.requests import RequestSketch, encoded
 from wasptui.core.importers.shell import BadCommand, Command
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
 
@@ -19,7 +19,7 @@ _SHORT = dict(
     y:speed-time Y:speed-limit z:time-cond n:netrc""")
 ) | {":": "next"}
 _DATA = ("data", "data-ascii", "data-binary", "data-raw", "data-urlencode", "json")
-# Options with a value that shape curl's output or its patience, and not the request.
+# Options with a value that shape curl's output, retries or timeouts, and not the request.
 _QUIET_VALUES = coerce.word_set("""output write-out cookie-jar dump-header continue-at speed-time speed-limit
     connect-timeout retry retry-delay retry-max-time max-redirs limit-rate trace trace-ascii stderr
     output-dir max-filesize keepalive-time expect100-timeout""")
@@ -27,7 +27,7 @@ _QUIET = re.compile(
     r"[sSvifgNOJ#0-46qjRZ]|silent|show-error|verbose|include|fail.*|globoff|compressed|no-.*|http[\d.]+.*|ipv[46]"
     r"|remote-.*|progress-bar|basic|path-as-is|tlsv.*|raw|create-dirs|retry-.*|show-headers|disable|ssl-no-revoke"
 )
-_OF_ENVIRONMENTS = {
+_ENVIRONMENT_KEYS = {
     "insecure": "insecure",
     "proxy": "proxy",
     "proxy-user": "proxy",
@@ -41,12 +41,13 @@ _OF_ENVIRONMENTS = {
 _WITH_VALUES = {
     *_DATA,
     *_QUIET_VALUES,
-    *(_OF_ENVIRONMENTS.keys() - {"insecure"}),
+    *(_ENVIRONMENT_KEYS.keys() - {"insecure"}),
     *coerce.word_set("""request header form form-string user cookie user-agent referer upload-file max-time config
     range url url-query oauth2-bearer aws-sigv4 time-cond resolve connect-to interface capath cert-type key-type
     pass ciphers noproxy proxy-header netrc-file request-target proto proto-default proto-redir tls-max
     pinnedpubkey variable local-port dns-servers doh-url etag-save etag-compare abstract-unix-socket"""),
 }
+_READ_LAST = coerce.word_set("request get head user digest oauth2-bearer aws-sigv4 user-agent referer range")
 _FORM_DETAIL = re.compile(r';\s*(type|filename)=("(?:[^"\\]|\\.)*+"|[^;]*(?:;\s*charset=[^;]*)?)', re.DOTALL)
 
 
@@ -60,7 +61,8 @@ def option_groups(words: list[str], line: int) -> Iterator[list[tuple[str, str]]
             found.append(("url", word))
         elif word.startswith("--"):
             name, equals, value = word[2:].partition("=")
-            found += [(name, value if equals else None)] * bool(name)
+            if name:
+                found.append((name, value if equals else None))
         else:
             for at, letter in enumerate(word[1:], 2):
                 name = _SHORT.get(letter, letter)
@@ -79,26 +81,26 @@ def option_groups(words: list[str], line: int) -> Iterator[list[tuple[str, str]]
 
 
 class OptionReader:
+    """Builds the request for one URL from the options of a curl command."""
+
     def __init__(self, url: str, options: list[tuple[str, str]], command: Command) -> None:
         self.notes = [f"a $(...) was not run; <<{name}>> stands for it" for name in command.substitutions]
         self._options = options
         self._last = dict(options)
         self._command = command
-        self._sketch = Sketch(
-            url, name=command.comment if len(command.comment) < 80 and command.comment[:1] != "!" else ""
-        )
+        is_title = len(command.comment) < 80 and not command.comment.startswith("!")
+        self._sketch = RequestSketch(url, name=command.comment if is_title else "")
         self._data: list[str] = []
         self._removed: list[str] = []
 
-    def read(self) -> Sketch:
+    def read(self) -> RequestSketch:
         sketch, last = self._sketch, self._last
         for name, value in self._options:
             self._option(name, value)
         for option, name in (("user-agent", "User-Agent"), ("referer", "Referer"), ("range", "Range")):
             if last.get(option):
-                sketch.default_header(
-                    name, "bytes=" * (option == "range") + last[option].removesuffix(";auto")
-                )
+                prefix = "bytes=" if option == "range" else ""
+                sketch.default_header(name, prefix + last[option].removesuffix(";auto"))
         if cookies := [value for name, value in self._options if name == "cookie" and "=" in value]:
             sketch.default_header("Cookie", ";".join(cookies))
         if "file" in sketch.keys and self._data:
@@ -127,10 +129,8 @@ class OptionReader:
             field, equals, content = value.partition("=")
             if not equals:
                 raise ParseError("a form field has no `=`")
-            sketch.parts = [
-                *(sketch.parts or []),
-                (field, _form_part(content) if name == "form" else content),
-            ]
+            part = _form_part(content) if name == "form" else content
+            sketch.parts = [*(sketch.parts or []), (field, part)]
         elif name == "upload-file":
             self._add_data("data-binary", f"@{value}")
             if sketch.url.endswith("/") and value != "-":
@@ -141,17 +141,15 @@ class OptionReader:
             sketch.keys["follow_redirects"] = True
         elif name == "max-time" and re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,3})?", value) and float(value):
             sketch.keys["timeout"] = float(value) if "." in value else int(value)
-        elif name in _OF_ENVIRONMENTS:
-            self.notes.append(
-                f"--{name} belongs to an environment: set `{_OF_ENVIRONMENTS[name]}` in wasptui.toml"
-            )
+        elif name in _ENVIRONMENT_KEYS:
+            key = _ENVIRONMENT_KEYS[name]
+            self.notes.append(f"--{name} belongs to an environment: set `{key}` in wasptui.toml")
         elif name == "cookie":
             if value and "=" not in value and "cookie-jar" not in self._last:
                 self.notes.append("its cookie file is not read; steps share the cookies that responses set")
-        elif not (name in _QUIET_VALUES or _QUIET.fullmatch(name) or name in _READ_AT_THE_END):
-            self.notes.append(
-                f"{'--' if name[1:] else '-'}{shown(name)[:30]} has no equivalent and is left out"
-            )
+        elif not (name in _QUIET_VALUES or _QUIET.fullmatch(name) or name in _READ_LAST):
+            dashes = "--" if len(name) > 1 else "-"
+            self.notes.append(f"{dashes}{shown(name)[:30]} has no equivalent and is left out")
 
     def _header(self, line: str) -> None:
         name, colon, value = line.partition(":")
@@ -192,11 +190,8 @@ class OptionReader:
         elif "user" in last and not {"ntlm", "negotiate"} & last.keys():
             username, colon, password = last["user"].partition(":")
             password = password if colon else mark("password")  # curl would ask for it
-            auth = {
-                "type": "digest" if "digest" in last else "basic",
-                "username": username,
-                "password": password,
-            }
+            kind = "digest" if "digest" in last else "basic"
+            auth = {"type": kind, "username": username, "password": password}
             if "aws-sigv4" in last:
                 host = [*re.sub(r"^\w+://", "", sketch.url).split("."), ""]
                 region, service = [*last["aws-sigv4"].split(":")[2:], "", ""][:2]
@@ -206,11 +201,6 @@ class OptionReader:
                     auth["session_token"] = token.strip()
                     sketch.drop_header("x-amz-security-token")
             sketch.keys["auth"] = auth
-
-
-_READ_AT_THE_END = coerce.word_set(
-    "request get head user digest oauth2-bearer aws-sigv4 user-agent referer range"
-)
 
 
 def _url_encoded(value: str) -> str:

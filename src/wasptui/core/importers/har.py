@@ -13,7 +13,7 @@ from wasptui.core.drafts.names import slug, unused, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import paths
 from wasptui.core.importers.placeholders import mark
-from wasptui.core.importers.requests import Sketch, part
+from wasptui.core.importers.requests import RequestSketch, part
 from wasptui.core.importers.source import ImportSource
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 from wasptui.core.secrets.names import is_credential_name
@@ -24,7 +24,7 @@ _ASSET_NAMES = re.compile(
     r"(?i)\.(m?js|css|map|png|jpe?g|gif|svg|ico|webp|avif|woff2?|[ot]tf|eot|mp[34]|wasm)$"
 )
 # They describe the browser or its cache, and say nothing about the API.
-_OF_THE_BROWSER = re.compile(
+_BROWSER_HEADERS = re.compile(
     r"(?i)sec-.*|if-none-match|if-modified-since|cache-control|pragma|priority|dnt|upgrade-insecure-requests|host"
 )
 _WORD = re.compile(r"[\w.~+/-]{8,}=*")
@@ -78,7 +78,7 @@ def _headers(message: dict[str, Any], lowered: bool = False) -> dict[str, list[s
 
 
 class _Recording:
-    """What a response gave and a later request sent back is taken afresh on each run."""
+    """Turns entries into steps. A credential from an earlier response becomes an extracted variable."""
 
     def __init__(self) -> None:
         self._cookies: set[str] = set()
@@ -86,14 +86,14 @@ class _Recording:
         self._names: dict[str, str] = {}
 
     def step(self, request: dict[str, Any], response: dict[str, Any]) -> DraftStep:
-        sketch = Sketch(coerce.text(request.get("url")), coerce.text(request.get("method")) or "GET")
+        sketch = RequestSketch(coerce.text(request.get("url")), coerce.text(request.get("method")) or "GET")
         for name, found in _headers(request).items():
             if name.lower() == "cookie":
                 pairs = [pair.strip() for value in found for pair in value.split(";")]
                 kept = "; ".join(pair for pair in pairs if pair and pair not in self._cookies)
                 found = [kept] if kept else []
-            if not _OF_THE_BROWSER.fullmatch(name):
-                sketch.headers += ((name, _WORD.sub(self._carried, value)) for value in found)
+            if not _BROWSER_HEADERS.fullmatch(name):
+                sketch.headers += ((name, _WORD.sub(self._as_variable, value)) for value in found)
         _body(coerce.table(request.get("postData")), sketch)
         step = sketch.step()
         status = response.get("status")
@@ -107,7 +107,7 @@ class _Recording:
                 self._given.setdefault(value, (step, keys[-1], paths.spell(keys)))
         return step
 
-    def _carried(self, match: re.Match[str]) -> str:
+    def _as_variable(self, match: re.Match[str]) -> str:
         if (value := match[0]) not in self._given:
             return value
         if value not in self._names:
@@ -125,7 +125,7 @@ def _credentials(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str,
         yield keys, value
 
 
-def _body(data: dict[str, Any], sketch: Sketch) -> None:
+def _body(data: dict[str, Any], sketch: RequestSketch) -> None:
     media_type, params = coerce.text(data.get("mimeType")), coerce.tables(data.get("params"))
     if params and media_type.lower().startswith("multipart/"):
         sketch.parts = [(coerce.text(each.get("name")), _part(each)) for each in params]

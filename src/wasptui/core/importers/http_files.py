@@ -8,7 +8,7 @@ from wasptui.core.drafts.names import slug, unused, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions.checks import as_check
 from wasptui.core.importers.placeholders import BRACES, mark
-from wasptui.core.importers.requests import Sketch
+from wasptui.core.importers.requests import RequestSketch
 from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.importers.source import ImportSource
@@ -55,6 +55,8 @@ def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 class _Reader:
+    """Turns the blocks of a .http file into steps, tracking its variables."""
+
     def __init__(self) -> None:
         self.variables = Variables()
         self.left_out: list[str] = []
@@ -66,7 +68,7 @@ class _Reader:
         block = _SCRIPT.sub("", block)
         afterwards = [line.strip() for line in _AFTERWARDS.findall(block)]
         lines = _AFTERWARDS.sub("", block).split("\n")
-        sketch, scripts, reference = Sketch("", name=title), Scripts(self.variables), ""
+        sketch, scripts, reference = RequestSketch("", name=title), Scripts(self.variables), ""
         while lines and not _REQUEST.fullmatch(line := lines[0].strip()):
             del lines[0]
             if definition := re.fullmatch(r"@([^\s=]+)\s*=\s*(.*)", line):
@@ -106,18 +108,16 @@ class _Reader:
                 return match[0]
             if match[1] not in self._taken:
                 path = f"@header.{source[3]}" if source[2] == "headers" else source[3]
-                wanted = variable_name(
-                    f"{source[1]}_{['body', *re.findall(r'[A-Za-z_][A-Za-z0-9_]*', path)][-1]}"
-                )
+                words = re.findall(r"[A-Za-z_][A-Za-z0-9_]*", path) or ["body"]
+                wanted = variable_name(f"{source[1]}_{words[-1]}")
                 name = self._taken[match[1]] = self.variables.extract(unused(wanted, self._taken.values()))
-                self._named[source[1]].table.setdefault("extract", {})[name] = (
-                    "@body" if path == "*" else path
-                )
+                extract = self._named[source[1]].table.setdefault("extract", {})
+                extract[name] = "@body" if path == "*" else path
             return mark(self._taken[match[1]])
 
         return BRACES.sub(extracted, text)
 
-    def _request(self, text: str, sketch: Sketch) -> None:
+    def _request(self, text: str, sketch: RequestSketch) -> None:
         head, *rest = re.split(r"\n[ \t]*\n", text, maxsplit=1)
         first, *lines = (
             line.strip() for line in head.strip().split("\n") if not re.match(r"\s*(#|//)", line)
@@ -139,15 +139,14 @@ class _Reader:
         sketch.url = self.variables.url(re.sub(r"(?<=\s)HTTP/[\d.]+$", "", url))
         if sketch.url.startswith("/") and (host := sketch.header("host")):
             sketch.url = f"{'https' if host.endswith(':443') else 'http'}://{host}{sketch.url}"
-        if typed := re.fullmatch(
-            r"(Basic|Digest) +([^\s:=]+)[ :]+(\S+)", sketch.header("authorization") or ""
-        ):
+        authorization = sketch.header("authorization") or ""
+        if typed := re.fullmatch(r"(Basic|Digest) +([^\s:=]+)[ :]+(\S+)", authorization):
             sketch.drop_header("authorization")
             sketch.keys["auth"] = {"type": typed[1].lower(), "username": typed[2], "password": typed[3]}
         body = re.sub(r"(?:\n(?:#|//)[^\n]*+|\n[ \t]*+)++\Z", "", "\n" + "".join(rest)).strip()
         self._body(self.variables.text(body), sketch, method.upper() == "GRAPHQL")
 
-    def _body(self, body: str, sketch: Sketch, is_graphql: bool) -> None:
+    def _body(self, body: str, sketch: RequestSketch, is_graphql: bool) -> None:
         content_type = (sketch.header("content-type") or "").lower()
         if file := _FILE.fullmatch(body):
             sketch.keys["file"] = file[1]

@@ -25,8 +25,8 @@ PLACEHOLDER = "set-me"
 _PLACEHOLDER_URL = "https://set-me.invalid"
 
 
-class Settlement:
-    """Works out the changes, and adjusts the drafts to them. Only `store` writes."""
+class WorkspaceMerge:
+    """The changes that an import needs in wasptui.toml and .env. It adjusts the drafts. Only `store` writes."""
 
     def __init__(self, imported: Imported, workspace: Workspace, out: Path, env: str | None) -> None:
         self.notes: list[str] = []
@@ -40,11 +40,10 @@ class Settlement:
         for name, table in imported.environments.items():
             self._add_environment(name, table)
         chosen = workspace.environment(env).name
-        self._homes = list(dict.fromkeys(filter(None, [chosen, *imported.environments]))) or list(
-            self._tables
-        )
+        named = dict.fromkeys(filter(None, [chosen, *imported.environments]))
+        self._targets = list(named or self._tables)  # the environments that declare the secrets
         for draft in imported.collections:
-            self._define_the_unknown(draft)
+            self._define_missing_variables(draft)
             # An environment's credentials are for its own server, not for the one that an import names.
             if "base_url" in draft.head and any(
                 "auth" in each and "base_url" not in each for each in self._old.get("env", {}).values()
@@ -61,10 +60,8 @@ class Settlement:
             if key not in ("vars", "secrets") and table.setdefault(key, value) != value:
                 kept.append(key)
         for variable, value in given.get("vars", {}).items():
-            if (
-                variable in table.get("secrets", {})
-                or table.setdefault("vars", {}).setdefault(variable, value) != value
-            ):
+            is_secret = variable in table.get("secrets", {})
+            if is_secret or table.setdefault("vars", {}).setdefault(variable, value) != value:
                 kept.append(variable)
         for variable, value in given.get("secrets", {}).items():
             if variable not in _defined(table):
@@ -90,42 +87,43 @@ class Settlement:
             self.unset.append(key)
 
     def _add_secrets(self, out: Path) -> None:
-        imported, homes = self._imported, self._homes or ["local"]
+        imported, targets = self._imported, self._targets or ["local"]
         # An environment's variable beats a collection's, so a new one must not take a neighbour's name.
         folders = [folder for folder in {out, self._workspace.collections_folder} if folder.is_dir()]
         neighbours = {name for each in find_collections(folders).collections for name in each.vars}
-        defined = {home: set(_defined(self._tables.get(home, {}))) for home in homes}
+        defined = {home: set(_defined(self._tables.get(home, {}))) for home in targets}
         taken = neighbours.union(*defined.values())
-        first = self._tables.get(homes[0], {})
+        first = self._tables.get(targets[0], {})
         shared = (name for name in first.get("secrets", {}) if all(name in each for each in defined.values()))
         holders = {value: name for name in shared if (value := self._value_of(first, name))}
         renamed = {}
         for name, value in imported.secrets.items():
-            having = {home for home in homes if name in defined[home]}
-            if having and (
-                not value or (name in imported.defaults and having <= imported.environments.keys())
-            ):
-                if (others := [home for home in homes if home not in having]) and name not in neighbours:
+            having = {home for home in targets if name in defined[home]}
+            is_overridden = name in imported.defaults and having <= imported.environments.keys()
+            if having and (not value or is_overridden):
+                if (others := [home for home in targets if home not in having]) and name not in neighbours:
                     self._declare(name, value, others)
             elif value in holders and (holders[value] == name or holders[value] not in imported.secrets):
                 renamed[name] = holders[value]
             else:
                 renamed[name] = unused(name, {*taken, *imported.secrets}) if name in taken else name
                 taken.add(renamed[name])
-                self._declare(renamed[name], value, homes)
+                self._declare(renamed[name], value, targets)
         if renamed := {old: new for old, new in renamed.items() if old != new}:
             for draft in imported.collections:
                 rename(draft, renamed)
 
-    def _define_the_unknown(self, draft: DraftCollection) -> None:
+    def _define_missing_variables(self, draft: DraftCollection) -> None:
+        if "needs" in draft.head or "data" in draft.head:  # either may define any variable
+            return
         known = {*draft.head.get("vars", {}), *self._imported.secrets}
-        if self._homes:
-            known |= set.intersection(*(set(_defined(self._tables[home])) for home in self._homes))
+        if self._targets:
+            known |= set.intersection(*(set(_defined(self._tables[home])) for home in self._targets))
         extracted = draft.extracted
         urls = (draft.head.get("base_url", ""), *(step.table["url"] for step in draft.steps))
         starts = {next(template.variables(url), "") for url in urls if re.match(r"<<[^>]*>>(?!://)", url)}
         lacking = []
-        for name in () if {"needs", "data"} & draft.head.keys() else _used_unknown(draft, known):
+        for name in _used_unknown(draft, known):
             if name not in extracted and is_credential_name(name):
                 self._imported.secrets[name] = ""
                 continue
@@ -133,7 +131,8 @@ class Settlement:
             value = _PLACEHOLDER_URL if name in starts else "https" if is_scheme else PLACEHOLDER
             draft.head.setdefault("vars", {})[name] = value
             is_given = any(name in _defined(table) for table in self._imported.environments.values())
-            lacking += [name] * (name not in extracted and not is_given)
+            if name not in extracted and not is_given:
+                lacking.append(name)
         if lacking:
             self.notes.append(
                 f"The source gives no value for {', '.join(lacking)}: replace “{PLACEHOLDER}” "
@@ -188,9 +187,8 @@ def _defined(environment: dict[str, Any]) -> list[str]:
 
 def _used_unknown(draft: DraftCollection, known: set[str]) -> Iterator[str]:
     for table in draft.tables:
-        for name in list(
-            template.variables([value for key, value in table.items() if key not in ("name", "skip")])
-        ):
+        sent = [value for key, value in table.items() if key not in ("name", "skip")]
+        for name in list(template.variables(sent)):
             if name not in known and not name.startswith("$"):
                 known.add(name)
                 yield name

@@ -53,8 +53,9 @@ def joined(parts: Iterable[Imported]) -> Imported:
     for part in parts:
         clashes = (name for name, value in part.secrets.items() if whole.secrets.get(name, value) != value)
         names = {name: unused(name, {*whole.secrets, *part.secrets}) for name in clashes}
-        for draft in part.collections if names else ():
-            rename(draft, names)
+        if names:
+            for draft in part.collections:
+                rename(draft, names)
         whole.secrets |= {names.get(name, name): value for name, value in part.secrets.items()}
         whole.defaults |= part.defaults - names.keys()
         whole.collections += part.collections

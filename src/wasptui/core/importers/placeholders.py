@@ -14,7 +14,7 @@ BRACES = re.compile(r"\{\{[ \t]*+([^{}\"\n]{1,200}?)[ \t]*\}\}")
 
 
 def mark(name: str, raw: bool = False) -> str:
-    return f"{_EDGE}{name}{' | raw' * raw}{_EDGE}"
+    return f"{_EDGE}{name} | raw{_EDGE}" if raw else f"{_EDGE}{name}{_EDGE}"
 
 
 def as_template(text: str) -> str:

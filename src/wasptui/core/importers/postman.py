@@ -14,7 +14,7 @@ from wasptui.core.drafts.names import slug, variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.importers.placeholders import MARK, as_template
 from wasptui.core.importers.postman_auth import convert_auth
-from wasptui.core.importers.requests import Pairs, Sketch, encoded
+from wasptui.core.importers.requests import Pairs, RequestSketch, encoded
 from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.importers.source import ImportSource
@@ -24,6 +24,7 @@ from wasptui.core.secrets.masker import MASK
 from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import shorten
 
+_NO_FILE = "choose-a-file"
 _LANGUAGES = {
     "json": JSON_TYPE,
     "xml": "application/xml",
@@ -33,6 +34,8 @@ _LANGUAGES = {
 
 
 class _Inherited(NamedTuple):
+    """What a request takes from the folders around it."""
+
     folders: tuple[str, ...] = ()
     auth: Any = None
     events: tuple[dict[str, Any], ...] = ()
@@ -104,7 +107,14 @@ def _description(owner: dict[str, Any]) -> list[str]:
     return [shorten(text.splitlines()[0].lstrip("# "), 106)] if text else []
 
 
+def _join(value: Any, separator: str) -> str:
+    """Postman gives some texts either whole or as a list of pieces."""
+    return separator.join(map(coerce.text, value)) if isinstance(value, list) else coerce.text(value)
+
+
 class _Reader:
+    """Walks the folders of a collection, and adds a step for each request."""
+
     def __init__(self, draft: DraftCollection, variables: Variables) -> None:
         self.variables = variables
         self.left_out: list[str] = []
@@ -118,7 +128,8 @@ class _Reader:
         for entry in coerce.tables(folder.get("variable") or folder.get("variables")):
             if (key := coerce.text(entry.get("key") or entry.get("id"))) and not entry.get("disabled"):
                 self.variables.define(key, self._value_of(entry))
-                self.secret += [variable_name(key)] * (entry.get("type") == "secret")
+                if entry.get("type") == "secret":
+                    self.secret.append(variable_name(key))
         inherited = inherited.within(folder)._replace(
             events=(*inherited.events, *coerce.tables(folder.get("event")))
         )
@@ -146,7 +157,9 @@ class _Reader:
         scripts = Scripts(self.variables)
         notes: list[str] = []
         self._scripts(scripts, "prerequest", item, inherited)
-        sketch = Sketch("", coerce.text(request.get("method")) or "GET", name, comments=_description(request))
+        sketch = RequestSketch(
+            "", coerce.text(request.get("method")) or "GET", name, comments=_description(request)
+        )
         sketch.url = self._url(request.get("url"), sketch)
         headers = request.get("header")
         if isinstance(headers, str):
@@ -156,9 +169,8 @@ class _Reader:
         sketch.headers = self._pairs(headers, sketch, "header")
         behaviour = inherited.behaviour or {}
         # Postman itself sends no body with these methods, unless it is told to.
-        if sketch.method.upper() not in ("GET", "HEAD", "COPY", "PURGE", "UNLOCK") or behaviour.get(
-            "disableBodyPruning"
-        ):
+        is_bodiless = sketch.method.upper() in ("GET", "HEAD", "COPY", "PURGE", "UNLOCK")
+        if not is_bodiless or behaviour.get("disableBodyPruning"):
             self._body(coerce.table(request.get("body")), sketch, notes)
         if chosen := convert_auth(coerce.table(inherited.auth), self.variables.text, notes):
             sketch.drop_header(auth.header_name(chosen) or "")
@@ -180,42 +192,34 @@ class _Reader:
             listens = event.get("listen")
             if (listens == "prerequest") == (moment == "prerequest") and not event.get("disabled"):
                 script = event.get("script")
-                lines = script.get("exec") if isinstance(script, dict) else script
-                source = "\n".join(map(coerce.text, lines if isinstance(lines, list) else [lines]))
+                source = _join(script.get("exec") if isinstance(script, dict) else script, "\n")
                 if listens == moment:
                     scripts.read(source, has_response=moment == "test", is_own=at >= len(inherited.events))
                 else:
                     scripts.keep(source)
 
-    def _enabled(self, entries: Any, sketch: Sketch, what: str) -> list[dict[str, Any]]:
+    def _enabled(self, entries: Any, sketch: RequestSketch, what: str) -> list[dict[str, Any]]:
         for entry in (found := [each for each in coerce.tables(entries) if each.get("key")]):
             if entry.get("disabled"):
                 key, value = coerce.text(entry["key"]), coerce.text(entry.get("value"))
                 is_hidden = (is_credential_name(key) or key.lower().endswith("key")) and "{{" not in value
-                sketch.comments.append(
-                    f"Switched off: {what} {key} = {MASK if is_hidden else values.dumps(value)}"
-                )
+                shown = MASK if is_hidden else values.dumps(value)
+                sketch.comments.append(f"Switched off: {what} {key} = {shown}")
         return [entry for entry in found if not entry.get("disabled")]
 
-    def _pairs(self, entries: Any, sketch: Sketch, what: str) -> Pairs:
+    def _pairs(self, entries: Any, sketch: RequestSketch, what: str) -> Pairs:
         text = self.variables.text
         return [(text(each["key"]), text(each.get("value"))) for each in self._enabled(entries, sketch, what)]
 
-    def _url(self, url: Any, sketch: Sketch) -> str:
+    def _url(self, url: Any, sketch: RequestSketch) -> str:
         given = url if isinstance(url, dict) else {"raw": url}
         raw = coerce.text(given.get("raw"))
         if given.get("host"):  # Postman goes by the pieces, and `raw` is only for show
-            host, path = (
-                joiner.join(map(coerce.text, value))
-                if isinstance(value := given.get(key), list)
-                else coerce.text(value)
-                for key, joiner in (("host", "."), ("path", "/"))
-            )
+            host, path = _join(given["host"], "."), _join(given.get("path"), "/")
             userinfo = re.match(r"\w+://([^/?#]*@)", raw)
             raw = f"{given['protocol']}://" if given.get("protocol") else ""
-            raw += (
-                (userinfo[1] if userinfo else "") + host + (f":{given['port']}" if given.get("port") else "")
-            )
+            raw += userinfo[1] + host if userinfo else host
+            raw += f":{given['port']}" if given.get("port") else ""
             raw += f"/{path.removeprefix('/')}" if given.get("path") else ""
         path, _, query = raw.partition("?")
         if isinstance(given.get("query"), list):
@@ -243,7 +247,7 @@ class _Reader:
         path = re.sub(r"(?<=/):([A-Za-z_][\w-]*)", path_variable, path)
         return self.variables.url(f"{path}?{query}" if query else path)
 
-    def _body(self, body: dict[str, Any], sketch: Sketch, notes: list[str]) -> None:
+    def _body(self, body: dict[str, Any], sketch: RequestSketch, notes: list[str]) -> None:
         mode, text = body.get("mode"), self.variables.text
         if body.get("disabled") or not mode:
             return
@@ -261,26 +265,18 @@ class _Reader:
             for each in self._enabled(body.get("formdata"), sketch, "field"):
                 details = {"type": text(each["contentType"])} if each.get("contentType") else {}
                 if each.get("type") == "file":
-                    files = (
-                        each["src"]
-                        if isinstance(each.get("src"), list) and each["src"]
-                        else [each.get("src")]
-                    )
-                    sketch.parts += (
-                        (text(each["key"]), {"file": text(file) or "choose-a-file", **details})
-                        for file in files
-                    )
+                    for file in coerce.items(each.get("src")) or [each.get("src")]:
+                        sketch.parts.append((text(each["key"]), {"file": text(file) or _NO_FILE, **details}))
                 else:
                     value = text(each.get("value"))
-                    sketch.parts.append(
-                        (text(each["key"]), {"value": value, **details} if details else value)
-                    )
+                    part = {"value": value, **details} if details else value
+                    sketch.parts.append((text(each["key"]), part))
         elif mode == "file":
             file = coerce.table(body.get("file"))
             if file.get("content"):
                 sketch.text = text(file["content"])
             else:
-                sketch.keys["file"] = text(file.get("src")) or "choose-a-file"
+                sketch.keys["file"] = text(file.get("src")) or _NO_FILE
         elif mode == "graphql":
             graphql = coerce.table(body.get("graphql"))
             sketch.set_graphql(

@@ -35,7 +35,8 @@ def convert_auth(
     if not isinstance(fields, dict):  # 2.1 lists what 2.0 keeps in an object
         fields = {coerce.text(each.get("key")): each.get("value") for each in coerce.tables(fields)}
     if kind not in _TYPES:
-        notes += [f"{kind[:30]} auth has no equivalent, so it is sent without"] * (kind != "noauth")
+        if kind != "noauth":
+            notes.append(f"{kind[:30]} auth has no equivalent, so it is sent without")
         return None
     ours, names = _TYPES[kind]
     auth = {"type": ours}

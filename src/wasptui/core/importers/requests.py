@@ -23,14 +23,8 @@ from wasptui.core.text import shorten
 Pairs = list[tuple[str, str]]
 
 # The client works these out for each connection, and a recorded one would be wrong.
-_AUTOMATIC = (
-    "content-length",
-    "transfer-encoding",
-    "connection",
-    "accept-encoding",
-    "keep-alive",
-    "te",
-    "expect",
+_AUTOMATIC = coerce.word_set(
+    "content-length transfer-encoding connection accept-encoding keep-alive te expect"
 )
 _URL = re.compile(r"(?is)(https?://)(?:([^/?#]*)@)?([^/?#]*)(.*)")
 _LONG_URL = 70
@@ -38,8 +32,8 @@ _DEEPEST_TABLE = 30
 
 
 @dataclass
-class Sketch:
-    """Its text is literal, but for `marks`."""
+class RequestSketch:
+    """A request on its way to becoming a step. Its text is literal, but for marked variables."""
 
     url: str
     method: str = "GET"
@@ -133,9 +127,8 @@ class Sketch:
         content_type = self.header("content-type") or ""
         kind = content_type.partition(";")[0].strip().lower()
         # A signature covers the very bytes, and a table would spell them its own way.
-        if self.text and not any(
-            re.search("(?i)signature|hmac|digest|md5|sha256", name) for name, _ in self.headers
-        ):
+        is_signed = any(re.search("(?i)signature|hmac|digest|md5|sha256", name) for name, _ in self.headers)
+        if self.text and not is_signed:
             if kind == FORM_TYPE:
                 self.form = _decoded(self.text)
             elif kind == "multipart/form-data" and not self.parts:
@@ -191,8 +184,10 @@ def _graphql(document: Any, method: str) -> dict[str, Any] | None:
     if not (isinstance(document, dict) and method.upper() == "POST"):
         return None
     query, names = document.get("query"), {"query": str, "variables": dict, "operationName": str}
-    if not (isinstance(query, str) and re.match(r"\s*(query|mutation)\b[^{]*\{", query)) or MARK.search(
-        query
+    if (
+        not isinstance(query, str)
+        or MARK.search(query)
+        or not re.match(r"\s*(query|mutation)\b[^{]*\{", query)
     ):
         return None
     if not all(key in names and isinstance(value, names[key]) for key, value in document.items()):
@@ -235,9 +230,8 @@ def _parts(text: str, content_type: str) -> list[tuple[str, Any]] | None:
         if "name" not in given:
             return None
         kind = re.search(r"(?im)^content-type:[ \t]*([^\r\n]+)", head)
-        parts.append(
-            (given["name"], part("".join(content), given.get("filename"), kind[1] if kind else None))
-        )
+        value = part("".join(content), given.get("filename"), kind[1] if kind else None)
+        parts.append((given["name"], value))
     return parts or None
 
 

@@ -1,4 +1,4 @@
-"""Saying once, at the top of a collection, what all of its steps repeat."""
+"""Moving the base URL, headers and auth that steps repeat to the top of their collection."""
 
 import re
 from collections import Counter
@@ -52,7 +52,8 @@ def _share_headers(draft: DraftCollection) -> None:
         draft.head["headers"] = shared
         for step in filter(_is_at_base, draft.steps):
             own = {name: value for name, value in step.table.pop("headers").items() if name not in shared}
-            step.table |= {"headers": own} if own else {}
+            if own:
+                step.table["headers"] = own
 
 
 def _share_auth(draft: DraftCollection) -> None:

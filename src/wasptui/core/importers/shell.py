@@ -8,9 +8,8 @@ from wasptui.core.drafts.names import variable_name
 from wasptui.core.errors import ParseError
 from wasptui.core.importers.placeholders import mark
 
-_BLANK = re.compile(
-    r"(?:[ \t\xa0]|\\[ \t]*\n|\\[ \t]+(?=[-'\"h]))+"
-)  # also a continuation that lost its line break
+# A continuation that lost its line break is blank too.
+_BLANK = re.compile(r"(?:[ \t\xa0]|\\[ \t]*\n|\\[ \t]+(?=[-'\"h]))+")
 _PLAIN = re.compile(r"[^ \t\n\xa0'\"\\$`;&|<>()]+")
 _IN_DOUBLE = re.compile(r'[^"\\$`]+')
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?([-?=])([^{}]*))?\})", re.ASCII)
@@ -28,6 +27,8 @@ _DEEPEST = 20
 
 
 class BadCommand(ParseError):
+    """A command that cannot be parsed, with its line."""
+
     def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line
@@ -35,6 +36,8 @@ class BadCommand(ParseError):
 
 @dataclass
 class Command:
+    """One shell command: its words and its input."""
+
     line: int
     words: list[str] = field(default_factory=list)
     input: str | None = None  # text on its standard input
@@ -67,6 +70,8 @@ def unescape(text: str) -> str:
 
 
 class Shell:
+    """A parser of POSIX shell text."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._at = 0
@@ -111,12 +116,13 @@ class Shell:
     def _finish(self, command: Command, finished: list[Command], is_pipe: bool, end: str) -> None:
         if not command.words and (command.input or self._text[self._at - 2 : self._at - 1] in ("&", "|")):
             return  # the command after `|` or `&&` is on the next line
-        words = command.words[command.words[:1] == ["export"] :]
+        words = command.words[1:] if command.words[:1] == ["export"] else command.words
         while words and (assignment := re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0])):
             self._known[assignment[1]] = "" if command.substitutions else assignment[2]
             words.pop(0)
         command.words = words
-        finished += [command] * bool(words)
+        if words:
+            finished.append(command)
         self._command = following = Command(command.line)
         if words[:1] in ([":"], ["printf"], ["echo"]) and end != "\n":
             following.comment = command.comment
@@ -170,11 +176,7 @@ class Shell:
                 self._at = min(self._at + 2, len(self._text))
             elif character in ("$", "`"):
                 pieces.append(self._expansion())
-            elif (
-                character == "&"
-                and pieces
-                and re.match(r"&[\w%\[\].-]+=", self._text[self._at : self._at + 80])
-            ):
+            elif pieces and re.match(r"&[\w%\[\].-]+=", self._text[self._at : self._at + 80]):
                 pieces.append("&")  # in a URL that lacks its quotes
                 self._at += 1
             else:
@@ -198,9 +200,8 @@ class Shell:
 
     def _value(self, match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        return self._known.get(name) or (
-            match[4] if match[3] in ("-", "=") and match[4] else shell_variable(name)
-        )
+        default = match[4] if match[3] in ("-", "=") else ""
+        return self._known.get(name) or default or shell_variable(name)
 
     def _expansion(self) -> str:
         if match := self._take(_VARIABLE):

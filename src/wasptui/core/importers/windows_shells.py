@@ -52,14 +52,17 @@ def _arguments(line: str, number: int) -> list[str]:
         if piece[0][0] in " \t" and not is_quoted:
             is_between = True
             continue
-        words += [""] * is_between
+        if is_between:
+            words.append("")
         is_between = False
         if piece[1] is None:
             words[-1] += piece[0]
         elif len(piece[1]) % 2:
             words[-1] += piece[1][: len(piece[1]) // 2] + '"'
         else:
-            words[-1] += piece[1][: len(piece[1]) // 2] + '"' * (closed_at == piece.end() - 1)
+            words[-1] += piece[1][: len(piece[1]) // 2]
+            if closed_at == piece.end() - 1:  # "" inside quotes is one quote
+                words[-1] += '"'
             is_quoted = not is_quoted
             closed_at = -1 if is_quoted else piece.end()
     if is_quoted and words[0].lower().startswith("curl"):
@@ -87,10 +90,12 @@ def powershell_commands(text: str) -> Iterator[Command]:
         elif kind in ("blank", "end") or (kind == "bracket" and is_cmdlet):
             is_cmdlet = is_cmdlet or bool(words and _CMDLET.fullmatch(words[-1]))
             depth = {"@{": 1, "}": 0}.get(token[0], depth)
-            words += [token[0]] * (token[0] in ("@{", "}"))
+            if token[0] in ("@{", "}"):
+                words.append(token[0])
             is_between = True
         else:
-            words += [""] * is_between
+            if is_between:
+                words.append("")
             words[-1] += _powershell_text(kind, token[kind])
             is_between = False
     if depth:
@@ -100,7 +105,8 @@ def powershell_commands(text: str) -> Iterator[Command]:
 def _powershell_text(kind: str, text: str) -> str:
     def one(match: re.Match[str]) -> str:
         if match[3]:
-            return shell_variable(match[3]) + "}" * (match[0][-1] == "}" and match[0][1] != "{")
+            has_stray_brace = match[0][-1] == "}" and match[0][1] != "{"
+            return shell_variable(match[3]) + ("}" if has_stray_brace else "")
         if match[2]:
             return chr(int(match[2])).encode(errors="replace").decode()
         return {"n": "\n", "r": "\r", "t": "\t", None: '"'}.get(match[1], match[1])
@@ -126,8 +132,8 @@ def _as_curl(words: list[str], cookies: list[str], line: int) -> list[str]:
             if next(rest, "") != "@{":
                 raise BadCommand("-Headers must be written in place, as @{...}", line)
             for name in iter(lambda: next(rest, "}"), "}"):
-                is_pseudo = name in ("authority", "method", "path", "scheme")
-                curl += ["-H", f"{':' * is_pseudo}{name}: {next(rest, '')}"]
+                prefix = ":" if name in ("authority", "method", "path", "scheme") else ""
+                curl += ["-H", f"{prefix}{name}: {next(rest, '')}"]
         elif word.lower() in _CMDLET_OPTIONS:
             option, prefix = _CMDLET_OPTIONS[word.lower()]
             value = next(rest, "")

@@ -15,7 +15,7 @@ from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, fin
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.importers.merge_workspace import Settlement
+from wasptui.core.importers.merge_workspace import WorkspaceMerge
 from wasptui.core.model import shapes
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import Source
@@ -26,6 +26,8 @@ _RESERVED = re.compile(r"(?i)wasptui|pyproject|cargo|node_modules|site-packages|
 
 
 class Written(NamedTuple):
+    """What an import put on disk."""
+
     files: dict[Path, int]  # each new collection, and how many steps it has
     workspace: Path  # the wasptui.toml that has the environments and declares the secrets
     environments: list[str]
@@ -70,11 +72,11 @@ def write_imported(
     imported.collections = [draft for draft in imported.collections if draft.steps]
     try:
         workspace = _workspace_for(out, root)
-        settlement = Settlement(imported, workspace, out, env)
+        merge = WorkspaceMerge(imported, workspace, out, env)
         texts = placed_texts(imported.collections, out, taken)
         for path in texts:
             path.parent.mkdir(parents=True, exist_ok=True)
-        settlement.store()
+        merge.store()
         create_files(texts)
     except OSError as error:
         raise LoadError(Problem(f"cannot be written: {error.strerror}", out)) from None
@@ -82,9 +84,9 @@ def write_imported(
         {path: len(draft.steps) for path, draft in zip(texts, imported.collections, strict=True)},
         workspace.file,
         list(imported.environments),
-        list(settlement.stored),
-        settlement.unset,
-        list(dict.fromkeys([*left_out, *settlement.notes])),
+        list(merge.stored),
+        merge.unset,
+        list(dict.fromkeys([*left_out, *merge.notes])),
     )
 
 
@@ -122,7 +124,9 @@ def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]
     texts = {}
     for draft, path in zip(drafts, paths, strict=True):
         if "needs" in draft.head:
-            draft.head["needs"] = [_follow(name, draft, path, moved) for name in listed(draft.head["needs"])]
+            draft.head["needs"] = [
+                _moved_need(name, draft, path, moved) for name in listed(draft.head["needs"])
+            ]
         texts[path] = draft.text()
         if len(texts[path].encode()) > limits.FILE_BYTES:
             raise LoadError(
@@ -132,17 +136,16 @@ def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]
     return texts
 
 
-def _follow(needed: str, draft: DraftCollection, path: Path, moved: dict[str, Path]) -> str:
+def _moved_need(needed: str, draft: DraftCollection, path: Path, moved: dict[str, Path]) -> str:
     file = posixpath.normpath(posixpath.join(posixpath.dirname(draft.file), needed.removesuffix(".toml")))
     return Path(os.path.relpath(moved[file], path.parent)).as_posix() if file in moved else needed
 
 
 def _free_path(file: str, out: Path, listings: dict[Path, set[str]]) -> Path:
-    """Free on a disk that ignores letter case, too."""
+    """A path that is not taken, even on a disk that ignores letter case."""
     parts = [re.sub(r"[^\w.-]+", "-", part)[:60].strip(".-") for part in re.split(r"[/\\]", file)]
-    *folders, stem = [f"{part}-api" if _RESERVED.fullmatch(part) else part for part in parts if part] or [
-        "imported"
-    ]
+    parts = [f"{part}-api" if _RESERVED.fullmatch(part) else part for part in parts if part]
+    *folders, stem = parts or ["imported"]
     folder = out.joinpath(*folders)
     if not folder.resolve().is_relative_to(out.resolve()):  # by way of a link
         folder = out

@@ -1,1 +1,1 @@
-"""Reading an OpenAPI spec, and holding requests and responses against it."""
+"""Reading an OpenAPI spec, and checking requests and responses against it."""

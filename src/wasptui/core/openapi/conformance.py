@@ -1,4 +1,4 @@
-"""Holding real responses against the workspace's spec."""
+"""Checking real responses against the workspace's spec."""
 
 import threading
 from contextlib import suppress
@@ -58,7 +58,9 @@ class Contract:
             said = f"the response cannot be held against the spec's {status} of {operation.label}: {error}"
             return [shorten(masker.mask(said), 500)]
         lines = [f"breaks the spec at {shorten(masker.mask(each), 300)}" for each in found[:_MOST_SHOWN]]
-        return lines + ["breaks the spec in further places"] * (len(found) > _MOST_SHOWN)
+        if len(found) > _MOST_SHOWN:
+            lines.append("breaks the spec in further places")
+        return lines
 
     def _violations(self, reply: DocumentedResponse, response: Response) -> tuple[str, ...]:
         sent = response.media_type

@@ -8,7 +8,7 @@ from typing import Any
 
 lazy import yaml
 
-from wasptui.core import limits, values
+from wasptui.core import coerce, limits, values
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import BOM
 
@@ -50,7 +50,7 @@ def refusal_at(message: str, path: Path | None, line: int | None = None) -> Load
 
 
 @dataclass(slots=True)
-class _Open:
+class _Node:
     """A mapping or a list whose end has not been read yet."""
 
     value: Any
@@ -65,8 +65,8 @@ def _from_yaml(text: str, path: Path | None) -> Any:
 
     There `no`, `12:30` and `2024-01-01` are not text, and the status `200:` is a number.
     """
-    stack = [_Open([], None)]
-    anchors: dict[str, _Open] = {}
+    stack = [_Node([], None)]
+    anchors: dict[str, _Node] = {}
     aliased = 0
     event: Any
 
@@ -79,11 +79,11 @@ def _from_yaml(text: str, path: Path | None) -> Any:
             is_key = top.key is None and type(top.value) is dict
             if kind is yaml.ScalarEvent:
                 is_text = is_key or event.style or event.tag in ("!", "tag:yaml.org,2002:str")
-                done = _Open(event.value if is_text else _plain_scalar(event.value), event.anchor, height=0)
+                done = _Node(event.value if is_text else _plain_scalar(event.value), event.anchor, height=0)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 if len(stack) > limits.NESTING:
                     raise refusal(_TOO_DEEP)
-                stack.append(_Open({} if kind is yaml.MappingStartEvent else [], event.anchor))
+                stack.append(_Node({} if kind is yaml.MappingStartEvent else [], event.anchor))
                 continue
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 done, top = stack.pop(), stack[-1]
@@ -136,6 +136,6 @@ def _plain_scalar(text: str) -> Any:
 def _merged(mapping: dict[str, Any]) -> dict[str, Any]:
     sources = mapping.pop(_MERGE)
     merged: dict[str, Any] = {}
-    for source in reversed(sources) if isinstance(sources, list) else [sources]:
-        merged |= source if isinstance(source, dict) else {}
+    for source in reversed(coerce.items(sources) or [sources]):
+        merged |= coerce.table(source)
     return merged | mapping

@@ -17,7 +17,7 @@ def path_of(url: str) -> str:
     """With no last slash, so the root is ""."""
     origin = _ORIGIN.match(url)
     path = re.split("[?#]", url[origin.end() if origin else 0 :])[0].strip("/")
-    return path and f"/{path}"
+    return f"/{path}" if path else ""
 
 
 def api_urls(
@@ -42,6 +42,8 @@ def _origin_of(url: str | None) -> urls.Origin | None:
 
 
 class _Branch:
+    """A node in the tree of path segments."""
+
     def __init__(self) -> None:
         self.literal: dict[str, _Branch] = {}
         self.templated: dict[tuple[str, ...], _Branch] = {}  # by the text around the parameters
@@ -73,6 +75,8 @@ def _fits(segment: str, around: tuple[str, ...]) -> bool:
 
 
 class Matcher:
+    """Finds the operation for a method and a URL."""
+
     def __init__(self, spec: Spec) -> None:
         self._root = _Branch()
         for operation in spec.operations:

@@ -15,6 +15,8 @@ def is_json(media_type: str) -> bool:
 
 
 class Server(NamedTuple):
+    """A server that the spec names."""
+
     url: str  # with its {variables}
     variables: dict[str, str]  # their defaults
     description: str = ""
@@ -25,11 +27,15 @@ class Server(NamedTuple):
 
 
 class Content(NamedTuple):
+    """The schema and example of a body or a parameter."""
+
     schema: Any
     examples: tuple[Any, ...] = ()  # at most one; an example may be null
 
 
 class Parameter(NamedTuple):
+    """A parameter of an operation."""
+
     name: str
     place: str  # path, query, header or cookie
     required: bool
@@ -39,6 +45,8 @@ class Parameter(NamedTuple):
 
 
 class DocumentedResponse(NamedTuple):
+    """What the spec says about one status of an operation."""
+
     description: str
     content: dict[str, Content]  # by media type
 
@@ -50,6 +58,8 @@ class DocumentedResponse(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """One method on one path."""
+
     method: str
     path: str
     summary: str = ""
@@ -57,9 +67,7 @@ class Operation:
     operation_id: str = ""
     parameters: tuple[Parameter, ...] = field(default=(), repr=False)
     body: dict[str, Content] = field(default_factory=dict, repr=False)  # by media type
-    responses: dict[str, DocumentedResponse] = field(
-        default_factory=dict, repr=False
-    )  # by 200, 4XX or default
+    responses: dict[str, DocumentedResponse] = field(default_factory=dict, repr=False)  # by 200, 4XX, default
     security: tuple[tuple[str, ...], ...] = ()  # alternatives, each the schemes that it needs together
     servers: tuple[Server, ...] = ()  # only if it has its own
     is_deprecated: bool = False
@@ -87,6 +95,8 @@ class Operation:
 
 @dataclass(frozen=True, eq=False)
 class Spec:
+    """A parsed spec."""
+
     title: str
     version: str  # of OpenAPI
     path: Path | None

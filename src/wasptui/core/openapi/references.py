@@ -27,11 +27,11 @@ def reference_of(node: Any) -> str | None:
 
 
 class References:
-    """Another file is read when a reference to it is first followed."""
+    """Resolves a spec's `$ref`s. Another file is read when a reference to it is first followed."""
 
     def __init__(self, document: Any, path: Path | None, read: Reader) -> None:
         self._root = document
-        self._path = path and Path(os.path.abspath(path))
+        self._path = Path(os.path.abspath(path)) if path else None
         self._read = read
         self._files: dict[Path, Any] = {self._path: document} if self._path else {}
         self._targets: dict[str, Any] = {}
@@ -49,7 +49,8 @@ class References:
         if reference not in self._targets:
             file, _, pointer = reference.partition("#")
             node = self._document(unquote(file)) if file else self._root
-            for part in unquote(pointer).removeprefix("/").split("/") if pointer else ():
+            parts = unquote(pointer).removeprefix("/").split("/") if pointer else []
+            for part in parts:
                 key = part.replace("~1", "/").replace("~0", "~")
                 try:
                     node = node[int(key)] if isinstance(node, list) else table(node)[key]

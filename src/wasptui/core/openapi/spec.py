@@ -57,6 +57,8 @@ def require_operations(spec: Spec) -> Spec:
 
 
 class _OpenApi:
+    """Reads an OpenAPI 3 document."""
+
     def __init__(self, document: dict[str, Any], references: References) -> None:
         self._document = document
         self._references = references
@@ -190,6 +192,8 @@ class _OpenApi:
 
 
 class _Swagger(_OpenApi):
+    """Reads an OpenAPI 2.0 document, where it differs."""
+
     def _media_types(self, key: str, operation: dict[str, Any]) -> list[str]:
         return [scalar_text(each) for each in items(operation.get(key) or self._document.get(key))]
 

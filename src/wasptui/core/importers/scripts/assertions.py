@@ -30,7 +30,7 @@ _FILLERS = coerce.word_set(
 
 
 class Part(NamedTuple):
-    """Of the response."""
+    """A part of the response that a script refers to."""
 
     kind: str  # json, status, reason, duration, body, header or cookie
     keys: tuple[str | int, ...] = ()
@@ -53,7 +53,9 @@ class Part(NamedTuple):
         return f"{text} {self.view}".rstrip()
 
 
-class Claim(NamedTuple):
+class Assertion(NamedTuple):
+    """One assertion of a script. Its `str` is the check."""
+
     subject: str
     operator: str
     operand: str = ""
@@ -62,13 +64,14 @@ class Claim(NamedTuple):
     def __str__(self) -> str:
         if self.is_negated and self.operator == "is":
             return f"{self.subject} is not {self.operand}"
-        return " ".join(filter(None, [self.subject, "not" * self.is_negated, self.operator, self.operand]))
+        operator = f"not {self.operator}" if self.is_negated else self.operator
+        return " ".join(filter(None, [self.subject, operator, self.operand]))
 
 
-class Claims(tuple[Claim, ...]):
-    """All of them hold."""
+class Assertions(tuple[Assertion, ...]):
+    """Assertions that must all hold."""
 
-    def negated(self) -> Claims:
+    def negated(self) -> Assertions:
         if len(self) != 1:
             raise Unreadable
         only = self[0]
@@ -76,11 +79,13 @@ class Claims(tuple[Claim, ...]):
         if only.operand == _FALSY:
             raise Unreadable
         if only.operator in _OPPOSITES:
-            return Claims([only._replace(operator=_OPPOSITES[only.operator])])
-        return Claims([only._replace(is_negated=not only.is_negated)])
+            return Assertions([only._replace(operator=_OPPOSITES[only.operator])])
+        return Assertions([only._replace(is_negated=not only.is_negated)])
 
 
 class Pattern(NamedTuple):
+    """A JavaScript regular expression."""
+
     source: str  # /like this/i
 
 
@@ -98,15 +103,15 @@ def plain(value: Any) -> Any:
     """The value, if it is JSON."""
     if isinstance(value, tuple):
         raise Unreadable
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+    for item in (*coerce.table(value).values(), *coerce.items(value)):
         plain(item)
     return value
 
 
-def claim(part: Any, operator: str, *operand: Any) -> Claims:
+def claim(part: Any, operator: str, *operand: Any) -> Assertions:
     if not isinstance(part, Part):
         raise Unreadable
-    return Claims([Claim(part.subject, operator, _spelled(operand[0]) if operand else "")])
+    return Assertions([Assertion(part.subject, operator, _spelled(operand[0]) if operand else "")])
 
 
 def _spelled(value: Any) -> str:
@@ -115,34 +120,34 @@ def _spelled(value: Any) -> str:
     return values.dumps(with_texts(plain(value), as_template), spaced=True)
 
 
-def of_type(part: Any, name: Any) -> Claims:
+def of_type(part: Any, name: Any) -> Assertions:
     if not (isinstance(part, Part) and isinstance(name, str)) or part.view:
         raise Unreadable
     if name == "undefined":
         return claim(part, "exists").negated()
     if name.lower() not in ("string", "number", "integer", "boolean", "null", "array", "object", "empty"):
         raise Unreadable
-    return Claims([Claim(part.subject, "is", name.lower())])
+    return Assertions([Assertion(part.subject, "is", name.lower())])
 
 
-def truthy(value: Any) -> Claims:
-    if isinstance(value, Claims):
+def truthy(value: Any) -> Assertions:
+    if isinstance(value, Assertions):
         return value
     if isinstance(value, Part) and (value.view == "length" or value.kind in ("status", "duration")):
         return claim(value, ">", 0)
     if isinstance(value, Part) and value.kind == "json":
-        return Claims([Claim(value.subject, "in", _FALSY, True)])
+        return Assertions([Assertion(value.subject, "in", _FALSY, True)])
     return of_type(value, "empty").negated()
 
 
-def compared(part: Any, operator: str, other: Any) -> Claims:
+def compared(part: Any, operator: str, other: Any) -> Assertions:
     """`operator` is JavaScript's."""
     if not isinstance(part, Part) and isinstance(other, Part):
         return compared(other, operator.translate(str.maketrans("<>", "><")), part)
     if operator in ("!=", "!=="):
         return compared(part, "=" + operator[1:], other).negated()
     is_equality = operator in ("==", "===")
-    if isinstance(part, Claims) and is_equality and isinstance(other, bool):
+    if isinstance(part, Assertions) and is_equality and isinstance(other, bool):
         return part if other else part.negated()
     if not isinstance(part, Part):
         raise Unreadable
@@ -172,7 +177,7 @@ def _code_of(reason: Any) -> int:
     raise Unreadable
 
 
-def matching(part: Any, pattern: Any) -> Claims:
+def matching(part: Any, pattern: Any) -> Assertions:
     if not isinstance(pattern, Pattern):
         raise Unreadable
     source, _, flags = pattern.source[1:].rpartition("/")
@@ -180,10 +185,10 @@ def matching(part: Any, pattern: Any) -> Claims:
     if flags.strip("ims") or "'" in source or "[^]" in source:
         raise Unreadable
     operand = as_template(f"(?{flags}){source}" if flags else source)
-    return Claims([claim(part, "matches")[0]._replace(operand=f"'{operand}'")])
+    return Assertions([claim(part, "matches")[0]._replace(operand=f"'{operand}'")])
 
 
-def has_key(part: Any, key: Any) -> Claims:
+def has_key(part: Any, key: Any) -> Assertions:
     if not isinstance(part, Part):
         raise Unreadable
     return claim(part.child(key), "exists")
@@ -195,9 +200,9 @@ def named(kind: str, name: Any) -> Part:
     return Part(kind, (name,))
 
 
-def chain(subject: Any, words: list[tuple[str, list[Any] | None]]) -> Claims:
+def chain(subject: Any, words: list[tuple[str, list[Any] | None]]) -> Assertions:
     """A Chai chain, as its words, each with its arguments if it is called."""
-    found: list[Claim] = []
+    found: list[Assertion] = []
     flags: set[str] = set()
     for word, arguments in words:
         if arguments is None and word in (*_FILLERS, "not", "a", "an", "include", "contain"):
@@ -214,13 +219,13 @@ def chain(subject: Any, words: list[tuple[str, list[Any] | None]]) -> Claims:
             found += claims.negated() if "not" in flags else claims
     if not found:
         raise Unreadable
-    return Claims(found)
+    return Assertions(found)
 
 
-def _of_response(word: str, arguments: list[Any]) -> Claims:
+def _of_response(word: str, arguments: list[Any]) -> Assertions:
     match word, arguments:
         case _, [] if word in _STATUSES:
-            return Claims([Claim("status", "==", _STATUSES[word])])
+            return Assertions([Assertion("status", "==", _STATUSES[word])])
         case "error", []:
             return claim(Part("status"), ">=", 400)
         case "status" | "statusCode", [code]:
@@ -247,7 +252,9 @@ def _nested(part: Part, path: str) -> Part:
     return part
 
 
-def _of_value(subject: Any, word: str, arguments: list[Any] | None, flags: set[str]) -> tuple[Claims, Any]:
+def _of_value(
+    subject: Any, word: str, arguments: list[Any] | None, flags: set[str]
+) -> tuple[Assertions, Any]:
     """Also gives the subject of the rest of the chain."""
     if word == "property" and arguments and isinstance(subject, Part):
         key, *value = arguments
@@ -260,7 +267,7 @@ def _of_value(subject: Any, word: str, arguments: list[Any] | None, flags: set[s
     return _of_call(subject, word, arguments, flags), subject
 
 
-def _of_adjective(subject: Any, word: str) -> Claims:
+def _of_adjective(subject: Any, word: str) -> Assertions:
     if word in ("true", "false"):
         return compared(subject, "===", word == "true")
     if word == "ok":
@@ -272,14 +279,14 @@ def _of_adjective(subject: Any, word: str) -> Claims:
     raise Unreadable
 
 
-def _of_call(subject: Any, word: str, arguments: list[Any], flags: set[str]) -> Claims:
+def _of_call(subject: Any, word: str, arguments: list[Any], flags: set[str]) -> Assertions:
     match word, arguments:
         case _, [value, *_] if word in _COMPARISONS:
             return compared(subject, _COMPARISONS[word].replace("==", "==="), value)
         case "a" | "an", [name, *_]:
             return of_type(subject, name)
         case "within", [low, high, *_]:
-            return Claims([*claim(subject, ">=", low), *claim(subject, "<=", high)])
+            return Assertions([*claim(subject, ">=", low), *claim(subject, "<=", high)])
         case "oneOf", [list(choices), *_] if not flags & {"include", "contain"}:
             return claim(subject, "in", choices)
         case "length" | "lengthOf", [size, *_] if isinstance(subject, Part):
@@ -293,6 +300,7 @@ def _of_call(subject: Any, word: str, arguments: list[Any], flags: set[str]) -> 
         case "keys", [first, *_] if "not" not in flags:
             keys = first if isinstance(first, list) else arguments
             found = [each for key in keys for each in has_key(subject, key)]
-            is_exact = keys and not flags & {"include", "contain"}
-            return Claims([*found, *(claim(subject.child("length"), "==", len(keys)) if is_exact else ())])
+            if keys and not flags & {"include", "contain"}:  # these keys and no others
+                found += claim(subject.child("length"), "==", len(keys))
+            return Assertions(found)
     raise Unreadable

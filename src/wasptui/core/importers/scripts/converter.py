@@ -1,4 +1,4 @@
-"""Going through a request's scripts. A line becomes a check only if it always ran; the rest stay as comments."""
+"""Converting a request's scripts. A line becomes a check only if it always ran; the rest stay as comments."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from wasptui.core.drafts.names import variable_name
 from wasptui.core.expressions.checks import as_check
 from wasptui.core.importers.placeholders import MARK
 from wasptui.core.importers.scripts import assertions
-from wasptui.core.importers.scripts.assertions import Claim, Claims, Part
-from wasptui.core.importers.scripts.evaluator import SCOPES, Meanings
+from wasptui.core.importers.scripts.assertions import Assertion, Assertions, Part
+from wasptui.core.importers.scripts.evaluator import SCOPES, Evaluator
 from wasptui.core.importers.scripts.syntax import Node, Statement, Unreadable, parse
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.text import count
@@ -32,23 +32,23 @@ _WARNINGS = {
 
 
 class Scripts:
-    """Those of one request."""
+    """Converts the scripts of one request into its checks, extractions and comments."""
 
     def __init__(self, variables: Variables) -> None:
         self._variables = variables
-        self._claims: list[Claim] = []
+        self._claims: list[Assertion] = []
         self._extract: dict[str, Part] = {}
         self._kept: list[str] = []
         self._warnings: list[str] = []
         self._conditional: dict[str, str] = {}  # variable: the statement that may set it
         self._is_sure = True
-        self._meanings = Meanings(self._variable, variables.text)
+        self._evaluator = Evaluator(self._variable, variables.text)
         self._has_response = self._is_own = False
 
     def read(self, source: str, *, has_response: bool, is_own: bool = True) -> None:
         """A script that is not the request's own is a folder's, and runs for each request in it."""
         self._has_response, self._is_own = has_response, is_own
-        self._meanings.locals = {}
+        self._evaluator.locals = {}
         self._run(parse(re.sub(r"\r\n?", "\n", source)))
         self._warnings += (
             text for word, text in _WARNINGS.items() if any(word in line for line in self._kept)
@@ -58,8 +58,8 @@ class Scripts:
         self._kept.append(line)
 
     def finish(self, step: DraftStep) -> list[str]:
-        """Adds to the step. Gives what there is to say about it."""
-        if any(each.subject == "status" and not _is_good_news(each) for each in self._claims):
+        """Add the results to the step, and return notes for the user."""
+        if any(each.subject == "status" and not _implies_success(each) for each in self._claims):
             self._kept += (
                 text for text in dict.fromkeys(self._conditional.values()) if text not in self._kept
             )
@@ -119,8 +119,8 @@ class Scripts:
         self._forget(text)
 
     def _forget(self, text: str) -> None:
-        """The names that this text may have changed."""
-        known, code = self._meanings.locals, _STRINGS.sub('""', text)
+        """Mark as unknown the names that this text may have changed."""
+        known, code = self._evaluator.locals, _STRINGS.sub('""', text)
         changed = {name for names in _MUTATES.findall(code) for name in names}
         if any(isinstance(known.get(name), Part | list | dict) for name in changed):  # and so are its aliases
             known.update(
@@ -134,17 +134,21 @@ class Scripts:
             return
         if statement.kind == "other":
             raise Unreadable
-        condition = assertions.truthy(self._meanings.of(statement.node)) if statement.kind == "if" else None
+        condition = assertions.truthy(self._evaluator.of(statement.node)) if statement.kind == "if" else None
         leaves = re.search(r"\breturn\b", _STRINGS.sub("", statement.text))
         # A condition that the step checks holds, or the step has failed anyway.
         if condition and not leaves and all(each in self._claims for each in condition):
             self._run(statement.body)
             if statement.otherwise:
                 self._kept.append("else { " + " ".join(each.text for each in statement.otherwise) + " }")
-        elif not (self._is_own and all(map(_is_good_news, condition or ())) and self._took_values(statement)):
+        elif not (
+            self._is_own
+            and all(map(_implies_success, condition or ()))
+            and self._extract_conditionally(statement)
+        ):
             raise Unreadable
 
-    def _took_values(self, statement: Statement) -> bool:
+    def _extract_conditionally(self, statement: Statement) -> bool:
         """`if (it went well) set(...)` is how a flow hands on its values, so those are extracted."""
         checked, kept, extracted = len(self._claims), len(self._kept), set(self._extract)
         was_sure, self._is_sure = self._is_sure, False
@@ -158,39 +162,38 @@ class Scripts:
         return is_whole and bool(taken)
 
     def _perform(self, node: Node) -> None:
-        meanings = self._meanings
+        evaluator = self._evaluator
         match node:
             case ("binary", "=", ("name", name), value):
-                meanings.locals[name] = meanings.of(value)
+                evaluator.locals[name] = evaluator.of(value)
             case ("binary", "=", ("member", ("name", "tests"), title), value):
-                found = self._check(assertions.truthy(meanings.of(value)))
-                meanings.locals[f"tests {title[1]}"] = found
+                found = self._check(assertions.truthy(evaluator.of(value)))
+                evaluator.locals[f"tests {title[1]}"] = found
             case ("call", callee, [_, ("function", body)]) if _dotted(callee) in ("pm.test", "client.test"):
                 self._in_function(node[2][0], body)
             case ("call", callee, [name, value]) if _SETTER.fullmatch(_dotted(callee)):
-                self._set(meanings.of(name), meanings.of(value))
+                self._set(evaluator.of(name), evaluator.of(value))
             case _:
-                root = _dotted(node)
-                if not root.startswith(("pm.expect", "pm.response.to", "client.assert")):
+                if not _dotted(node).startswith(("pm.expect", "pm.response.to", "client.assert")):
                     raise Unreadable
-                self._check(meanings.of(node))
+                self._check(evaluator.of(node))
 
     def _in_function(self, title: Node, body: Sequence[Statement]) -> None:
-        outer, start = dict(self._meanings.locals), len(self._kept)
+        outer, start = dict(self._evaluator.locals), len(self._kept)
         self._run(body)
-        inner = self._meanings.locals
+        inner = self._evaluator.locals
         # A name that the function set may have been its own or the outer one.
         inner.update({name: Unreadable for name, value in outer.items() if inner[name] != value})
         if self._kept[start:]:
             lines = [f"  {line}" for text in self._kept[start:] for line in text.split("\n")]
-            self._kept[start:] = [
-                f"in the test “{title[1]}”:" if title[0] == "const" else "in a test:",
-                *lines,
-            ]
+            heading = f"in the test “{title[1]}”:" if title[0] == "const" else "in a test:"
+            self._kept[start:] = [heading, *lines]
 
-    def _check(self, found: Any) -> Claims:
+    def _check(self, found: Any) -> Assertions:
         if not (
-            isinstance(found, Claims) and self._has_response and all(as_check(str(each)) for each in found)
+            isinstance(found, Assertions)
+            and self._has_response
+            and all(as_check(str(each)) for each in found)
         ):
             raise Unreadable
         self._claims += found
@@ -219,14 +222,11 @@ def _dotted(node: Node) -> str:
     return "?"
 
 
-def _is_good_news(claim: Claim) -> bool:
+def _implies_success(claim: Assertion) -> bool:
     if claim.subject == "status":
         is_success = claim.operator in ("==", "in") and not re.search(r"\b[13-5]", claim.operand)
-        return (is_success and not claim.is_negated) or str(claim) in (
-            "status < 300",
-            "status < 400",
-            "status >= 200",
-        )
+        is_success_range = str(claim) in ("status < 300", "status < 400", "status >= 200")
+        return (is_success and not claim.is_negated) or is_success_range
     return str(claim).endswith((" exists", '""]', " is not empty", " is not null", "length > 0")) and (
         "not exists" not in str(claim)
     )

@@ -1,4 +1,4 @@
-"""What an expression stands for: a constant, a part of the response, or claims about it."""
+"""What an expression stands for: a constant, a part of the response, or assertions about it."""
 
 import re
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 from wasptui.core import coerce, values
 from wasptui.core.importers.placeholders import mark
 from wasptui.core.importers.scripts import assertions
-from wasptui.core.importers.scripts.assertions import Claims, Name, Part, Pattern
+from wasptui.core.importers.scripts.assertions import Assertions, Name, Part, Pattern
 from wasptui.core.importers.scripts.syntax import Node, Unreadable
 
 SCOPES = r"(?:pm\.(?:environment|globals|collectionVariables|variables)|client\.global|request\.variables)"
@@ -40,7 +40,9 @@ _TEXT_TESTS = {
 _LONGEST = 100_000
 
 
-class Meanings:
+class Evaluator:
+    """Evaluates a script's expressions without running anything."""
+
     def __init__(self, variable: Callable[[str], Any], text: Callable[[str], str]) -> None:
         self.locals: dict[str, Any] = {}  # Unreadable for a name whose value is not known
         self._variable = variable
@@ -54,26 +56,24 @@ class Meanings:
             case ("regex", source):
                 return Pattern(source)
             case ("array", items):
-                return self._small([self.of(item) for item in items])
+                return self._limit_size([self.of(item) for item in items])
             case ("object", pairs):
-                return self._small(
+                return self._limit_size(
                     {values.as_text(assertions.plain(self.of(key))): self.of(item) for key, item in pairs}
                 )
+            case ("name", name) if name in _HOSTS and name not in self.locals:
+                return _PARTS.get(name, Name(name))
             case ("name", name):
-                return (
-                    self._local(name)
-                    if name in self.locals or name not in _HOSTS
-                    else _PARTS.get(name, Name(name))
-                )
+                return self._local(name)
             case ("unary", operator, operand):
                 return _unary(operator, self.of(operand))
             case ("binary", operator, left, right):
-                return self._small(_binary(operator, self.of(left), self.of(right)))
+                return self._limit_size(_binary(operator, self.of(left), self.of(right)))
             case ("member" | "call", *_):
                 return self._chain(node) or self._access(node)
         raise Unreadable
 
-    def _small(self, value: Any) -> Any:
+    def _limit_size(self, value: Any) -> Any:
         """A script can double a value on each line."""
         if len(repr(value)) > _LONGEST or repr(value).count("[") + repr(value).count("{") > 80:
             raise Unreadable
@@ -84,7 +84,7 @@ class Meanings:
             raise Unreadable
         return value
 
-    def _chain(self, node: Node) -> Claims | None:
+    def _chain(self, node: Node) -> Assertions | None:
         words: list[tuple[str, list[Node] | None]] = []
         while True:
             match node:
@@ -99,7 +99,9 @@ class Meanings:
                     words.insert(0, (word, None))
                 case _:
                     return None
-        called = [(word, given and [self.of(each) for each in given]) for word, given in words]
+        called = [
+            (word, None if given is None else [self.of(each) for each in given]) for word, given in words
+        ]
         return assertions.chain(self.of(subject), called)
 
     def _access(self, node: Node) -> Any:
@@ -141,9 +143,8 @@ class Meanings:
             case "pm.cookies.get", [name]:
                 return assertions.named("cookie", name)
             case "pm.cookies.has" | "pm.response.headers.has", [name]:
-                return assertions.claim(
-                    assertions.named("cookie" if "cookies" in function else "header", name), "exists"
-                )
+                kind = "cookie" if "cookies" in function else "header"
+                return assertions.claim(assertions.named(kind, name), "exists")
             case "JSON.parse", [Part("body", (), "")]:
                 return Part("json")
             case "Array.isArray" | "Number.isInteger", [part]:
@@ -155,7 +156,7 @@ class Meanings:
         raise Unreadable
 
 
-def _method(target: Any, method: str, arguments: list[Any]) -> Claims:
+def _method(target: Any, method: str, arguments: list[Any]) -> Assertions:
     match method, arguments:
         case "hasOwnProperty", [key]:
             return assertions.has_key(target, key)
@@ -192,9 +193,9 @@ def _binary(operator: str, left: Any, right: Any) -> Any:
         )
         if len(either) == 2 and is_choice and either[0].subject == either[1].subject:
             choices = (each.operand if each.operator == "==" else each.operand[1:-1] for each in either)
-            return Claims([either[0]._replace(operator="in", operand=f"[{', '.join(choices)}]")])
+            return Assertions([either[0]._replace(operator="in", operand=f"[{', '.join(choices)}]")])
     elif operator == "&&":
-        return Claims([*assertions.truthy(left), *assertions.truthy(right)])
+        return Assertions([*assertions.truthy(left), *assertions.truthy(right)])
     elif operator == "in":
         return assertions.has_key(right, left)
     elif operator in ("==", "===", "!=", "!==", "<", "<=", ">", ">="):

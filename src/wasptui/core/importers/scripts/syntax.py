@@ -24,10 +24,13 @@ _LEVELS = ("=", "|| ??", "&&", "== != === !==", "< <= > >= in", "+ -")
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _KEYWORDS = coerce.word_set("for while do switch throw break continue class delete await else catch finally")
+_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _DEEPEST = 40
 
 
 class Token(NamedTuple):
+    """One token of JavaScript."""
+
     kind: str
     text: str
     start: int
@@ -35,6 +38,8 @@ class Token(NamedTuple):
 
 
 class Statement(NamedTuple):
+    """A parsed statement, with its source text."""
+
     kind: str  # expression, if, try or other
     text: str
     node: Node = ()
@@ -43,7 +48,7 @@ class Statement(NamedTuple):
 
 
 class Unreadable(Exception):
-    pass
+    """This piece of a script cannot be converted."""
 
 
 def parse(source: str) -> tuple[Statement, ...]:
@@ -53,7 +58,8 @@ def parse(source: str) -> tuple[Statement, ...]:
 def _tokens(source: str) -> Iterator[Token]:
     at, follows_value = 0, False
     while (space := _SPACE.match(source, at)) and space.end() < len(source):
-        match = (not follows_value and _REGEX.match(source, space.end())) or _TOKEN.match(source, space.end())
+        regex = None if follows_value else _REGEX.match(source, space.end())
+        match = regex or _TOKEN.match(source, space.end())
         assert match and match.lastgroup
         yield Token(match.lastgroup, match[0], match.start(), "\n" in space[0])
         at, follows_value = match.end(), match.lastgroup != "sign" or match[0] in ")]"
@@ -61,6 +67,8 @@ def _tokens(source: str) -> Iterator[Token]:
 
 
 class _Parser:
+    """A recursive-descent parser that skips the statements it does not know."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._tokens = list(_tokens(source))
@@ -73,7 +81,8 @@ class _Parser:
 
     def _takes(self, *texts: str) -> bool:
         found = self._next.text in texts
-        self._at += found
+        if found:
+            self._at += 1
         return found
 
     def _expect(self, text: str) -> None:
@@ -100,7 +109,7 @@ class _Parser:
             statement = self._known_statement()
         except Unreadable:
             self._at, statement = first, Statement("other", "")
-            self._pass_statement()
+            self._skip_statement()
         self._depth = depth
         return statement._replace(text=self._text_since(first))
 
@@ -134,10 +143,10 @@ class _Parser:
         self._expect("}")
         return body
 
-    def _pass_statement(self) -> None:
+    def _skip_statement(self) -> None:
         depth = 0
         while (token := self._next).text:
-            depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+            depth += _NESTING.get(token.text, 0)
             self._at += 1
             following = self._next
             if depth > 0 or following.text in ("else", "catch", "finally"):
@@ -163,7 +172,7 @@ class _Parser:
         while (level := _PRECEDENCE.get(operator := self._next.text, 0)) >= weakest:
             self._at += 1
             self._deepen()
-            left = ("binary", operator, left, self._expression(level + (operator != "=")))
+            left = ("binary", operator, left, self._expression(level if operator == "=" else level + 1))
         self._depth = depth
         return left
 

@@ -1,4 +1,4 @@
-"""Another tool's variables, which scripts change from request to request, as ours."""
+"""Converting another tool's variables, which its scripts change from request to request."""
 
 import re
 from typing import Any
@@ -9,6 +9,8 @@ from wasptui.core.importers.placeholders import BRACES, MARK, as_template, dynam
 
 
 class Variables:
+    """The variables that a source has defined, used and extracted so far."""
+
     def __init__(self, source: str = "") -> None:
         self._reserved = {variable_name(name) for name in BRACES.findall(source)}
         self.defined: dict[str, str] = {}
@@ -48,7 +50,7 @@ class Variables:
         """Those tools insert a value as it is, and assume http://."""
 
         def placed(match: re.Match[str]) -> str:
-            is_raw = match.start() and re.search(r"[/?&%]", self._value_of(match[1]))
+            is_raw = match.start() > 0 and bool(re.search(r"[/?&%]", self._value_of(match[1])))
             return mark(match[1], raw=True) if is_raw else match[0]
 
         text = self.text(value).strip()
@@ -57,8 +59,8 @@ class Variables:
         if (
             start
             and known
-            and not re.match(r"\w+://|/", known + text[start.end() :])
             and not MARK.match(known)
+            and not re.match(r"\w+://|/", known + text[start.end() :])
         ):
             text = f"http://{text}"
         return MARK.sub(placed, text)
@@ -76,11 +78,8 @@ class Variables:
         is_fresh_each_time = any(inner.startswith("$") for inner in MARK.findall(value))
         if self.defined.get(current) == value and current not in self.extracted and not is_fresh_each_time:
             return
-        if (
-            current in self.extracted
-            or (current in self._used and current in self.defined)
-            or mark(current) in value
-        ):
+        is_in_use = current in self._used and current in self.defined
+        if current in self.extracted or is_in_use or mark(current) in value:
             current = unused(name, {*self.defined, *self.extracted, *self._used})
         self._aliases[name], self.defined[current] = current, value
         self.computed.discard(name)

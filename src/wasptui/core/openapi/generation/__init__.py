@@ -1,1 +1,1 @@
-"""An OpenAPI spec as collections: importing it, measuring what is tested, and writing what is not."""
+"""Collections from an OpenAPI spec: importing its operations, and generating tests for them."""

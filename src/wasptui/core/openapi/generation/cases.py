@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from wasptui.core.openapi.generation import probes, requests, samples
 from wasptui.core.openapi.generation.flows import Flow
-from wasptui.core.openapi.generation.naming import (
-    snake,
-)
+from wasptui.core.openapi.generation.naming import snake
 from wasptui.core.openapi.generation.requests import READS
 from wasptui.core.openapi.generation.resources import is_password, noun_of
 from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample
@@ -21,6 +19,8 @@ Statuses = tuple[int, ...]
 
 
 class Case(NamedTuple):
+    """One test of an operation: the statuses that it expects, and how to write it."""
+
     statuses: Statuses
     write: Callable[[Flow, Operation, Statuses], None]  # raises SpecError
 
@@ -59,7 +59,7 @@ def _invalid_statuses(operation: Operation) -> Statuses:
 def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
     maker, login = flow.maker, flow.maker.resources.login
     if login and operation is login.log_in:
-        flow.succeed(flow.logging_in(), state={})
+        flow.succeed(flow.login_sample(), state={})
     elif operation.method == "POST":
         _create(flow, operation)
     elif operation.method in ("PUT", "PATCH"):
@@ -71,7 +71,7 @@ def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
     else:
         sample = flow.sample(operation)
         if operation.method == "DELETE" and (creator := flow.creator_of(operation)):
-            flow.unmake(creator, is_verified=True)
+            flow.delete(creator, is_verified=True)
         else:
             flow.succeed(sample)
     if operation.method not in ("PUT", "PATCH") and "{" not in operation.path and flow.has_own_account:
@@ -100,9 +100,9 @@ def _create(flow: Flow, operation: Operation) -> None:
         flow.make(operation)  # an action, such as /orders/{id}/cancel, may work only once
         return
     for side, changes in _extremes(flow, sample).items():
-        flow.unmake(operation)
+        flow.delete(operation)
         flow.make(operation, changes, _remark_on(side, changes))
-        flow.unmake(operation)
+        flow.delete(operation)
     flow.make(operation)
 
 
@@ -113,12 +113,8 @@ def _update(flow: Flow, operation: Operation) -> None:
     keys = [each.name for each in flow.maker.key_fields(operation)]
     for each in flow.maker.resources.sent(operation):  # an update that changes nothing shows nothing
         value, is_key = sample.get((BODY, *each.keys)), each.name in keys or each.name.lower().endswith("id")
-        if (
-            not is_key
-            and value is not ABSENT
-            and value == before.get(each.name)
-            and not flow.maker.is_fresh(value)
-        ):
+        is_unchanged = value is not ABSENT and value == before.get(each.name)
+        if is_unchanged and not is_key and not flow.maker.is_fresh(value):
             sample.put((BODY, *each.keys), next(examples.others(each.schema, value), value))
     flow.update(sample)
     if creator and (reading := flow.on_made("GET", creator)):
@@ -151,12 +147,13 @@ def _in_path(operation: Operation) -> list[Parameter]:
     return [by_name[name] for name in PLACEHOLDER.findall(operation.path)]
 
 
-def _on_nothing(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
+def _with_unknown_ids(flow: Flow, operation: Operation, ids: dict[str, Any]) -> Sample:
     """A request in which every id that is not given names nothing."""
     maker = flow.maker
     unknown = {each.name: _unknown_for(flow, each) for each in _in_path(operation) if each.name not in ids}
-    for name, value in unknown.items() if operation.method not in READS else ():
-        if isinstance(value, int) and not maker.resources.names_one_thing(operation, name):
+    is_change = operation.method not in READS
+    for name, value in unknown.items():
+        if is_change and isinstance(value, int) and not maker.resources.names_one_thing(operation, name):
             raise SpecError(f"its `{name}` may be a limit and no id, and then a high one covers real data")
     sample = flow.unconnected(operation, ids | unknown)
     named = [each for each, _ in maker.references(sample)]
@@ -175,14 +172,14 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
                 ids = flow.ids(operation, leaving=1)
         except SpecError:
             ids = {}
-        flow.send(_on_nothing(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
+        flow.send(_with_unknown_ids(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
         return
     if maker.resources.key_in_body(operation):
-        flow.send(_on_nothing(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
+        flow.send(_with_unknown_ids(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
         return
-    for each in operation.parameters if operation.method in READS else ():
+    for each in operation.parameters:
         is_id = snake(each.name).split("_")[-1] == "id" or maker.resources.collection_named_by(each.name)
-        if each.place == "query" and is_id:
+        if operation.method in READS and each.place == "query" and is_id:
             sample = flow.sample(operation).changed({("query", each.name): _unknown_for(flow, each)})
             flow.send(sample, statuses, f"unknown {each.name}")
             return
@@ -192,12 +189,13 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
 def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) -> None:
     """If the server does let it through, it must find nothing to harm."""
     ids = {}
-    for each in _in_path(operation) if operation.method in READS else ():
-        try:
-            ids[each.name] = _unknown_for(flow, each)
-        except SpecError:
-            ids[each.name] = flow.maker.examples.value(each.content, each.name)
-    sample = _on_nothing(flow, operation, ids)
+    if operation.method in READS:
+        for each in _in_path(operation):
+            try:
+                ids[each.name] = _unknown_for(flow, each)
+            except SpecError:
+                ids[each.name] = flow.maker.examples.value(each.content, each.name)
+    sample = _with_unknown_ids(flow, operation, ids)
     for each in operation.parameters:
         if is_credential_name(each.name):
             sample.put((each.place, each.name), ABSENT)
@@ -205,7 +203,7 @@ def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) ->
 
 
 def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    sample, examples = flow.logging_in(), flow.maker.examples
+    sample, examples = flow.login_sample(), flow.maker.examples
     for each in sample.fields(examples):
         if is_password(each.name):
             sample.put(each.keys, probes.fresh_text(examples, each.name, each.schema) or "wrong-password")

@@ -14,17 +14,19 @@ _THE_LOGOUT = re.compile(r"(/api)?(/v[\d.]+)?(/auth|/users?|/accounts?)?/(log|si
 
 
 class Effects:
+    """Decides whether an operation is safe to send."""
+
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self._wording = resources.wording
 
-    def doubt(self, operation: Operation) -> str | None:
+    def risk(self, operation: Operation) -> str | None:
         """Why it is not known to be safe. None if it is, when every id in its path is the test's own."""
         try:
             if self.signs_up_or_in(operation) or self._is_on_the_account_itself(operation):
                 return None
             if operation.method in READS:
-                return self.doubt_of_read(operation)
+                return self.risk_of_read(operation)
             if self.makes(operation) or self._changes_one_made(operation):
                 return None
         except SpecError as error:
@@ -33,7 +35,7 @@ class Effects:
             return "the spec does not show that it only makes a thing that the test can delete"
         return "it may change data that the test has not made"
 
-    def doubt_of_read(self, operation: Operation) -> str | None:
+    def risk_of_read(self, operation: Operation) -> str | None:
         return None if self._reads(operation) else "the spec does not show that it only reads"
 
     def signs_up_or_in(self, operation: Operation) -> bool:
@@ -70,9 +72,9 @@ class Effects:
             or any(map(is_plural, words_of(operation.path)[-1:]))
             or self._wording.says_it_makes(operation)
         )
-        return is_creation and self._tells_its_id(operation) and self._has_only_own_ids(operation)
+        return is_creation and self._has_known_id(operation) and self._has_only_own_ids(operation)
 
-    def _tells_its_id(self, creator: Operation) -> bool:
+    def _has_known_id(self, creator: Operation) -> bool:
         key, noun = self._resources.key_of(creator), noun_of(creator.path)
         names = id_names(key, noun)
         if named(self._resources.sent(creator), names):

@@ -42,6 +42,8 @@ _FORMATS = {
 
 
 class SchemaField(NamedTuple):
+    """A member of an object schema, and the keys that lead to it."""
+
     keys: tuple[str, ...]
     schema: Schema  # flat
     is_required: bool
@@ -63,6 +65,8 @@ def literal(value: Any) -> Any:
 
 
 class Examples:
+    """Flattens a spec's schemas, and makes values that fit them."""
+
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._flat: dict[int, tuple[Any, Schema]] = {}  # the node is kept, so that its id stays its own
@@ -177,10 +181,9 @@ class Examples:
                     raise
                 continue
             is_plain = member["type"] not in ("object", "array")
-            is_wanted = is_full or (
-                is_plain and (not required or "example" in member or "examples" in member)
-            )
-            is_wanted |= len(members) == 1  # an envelope
+            has_example = "example" in member or "examples" in member
+            is_envelope = len(members) == 1
+            is_wanted = is_full or is_envelope or (is_plain and (not required or has_example))
             if member.get("readOnly") is not True and (
                 name in required or (is_wanted and id(member) not in within)
             ):
@@ -193,10 +196,10 @@ class Examples:
         item, least = self.flat(schema.get("items")), whole(schema, "minItems", 0)
         length = min(max(least, 0 if id(item) in within else 1), whole(schema, "maxItems", least + 1))
         made = [self._value(item, name, is_full, within) for _ in range(length)]
-        for at in range(1, length if schema.get("uniqueItems") else 0):
-            made[at] = next(
-                (each for each in self.others(item, made[0], length) if each not in made), made[0]
-            )
+        if schema.get("uniqueItems"):
+            for at in range(1, length):
+                unused = (each for each in self.others(item, made[0], length) if each not in made)
+                made[at] = next(unused, made[0])
         return made
 
     def others(self, schema: Schema, value: Any, count: int = 1) -> Iterator[Any]:

@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 
 from wasptui.core.expressions import paths
 from wasptui.core.openapi.generation import requests
-from wasptui.core.openapi.generation.naming import (
-    snake,
-    variable_of,
-)
+from wasptui.core.openapi.generation.naming import snake, variable_of
 from wasptui.core.openapi.generation.requests import READS, Table
 from wasptui.core.openapi.generation.resources import id_names, is_own_id, named, noun_of, shape_of
 from wasptui.core.openapi.generation.response_checks import field_checks
@@ -24,7 +21,9 @@ SHARED_TOKEN, _OWN_TOKEN = "token", "own_token"
 _LONGEST_CHAIN = 6
 
 
-class Made(NamedTuple):
+class Created(NamedTuple):
+    """A resource that a flow has created."""
+
     sample: Sample
     step: Table
     state: dict[str, Any]  # what its fields were last set to
@@ -32,12 +31,14 @@ class Made(NamedTuple):
 
 @dataclass
 class Flow:
+    """A sequence of generated steps, and the resources that they have created."""
+
     maker: StepMaker
     variables: dict[str, Any]  # its collection's; None for one that is extracted
     token: str = SHARED_TOKEN
     is_skipped: bool = False  # only such a flow may hold a step that is not known to be safe
     steps: list[GeneratedStep] = field(default_factory=list)
-    made: dict[Operation, Made] = field(default_factory=dict)  # by what made them, oldest first
+    made: dict[Operation, Created] = field(default_factory=dict)  # by what made them, oldest first
     _making: list[Operation] = field(default_factory=list)
 
     @property
@@ -55,13 +56,14 @@ class Flow:
             self.steps, self.made, self.token, variables = before
             for step, extract in extracted:
                 step.pop("extract", None)
-                step |= {"extract": extract} if extract else {}
+                if extract:
+                    step["extract"] = extract
             self.variables.clear()
             self.variables.update(variables)
             raise
 
     def may_send(self, operation: Operation) -> bool:
-        return self.is_skipped or self.maker.effects.doubt(operation) is None
+        return self.is_skipped or self.maker.effects.risk(operation) is None
 
     def _require_safe(self, operation: Operation) -> None:
         if not self.may_send(operation):
@@ -75,7 +77,7 @@ class Flow:
         return self.steps[-1].table
 
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
-        """A sound request. One that `is_kept` has its fresh values in variables, to be used again."""
+        """A valid request. One that `is_kept` has its fresh values in variables, to be used again."""
         sample = self.unconnected(operation, self.ids(operation), is_kept)
         field_names: dict[Operation, str] = {}
         for each, creator in list(self.maker.references(sample)):
@@ -127,7 +129,7 @@ class Flow:
         for name in names[: len(names) - leaving]:
             collection = self.maker.resources.collection_of(operation, name)
             try:
-                creator = collection is not None and self.maker.resources.at("POST", collection)
+                creator = None if collection is None else self.maker.resources.at("POST", collection)
                 if not creator:
                     raise SpecError(f"no POST makes its `{name}`, and a test changes only what it has made")
                 with self.all_or_nothing():
@@ -157,7 +159,7 @@ class Flow:
 
     def make(
         self, creator: Operation, changes: dict[tuple[str, ...], Any] | None = None, remark: str = ""
-    ) -> Made:
+    ) -> Created:
         if creator not in self.made:
             self._require_safe(creator)
             if len(self._making) >= _LONGEST_CHAIN:
@@ -167,13 +169,10 @@ class Flow:
                 sample = self.sample(creator, is_kept=True).changed(changes or {})
             finally:
                 self._making.pop()
-            self.made[creator] = Made(sample, self.succeed(sample, remark), self._state_of(sample))
+            self.made[creator] = Created(sample, self.succeed(sample, remark), self._state_of(sample))
             must_delete = not self.is_skipped and self.maker.effects.makes(creator)
-            if (
-                must_delete
-                and not self.maker.effects.signs_up_or_in(creator)
-                and not self.on_made("DELETE", creator)
-            ):
+            is_account = self.maker.effects.signs_up_or_in(creator)
+            if must_delete and not is_account and not self.on_made("DELETE", creator):
                 raise SpecError(f"the test could not delete the {noun_of(creator.path)} that it would make")
         return self.made[creator]
 
@@ -255,16 +254,16 @@ class Flow:
             step["extract"] = moving
         self.made[creator] = made._replace(state=kept | self._state_of(sample))
 
-    def unmake(self, creator: Operation, is_verified: bool = False) -> None:
+    def delete(self, creator: Operation, is_verified: bool = False) -> None:
         """What was made after it may depend on it, and goes first."""
         while creator in self.made:
             last = next(reversed(self.made))
             login = self.maker.resources.login
-            is_another_user = login and last is login.sign_up and not self.has_own_account
+            is_another_user = login is not None and last is login.sign_up and not self.has_own_account
             if not is_another_user and (deletion := self.on_made("DELETE", last)):
                 remark = "" if is_verified and last is creator else "to clean up"
                 self.send(deletion, requests.successes(deletion.operation), remark)["always"] = True
-                is_logged_out = login and last is login.sign_up
+                is_logged_out = login is not None and last is login.sign_up
                 reading = None if remark or is_logged_out else self.on_made("GET", last)
                 if reading and "404" in reading.operation.responses:
                     self.send(reading, (404,), "after it is deleted")
@@ -272,9 +271,9 @@ class Flow:
 
     def clean_up(self) -> None:
         if self.made:
-            self.unmake(next(iter(self.made)))
+            self.delete(next(iter(self.made)))
 
-    def logging_in(self) -> Sample:
+    def login_sample(self) -> Sample:
         """As a user that this flow has signed up."""
         login = self.maker.resources.login
         assert login
@@ -286,5 +285,5 @@ class Flow:
     def log_in(self, variable: str = _OWN_TOKEN) -> None:
         login = self.maker.resources.login
         assert login
-        self.succeed(self.logging_in(), state={})["extract"] = {variable: paths.spell(login.token)}
+        self.succeed(self.login_sample(), state={})["extract"] = {variable: paths.spell(login.token)}
         self.token = variable

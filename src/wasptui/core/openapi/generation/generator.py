@@ -8,21 +8,10 @@ from pathlib import Path
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
-from wasptui.core.openapi.coverage import (
-    SKIPPED,
-    Coverage,
-    OperationCoverage,
-    StatusCoverage,
-    status_tested,
-)
+from wasptui.core.openapi.coverage import SKIPPED, Coverage, OperationCoverage, StatusCoverage, status_tested
 from wasptui.core.openapi.generation import cases
 from wasptui.core.openapi.generation.flows import SHARED_TOKEN, Flow
-from wasptui.core.openapi.generation.naming import (
-    file_of,
-    group_of,
-    plain_name,
-    title_of,
-)
+from wasptui.core.openapi.generation.naming import file_of, group_of, plain_name, title_of
 from wasptui.core.openapi.generation.requests import READS
 from wasptui.core.openapi.generation.resources import shape_of
 from wasptui.core.openapi.generation.security import share_auth
@@ -48,7 +37,7 @@ def generate(
     return result
 
 
-def _turn(operation: Operation) -> tuple[int, int]:
+def _run_order(operation: Operation) -> tuple[int, int]:
     """Create, read, update, act, and delete from the inside out."""
     depth = operation.path.count("/")
     if operation.method == "DELETE":
@@ -59,6 +48,8 @@ def _turn(operation: Operation) -> tuple[int, int]:
 
 
 class _File:
+    """The flows of one generated collection."""
+
     def __init__(self, name: str) -> None:
         self.name = plain_name(name)
         self.variables: dict[str, str | None] = {}
@@ -71,6 +62,8 @@ class _File:
 
 
 class _Generator:
+    """Writes the missing tests, and groups them into collections."""
+
     def __init__(self, spec: Spec, coverage: Coverage, out: Path | None) -> None:
         self._spec = spec
         self._coverage = coverage
@@ -89,7 +82,7 @@ class _Generator:
         self._lacks_login = False
 
     def run(self, wanted: list[OperationCoverage]) -> Imported:
-        for each in sorted(wanted, key=lambda each: _turn(each.operation)):
+        for each in sorted(wanted, key=lambda each: _run_order(each.operation)):
             self._cover(each)
         for file in self._files.values():
             for flow in file.flows.values():
@@ -128,7 +121,7 @@ class _Generator:
             elif resources.is_on_own_account(operation):
                 root = operation.label
         file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
-        if self._maker.effects.doubt(operation) is None:
+        if self._maker.effects.risk(operation) is None:
             return file.flows.setdefault(root, Flow(self._maker, file.variables))
         if operation.label not in file.flows:
             file.flows[operation.label] = Flow(self._maker, file.variables, is_skipped=True)
@@ -136,15 +129,15 @@ class _Generator:
         return file.flows[operation.label]
 
     def _skip(self, flow: Flow, operation: Operation) -> None:
-        """Its other steps too: they prepare for it, or expect that it was sent."""
-        own = f"{self._maker.effects.doubt(operation)}; remove this line if it is safe on your server"
+        """Skip the whole flow: its other steps prepare for the operation, or expect that it was sent."""
+        own = f"{self._maker.effects.risk(operation)}; remove this line if it is safe on your server"
         other = f"it serves the skipped test of {operation.label}; remove this line when you enable that"
         for step in flow.steps:
             step.table["skip"] = plain_name(own if step.operation is operation else other)
 
     def _cover(self, covered: OperationCoverage) -> None:
         operation, login = covered.operation, self._maker.resources.login
-        is_skipped = self._maker.effects.doubt(operation) is not None
+        is_skipped = self._maker.effects.risk(operation) is not None
         for case in cases.cases_of(self._maker, operation):
             if covered.expects(case.statuses) or (is_skipped and covered.has_skipped(case.statuses)):
                 continue
@@ -168,7 +161,9 @@ class _Generator:
                 raise SpecError("its request cannot be written")
 
     def _earlier_login(self) -> str | None:
-        for each in self._coverage.collections if self._out and self._maker.resources.login else ():
+        if not (self._out and self._maker.resources.login):
+            return None
+        for each in self._coverage.collections:
             has_token = any(
                 SHARED_TOKEN in step.extract and not (step.skip or step.mock) for step in each.steps
             )
@@ -200,16 +195,15 @@ class _Generator:
         seen: Counter[str] = Counter()
         for table in tables:  # history knows a step by its name
             seen[table["name"]] += 1
-            table["name"] += f" ({seen[table['name']]})" if seen[table["name"]] > 1 else ""
+            if seen[table["name"]] > 1:
+                table["name"] += f" ({seen[table['name']]})"
         used = set(template.variables(tables))
         head = {
             "name": file.name,
             "base_url": self._coverage.base_url,
             "tags": [TAG],
             "needs": self._login_file if _needs_login(file) else None,
-            "vars": {
-                variable: value for variable, value in file.variables.items() if value and variable in used
-            },
+            "vars": {key: value for key, value in file.variables.items() if value and key in used},
         }
         head = {key: value for key, value in head.items() if value}
         share_auth(head, tables)
@@ -220,7 +214,7 @@ class _Generator:
             (step.operation, status_tested(step.operation, frozenset(step.statuses)))
             for file in self._files.values()
             for step in file.steps
-            if "skip" not in step.table or self._maker.effects.doubt(step.operation)
+            if "skip" not in step.table or self._maker.effects.risk(step.operation)
         }
         for each in wanted:
             operation, by_cause = each.operation, dict[str, list[str]]()

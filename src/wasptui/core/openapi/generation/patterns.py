@@ -45,11 +45,13 @@ def _is_member(character: str, members: Any) -> bool:
     is_negated = found = False
     for code, argument in members:
         kind = str(code)
-        is_negated |= kind == "NEGATE"
-        found |= kind == "LITERAL" and ord(character) == argument
-        found |= kind == "RANGE" and argument[0] <= ord(character) <= argument[1]
-        if kind == "CATEGORY":
-            found |= bool(
-                re.match(_CATEGORIES.get(str(argument).removeprefix("CATEGORY_"), r"\W"), character)
-            )
+        if kind == "NEGATE":
+            is_negated = True
+        elif kind == "LITERAL":
+            found |= ord(character) == argument
+        elif kind == "RANGE":
+            found |= argument[0] <= ord(character) <= argument[1]
+        elif kind == "CATEGORY":
+            pattern = _CATEGORIES.get(str(argument).removeprefix("CATEGORY_"), r"\W")
+            found |= re.match(pattern, character) is not None
     return found != is_negated

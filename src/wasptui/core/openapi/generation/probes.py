@@ -1,20 +1,14 @@
-"""Values with a purpose: one that is new on each run, one that nothing has, and those at a schema's bounds."""
+"""Test values: text that is new on each run, an id that nothing has, and values at a schema's bounds."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wasptui.core.openapi.generation.examples import LONGEST_TEXT, Examples
-from wasptui.core.openapi.generation.naming import (
-    snake,
-)
+from wasptui.core.openapi.generation.naming import snake
 from wasptui.core.openapi.generation.patterns import text_matching
 from wasptui.core.openapi.generation.resources import is_password
-from wasptui.core.openapi.generation.schemas import (
-    Schema,
-    number_range,
-    whole,
-)
+from wasptui.core.openapi.generation.schemas import Schema, number_range, whole
 from wasptui.core.openapi.model import Content
 from wasptui.core.openapi.references import SpecError
 
@@ -26,6 +20,8 @@ HUGE_INT32, _HUGE_INT64 = 2**31 - 2, 2**53 - 2
 
 
 class Edge(NamedTuple):
+    """A bound of a schema, with a value on each side of it."""
+
     side: str  # lowest or highest
     last: Any  # the last value allowed; None if none can be made
     beyond: Any  # the first that is not
@@ -55,11 +51,11 @@ def unknown_id(examples: Examples, name: str, schema: Schema) -> Any:
     if schema["type"] == "string":
         candidates = ["<<$uuid>>", "f" * 24, "9" * 15, "zq" * 6]
         long_match = text_matching(str(schema.get("pattern", "")), 20) or ""
-        candidates += [long_match] * (
-            len(long_match) >= 16 and long_match.isprintable() and "<" not in long_match
-        )
-    for each in () if schema.keys() & {"enum", "const"} else candidates:
-        if examples.fits(schema, each):
+        if len(long_match) >= 16 and long_match.isprintable() and "<" not in long_match:
+            candidates.append(long_match)
+    is_fixed = "enum" in schema or "const" in schema
+    for each in candidates:
+        if not is_fixed and examples.fits(schema, each):
             return each
     raise SpecError(f"every `{name}` that the spec allows could exist")
 

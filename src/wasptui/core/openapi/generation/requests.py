@@ -10,9 +10,7 @@ from wasptui.core import values
 from wasptui.core.coerce import scalar_text, table
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.openapi.generation.examples import Examples, literal
-from wasptui.core.openapi.generation.naming import (
-    variable_of,
-)
+from wasptui.core.openapi.generation.naming import variable_of
 from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Spec, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.protocols.http import urls
@@ -27,7 +25,7 @@ _IMPLIED_HEADERS = ("accept", "content-type", "content-length", "host")
 
 
 def successes(operation: Operation) -> tuple[int, ...]:
-    """The statuses that a sound request may get."""
+    """The statuses that a valid request may get."""
     documented = [int(status) for status in operation.responses if status.isdigit()]
     usual = {"GET": 200, "POST": 201}.get(operation.method)
     if usual and usual in documented:

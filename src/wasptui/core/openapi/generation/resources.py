@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 from wasptui.core.coerce import scalar_text
 from wasptui.core.openapi.generation import requests
 from wasptui.core.openapi.generation.examples import Examples, SchemaField, literal
-from wasptui.core.openapi.generation.naming import (
-    singular,
-    snake,
-)
+from wasptui.core.openapi.generation.naming import singular, snake
 from wasptui.core.openapi.generation.requests import READS, Table
 from wasptui.core.openapi.generation.wording import Wording, words_of
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
@@ -35,6 +32,8 @@ _BOUNDS_A_RANGE = re.compile(r"(^|_)(before|after|since|until|than|from|to|above
 
 
 class Login(NamedTuple):
+    """How to sign up, log in and send the token."""
+
     sign_up: Operation
     log_in: Operation
     token: Keys  # where the login's response has it
@@ -62,7 +61,9 @@ def id_names(parameter: str, noun: str) -> tuple[str, ...]:
     """What the field that holds this parameter's value may be called, likeliest first."""
     name = snake(parameter)
     short = name.removeprefix(f"{noun}_")
-    names = (name, short, f"{noun}_{short}", *["id"] * name.endswith("_id"))
+    names = [name, short, f"{noun}_{short}"]
+    if name.endswith("_id"):
+        names.append("id")
     return tuple(dict.fromkeys(names))
 
 
@@ -74,6 +75,8 @@ def is_own_id(parameter: str, noun: str) -> bool:
 
 
 class Resources:
+    """Finds the operations that create, list and address each kind of resource."""
+
     def __init__(self, spec: Spec, examples: Examples) -> None:
         self._spec = spec
         self._examples = examples
@@ -105,7 +108,7 @@ class Resources:
         """For PUT /pets, whose body says which pet: what makes one, and the field for its id."""
         is_update = operation.method in ("PUT", "PATCH") and "{" not in operation.path
         creator = self.at("POST", operation.path) if is_update else None
-        key = creator and named(self.sent(operation), ("id",))
+        key = named(self.sent(operation), ("id",)) if creator else None
         return (creator, key) if creator and key else None
 
     def collection_of(self, operation: Operation, parameter: str) -> str | None:
@@ -154,7 +157,7 @@ class Resources:
         is_only_errors = reply is operation.responses.get("default") and len(operation.responses) > 1
         return reply.json_schema if reply and not is_only_errors else None
 
-    def thing(self, schema: Any, noun: str) -> list[SchemaField]:
+    def own_fields(self, schema: Any, noun: str) -> list[SchemaField]:
         """The fields of the thing itself, inside any envelope. Never those of a thing that it names."""
         fields = list(self._examples.fields(schema, 1))
         for _ in range(3):
@@ -166,16 +169,15 @@ class Resources:
             )
             if (envelope := next(wraps, None)) is None or any(snake(each.name) == "id" for each in fields):
                 break
-            inside = self._examples.fields(envelope.schema, 1, envelope.keys)
-            fields = list(inside)
+            fields = list(self._examples.fields(envelope.schema, 1, envelope.keys))
         return fields
 
     def returned(self, operation: Operation) -> list[SchemaField]:
-        return self.thing(self.reply_schema(operation), noun_of(operation.path))
+        return self.own_fields(self.reply_schema(operation), noun_of(operation.path))
 
     def sent(self, operation: Operation) -> list[SchemaField]:
         body = requests.body_of(operation)
-        fields = self.thing(body[1].schema, noun_of(operation.path)) if body else []
+        fields = self.own_fields(body[1].schema, noun_of(operation.path)) if body else []
         return [each for each in fields if each.schema.get("readOnly") is not True]
 
     def first_listed(self, lister: Operation, parameter: str) -> Keys | None:
@@ -185,8 +187,8 @@ class Resources:
         for each in lists:
             is_the_list = not each.keys or each.name in _ENVELOPES or singular(snake(each.name)) == noun
             if each.schema["type"] == "array" and is_the_list:
-                found = named(self.thing(each.schema.get("items"), noun), id_names(parameter, noun))
-                return found and (*each.keys, 0, *found.keys)
+                found = named(self.own_fields(each.schema.get("items"), noun), id_names(parameter, noun))
+                return (*each.keys, 0, *found.keys) if found else None
         return None
 
     def _find_login(self) -> Login | None:

@@ -1,4 +1,4 @@
-"""One sound request for an operation, and the ways to spoil it."""
+"""A valid request for an operation, and changes that make it invalid or extreme."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -8,13 +8,9 @@ from typing import Any
 from wasptui.core.coerce import items
 from wasptui.core.openapi.generation import probes, requests
 from wasptui.core.openapi.generation.examples import Examples, SchemaField, literal
-from wasptui.core.openapi.generation.naming import (
-    snake,
-)
+from wasptui.core.openapi.generation.naming import snake
 from wasptui.core.openapi.generation.requests import Table
-from wasptui.core.openapi.generation.schemas import (
-    CHOSEN,
-)
+from wasptui.core.openapi.generation.schemas import CHOSEN
 from wasptui.core.openapi.model import Content, Operation, is_json
 from wasptui.core.openapi.references import SpecError
 
@@ -25,7 +21,7 @@ _MOST_FAULTS = 12
 
 @dataclass
 class Sample:
-    """A field's keys start with its place: ("query", "limit"), or ("body", "user", "email")."""
+    """A request's values. Keys start with the place: ("query", "limit"), or ("body", "user", "email")."""
 
     operation: Operation
     ids: dict[str, Any]  # for its path

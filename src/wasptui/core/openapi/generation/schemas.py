@@ -26,10 +26,11 @@ def number_range(schema: Schema) -> tuple[float | None, float | None]:
     low, high = given.get("minimum"), given.get("maximum")
     above, below = given.get("exclusiveMinimum"), given.get("exclusiveMaximum")
     if schema.get("type") == "integer":
-        return (
-            math.floor(above) + 1 if above is not None else low and math.ceil(low),
-            math.ceil(below) - 1 if below is not None else high and math.floor(high),
-        )
+        if above is not None:
+            low = math.floor(above) + 1
+        if below is not None:
+            high = math.ceil(below) - 1
+        return math.ceil(low) if low else low, math.floor(high) if high else high
     return (
         low if above is None else round(above + 0.01, 10),
         high if below is None else round(below - 0.01, 10),
@@ -71,7 +72,8 @@ def type_of(schema: Schema) -> str:
         schema["nullable"] = True
     if kinds:
         kind = next((each for each in kinds if each != "null"), "null")
-        schema |= {"format": "binary"} if kind == "file" else {}
+        if kind == "file":
+            schema["format"] = "binary"
         return kind if re.fullmatch("object|array|integer|number|boolean|null", kind) else "string"
     if schema.keys() & {"properties", "additionalProperties"} or schema.get("required"):
         return "object"

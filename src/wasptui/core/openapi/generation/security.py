@@ -4,9 +4,7 @@ from collections.abc import Mapping
 
 from wasptui.core.coerce import scalar_text
 from wasptui.core.openapi.generation.examples import literal
-from wasptui.core.openapi.generation.naming import (
-    snake,
-)
+from wasptui.core.openapi.generation.naming import snake
 from wasptui.core.openapi.generation.requests import Table, add_parameter
 from wasptui.core.openapi.model import Content, Operation, Parameter, Spec
 from wasptui.core.openapi.references import SpecError

@@ -14,14 +14,7 @@ from wasptui.core.expressions.template import Marker
 from wasptui.core.openapi.generation import requests
 from wasptui.core.openapi.generation.effects import Effects
 from wasptui.core.openapi.generation.examples import Examples, literal
-from wasptui.core.openapi.generation.naming import (
-    file_of,
-    group_of,
-    plain_name,
-    snake,
-    title_of,
-    variable_of,
-)
+from wasptui.core.openapi.generation.naming import file_of, group_of, plain_name, snake, title_of, variable_of
 from wasptui.core.openapi.generation.requests import READS, Table
 from wasptui.core.openapi.generation.resources import Resources, id_names, named, noun_of
 from wasptui.core.openapi.generation.security import Credentials, share_auth
@@ -69,6 +62,8 @@ def _with_variables(server: Server, prefix: str = "") -> tuple[str, dict[str, st
 
 
 class _Importer:
+    """Turns each operation of a spec into a step."""
+
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._examples = Examples(spec)
@@ -128,9 +123,7 @@ class _Importer:
             if not (each.required or each.content.examples):
                 optional.append(each.name)
                 continue
-            value = self._asking_for_credentials(
-                each.name, examples.value(each.content, each.name, is_full=True)
-            )
+            value = _without_credentials(each.name, examples.value(each.content, each.name, is_full=True))
             if each.place != "path":
                 requests.add_parameter(step, each, value)
             elif isinstance(value, dict | list) or not fits_toml(value) or _is_variable(value):
@@ -141,29 +134,30 @@ class _Importer:
         if operation.servers:
             step["url"] = self._own_server(operation.servers[0], variables) + step["url"]
         self._add_body(step, operation)
-        comments = ["Deprecated."] * operation.is_deprecated
-        comments += [f"Optional parameters: {', '.join(optional)}"] * bool(optional)
+        comments = ["Deprecated."] if operation.is_deprecated else []
+        if optional:
+            comments.append(f"Optional parameters: {', '.join(optional)}")
         try:
             self._credentials.add(step, operation)
         except SpecError as error:
             self._result.left_out.append(f"{operation.label} has no credentials: {error}")
         step["check"] = requests.status_check(requests.successes(operation))
-        if doubt := self._doubt(operation):
+        if risk := self._skip_reason(operation):
             if "skip" in step:  # removing that line enables it, so the line must warn too
-                step["skip"] = f"{doubt}; if it is safe on your server, {step['skip']}"
+                step["skip"] = f"{risk}; if it is safe on your server, {step['skip']}"
             else:
-                step["skip"] = f"{doubt}; check what it acts on, then remove this line"
+                step["skip"] = f"{risk}; check what it acts on, then remove this line"
         return DraftStep(step, comments)
 
-    def _doubt(self, operation: Operation) -> str | None:
+    def _skip_reason(self, operation: Operation) -> str | None:
         """An imported step has the spec's examples for ids, and never an id of its own making."""
         if operation.method in READS:
-            return self._effects.doubt_of_read(operation)
+            return self._effects.risk_of_read(operation)
         if self._effects.signs_up_or_in(operation):
             return None
         if operation.method != "POST" or "{" in operation.path:
             return "it changes existing data"
-        if self._effects.doubt(operation) or self._resources.is_on_own_account(operation):
+        if self._effects.risk(operation) or self._resources.is_on_own_account(operation):
             return "the spec does not show that it only makes a thing that can be deleted"
         names = id_names(self._resources.key_of(operation), noun_of(operation.path))
         sent = [each for each in self._resources.sent(operation) if each.is_required or each.keys != ("id",)]
@@ -189,7 +183,7 @@ class _Importer:
             if "*" not in kind:
                 step.setdefault("headers", {})["Content-Type"] = literal(kind)
         else:
-            value = self._asking_for_credentials("", self._examples.value(content, "body", is_full=True))
+            value = _without_credentials("", self._examples.value(content, "body", is_full=True))
             is_new = operation.method == "POST" and "{" not in operation.path and isinstance(value, dict)
             if is_new and "id" not in self._examples.flat(content.schema).get("required", ()):
                 value.pop("id", None)  # some servers would replace the thing that has it
@@ -197,14 +191,16 @@ class _Importer:
             if "body" in step:
                 step |= SecretKeeper().hide({"body": step["body"]})
 
-    def _asking_for_credentials(self, name: str, value: Any) -> Any:
-        """An example's password is either made up or should not be in a file, so it is asked for."""
-        if isinstance(value, dict):
-            return {key: self._asking_for_credentials(key, item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._asking_for_credentials(name, item) for item in value]
-        is_credential = isinstance(value, str) and (is_credential_name(name) or KNOWN_SHAPES.search(value))
-        return f"<<{snake(name)}>>" if is_credential and name else value
+
+def _without_credentials(name: str, value: Any) -> Any:
+    """An example's password is either made up or should not be in a file, so it is asked for."""
+    if isinstance(value, dict):
+        return {key: _without_credentials(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_credentials(name, item) for item in value]
+    if name and isinstance(value, str) and (is_credential_name(name) or KNOWN_SHAPES.search(value)):
+        return f"<<{snake(name)}>>"
+    return value
 
 
 def _is_variable(value: Any) -> bool:

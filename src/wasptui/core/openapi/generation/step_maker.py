@@ -1,4 +1,4 @@
-"""What every generated flow shares: making a sound request, and writing it as a step."""
+"""What every generated flow shares: making a valid request, and writing it as a step."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -8,11 +8,7 @@ from wasptui.core.expressions import template
 from wasptui.core.openapi.generation import probes, requests
 from wasptui.core.openapi.generation.effects import Effects
 from wasptui.core.openapi.generation.examples import Examples, SchemaField
-from wasptui.core.openapi.generation.naming import (
-    plain_name,
-    snake,
-    title_of,
-)
+from wasptui.core.openapi.generation.naming import plain_name, snake, title_of
 from wasptui.core.openapi.generation.requests import READS, Table
 from wasptui.core.openapi.generation.resources import Resources, id_names, is_password, named, noun_of
 from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample, plain_sample
@@ -29,12 +25,16 @@ KeepFresh = Callable[[str, str, bool], str]  # from a name, a fresh value, and w
 
 
 class GeneratedStep(NamedTuple):
+    """A generated step, and the operation that it tests."""
+
     table: Table
     operation: Operation
     statuses: tuple[int, ...]  # that it accepts
 
 
 class StepMaker:
+    """Makes sample requests, and writes them as steps."""
+
     def __init__(self, spec: Spec, prefix: str, earlier_steps: int) -> None:
         self.examples = Examples(spec)
         self.resources = Resources(spec, self.examples)
@@ -82,7 +82,7 @@ class StepMaker:
         if operation.path.rstrip("/").endswith("}"):
             parameter = PLACEHOLDER.findall(operation.path)[-1]
             meant = named(self.key_fields(operation), id_names(parameter, noun))
-            is_wanted = meant and meant.name == key.name and sample.get(key.keys) is not ABSENT
+            is_wanted = meant is not None and meant.name == key.name and sample.get(key.keys) is not ABSENT
             return sample.ids[parameter] if is_wanted else ABSENT
         is_optional_id = snake(key.name).endswith("id") and not key.is_required
         is_told = named(self.resources.returned(operation), (snake(key.name),))
@@ -124,15 +124,13 @@ class StepMaker:
         operation, login = sample.operation, self.resources.login
         step = {"name": plain_name(", ".join(filter(None, (title_of(operation), remark))))}
         table: Table = step | sample.request(self.examples)
-        if (
-            self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))
-            is not operation
-        ):
+        found = self._matcher.find(operation.method, template.render(table["url"], lambda _: "~"))
+        if found is not operation:
             raise SpecError("its URL cannot be told from another operation's")
         table["url"] = self._prefix + table["url"]
         if token is None:
             table["auth"] = {"type": "none"}
         else:
-            self._credentials.add(table, operation, login and login.auth_with(token))
+            self._credentials.add(table, operation, login.auth_with(token) if login else None)
         table["check"] = requests.status_check(statuses)
         return GeneratedStep(table, operation, statuses)

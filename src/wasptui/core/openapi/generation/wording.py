@@ -34,6 +34,8 @@ def _is_one_of(word: str, verbs: Container[str]) -> bool:
 
 
 class Wording:
+    """Judges from an operation's names whether it reads or creates."""
+
     def __init__(self, collections: Iterable[str]) -> None:
         """`collections` are the paths that have a POST and items, so that their words name things."""
         self._nouns = {singular(word) for path in collections for word in words_of(path)} | {*_USUAL_NOUNS}
