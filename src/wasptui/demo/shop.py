@@ -82,9 +82,8 @@ class Shop:
                     return 405, {"error": f"use {' or '.join(methods)}"}
                 try:
                     with self._lock:
-                        return handler(
-                            Call("".join(match.groups()), dict(parse_qsl(url.query)), authorization, content)
-                        )
+                        query = dict(parse_qsl(url.query))
+                        return handler(Call("".join(match.groups()), query, authorization, content))
                 except Refusal as refusal:
                     return refusal.reply
         return 404, {"error": "no such path; see /openapi.json"}

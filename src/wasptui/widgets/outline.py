@@ -78,9 +78,8 @@ class Outline(Canvas):
         elif how == "fold" and (self.node.folded is None or self._is_folded(self.cursor)):
             self.cursor = self.cursor[:-1] or self.cursor
         elif self.node.folded is not None:
-            self._set_folded(
-                self.cursor, how == "fold" or (how == "toggle_fold" and not self._is_folded(self.cursor))
-            )
+            is_folding = how == "fold" or (how == "toggle_fold" and not self._is_folded(self.cursor))
+            self._set_folded(self.cursor, is_folding)
         self.cursor, self._top = self._nearest(self.cursor), self._nearest(self._top)
         self.redraw()
 

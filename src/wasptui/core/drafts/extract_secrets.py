@@ -99,10 +99,10 @@ class SecretKeeper:
             return re.sub(
                 r"([^=;\s]+)=([^;]{4,})", lambda pair: f"{pair[1]}={self._as_secret(pair[1], pair[2])}", value
             )
-        is_key_header = (
-            place == "headers" and key.lower().endswith("-key") and "idempotency" not in key.lower()
-        )
-        if is_secret(key, value, place == "query") or (is_key_header and len(value) >= _DISTINCTIVE):
+        is_key = key.lower().endswith("-key") and "idempotency" not in key.lower()
+        if is_secret(key, value, place == "query") or (
+            place == "headers" and is_key and len(value) >= _DISTINCTIVE
+        ):
             scheme = SCHEME.match(value)
             start = scheme.end() if scheme else 0
             return value[:start] + self._as_secret(key, value[start:])
@@ -146,9 +146,8 @@ def is_secret(name: str, value: str, is_parameter: bool = False) -> bool:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    return _is_literal(value) and (
-        is_credential_name(name) or bool(KNOWN_SHAPES.search(value) or USERINFO.search(value))
-    )
+    holds_one = bool(KNOWN_SHAPES.search(value) or USERINFO.search(value))
+    return _is_literal(value) and (is_credential_name(name) or holds_one)
 
 
 def sent_as_credentials(value: Any, key: str = "", parent: str = "") -> Iterator[str]:

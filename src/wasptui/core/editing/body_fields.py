@@ -70,9 +70,8 @@ def _read_graphql(text: str, old: Table) -> Table:
 def read_body(text: str, kind: str, old: Table) -> Table:
     kind = kind.strip().lower()
     if kind and kind not in KINDS:
-        raise ParseError(
-            f"`{kind}` is not a kind of body{suggest(kind, KINDS) or '; use ' + ', '.join(KINDS)}"
-        )
+        hint = suggest(kind, KINDS) or f"; use {', '.join(KINDS)}"
+        raise ParseError(f"`{kind}` is not a kind of body{hint}")
     if not text.strip():
         return {}
     if kind == "form":

@@ -62,20 +62,15 @@ def check_for(subject: str, value: Any, is_among: bool, known: Mapping[str, Any]
     if (changes_each_run or is_secret or len(str(value)) > 8) and (name := next(same, None)):
         return f"{subject} {'contains' if is_among else '=='} <<{name}>>"
     if subject == "body" or is_among:
-        return (
-            f"{subject} is not empty"
-            if is_secret
-            else f"{subject} contains {_spelled(value, _LONGEST_QUOTED)}"
-        )
+        if is_secret:
+            return f"{subject} is not empty"
+        start = value.strip()[:_LONGEST_QUOTED] if isinstance(value, str) else value
+        return f"{subject} contains {spell_value(start)}"
     if form := next((form for form in ("uuid", "datetime") if is_of_type(value, form)), None):
         return f"{subject} is {form}"
     if is_secret or (changes_each_run and value is not None) or len(str(value)) > _LONGEST_QUOTED:
         return f"{subject} is {'integer' if type(value) is int else kind}"
     return f"{subject} == {spell_value(value)}"
-
-
-def _spelled(value: Any, longest: int) -> str:
-    return spell_value(value.strip()[:longest] if isinstance(value, str) else value)
 
 
 def variable_name(subject: str) -> str:

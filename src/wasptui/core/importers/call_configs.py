@@ -64,10 +64,8 @@ def _sketch(config: dict[str, Any], title: str, variables: Variables) -> Request
             return [(text(key), text(item)) for key, item in value.items()]
         if value and not (isinstance(value, list) and coerce.tables(value)):
             raise ParseError(f"its {what} are not an object of names and values")
-        return [
-            (text(each.get("key") or each.get("name")), text(each.get("value")))
-            for each in coerce.tables(value)
-        ]
+        entries = coerce.tables(value)
+        return [(text(each.get("key") or each.get("name")), text(each.get("value"))) for each in entries]
 
     sketch = RequestSketch(text(config.get("url")), coerce.text(config.get("method")) or "GET", title)
     if query := pairs(config.get("params") or config.get("query"), "parameters"):

@@ -83,11 +83,8 @@ def _steps(options: list[tuple[str, str]], command: Command, left_out: list[str]
     steps = []
     for at, target in enumerate(targets):
         # A word that is not a URL is far likelier a slip of quoting than a host in the local network.
-        if (
-            len(targets) > 1
-            and not re.match(r"\w+://|localhost|[\w-]+[.:][\w.:-]+(/|$)", target)
-            and not MARK.match(target)
-        ):
+        is_url = re.match(r"\w+://|localhost|[\w-]+[.:][\w.:-]+(/|$)", target) or MARK.match(target)
+        if len(targets) > 1 and not is_url:
             raise BadCommand(f"word {at + 1} that is not an option is no URL; check the quotes", command.line)
         reader = OptionReader(target, shared, command)
         try:

@@ -27,6 +27,7 @@ _ASSET_NAMES = re.compile(
 _BROWSER_HEADERS = re.compile(
     r"(?i)sec-.*|if-none-match|if-modified-since|cache-control|pragma|priority|dnt|upgrade-insecure-requests|host"
 )
+_ENCODED = re.compile(r"(?:[\w.~*+${}-]|%[0-9A-Fa-f]{2})*+", re.ASCII)
 _WORD = re.compile(r"[\w.~+/-]{8,}=*")
 
 
@@ -134,11 +135,7 @@ def _body(data: dict[str, Any], sketch: RequestSketch) -> None:
     elif params:
         # Chrome records the fields as they were sent, and Firefox decodes them.
         pairs = [(coerce.text(each.get("name")), coerce.text(each.get("value"))) for each in params]
-        is_encoded = all(
-            re.fullmatch(r"(?:[\w.~*+${}-]|%[0-9A-Fa-f]{2})*+", text, re.ASCII)
-            for pair in pairs
-            for text in pair
-        )
+        is_encoded = all(_ENCODED.fullmatch(text) for pair in pairs for text in pair)
         decode = unquote_plus if is_encoded else str
         sketch.form = [(decode(name), decode(value)) for name, value in pairs]
     else:
@@ -154,6 +151,5 @@ def _part(given: dict[str, Any]) -> Any:
             value = base64.b64decode(data[2]).decode() if data[1] else unquote(data[2])
         except ValueError:
             value = ""
-    return part(
-        "" if filename and value == "(binary)" else value, filename, coerce.text(given.get("contentType"))
-    )
+    is_left_out = filename != "" and value == "(binary)"
+    return part("" if is_left_out else value, filename, coerce.text(given.get("contentType")))

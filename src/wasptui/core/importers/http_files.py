@@ -148,13 +148,10 @@ class _Reader:
 
     def _body(self, body: str, sketch: RequestSketch, is_graphql: bool) -> None:
         content_type = (sketch.header("content-type") or "").lower()
+        is_bare_query = "json" in content_type and bool(re.match(r"(query|mutation)\b", body))
         if file := _FILE.fullmatch(body):
             sketch.keys["file"] = file[1]
-        elif (
-            is_graphql
-            or sketch.header("x-request-type") == "GraphQL"
-            or ("json" in content_type and re.match(r"(query|mutation)\b", body))
-        ):
+        elif is_graphql or is_bare_query or sketch.header("x-request-type") == "GraphQL":
             sketch.drop_header("x-request-type")
             query, *variables = re.split(r'\n\s*\n(?=\{\s*["}])', body, maxsplit=1)
             sketch.set_graphql(query, "".join(variables), self.variables.extracted)

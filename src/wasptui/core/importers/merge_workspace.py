@@ -170,9 +170,8 @@ class WorkspaceMerge:
         """Raises OSError."""
         dotenv = self._workspace.dotenv_file
         if self.stored and git.is_tracked(dotenv):
-            raise LoadError(
-                Problem("git tracks this file, so no secret goes there; nothing was imported", dotenv)
-            )
+            message = "git tracks this file, so no secret goes there; nothing was imported"
+            raise LoadError(Problem(message, dotenv))
         if self.text is None:
             return
         self._workspace.root.mkdir(parents=True, exist_ok=True)

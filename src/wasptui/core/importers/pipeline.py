@@ -59,9 +59,8 @@ def joined(parts: Iterable[Imported]) -> Imported:
         whole.secrets |= {names.get(name, name): value for name, value in part.secrets.items()}
         whole.defaults |= part.defaults - names.keys()
         whole.collections += part.collections
-        whole.environments |= {
-            unused(name, whole.environments, "-"): table for name, table in part.environments.items()
-        }
+        known = whole.environments
+        whole.environments |= {unused(name, known, "-"): table for name, table in part.environments.items()}
         whole.left_out += part.left_out
     hide_in_environments(whole)
     return whole

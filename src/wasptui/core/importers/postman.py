@@ -130,9 +130,8 @@ class _Reader:
                 self.variables.define(key, self._value_of(entry))
                 if entry.get("type") == "secret":
                     self.secret.append(variable_name(key))
-        inherited = inherited.within(folder)._replace(
-            events=(*inherited.events, *coerce.tables(folder.get("event")))
-        )
+        events = (*inherited.events, *coerce.tables(folder.get("event")))
+        inherited = inherited.within(folder)._replace(events=events)
         for item in coerce.tables(folder.get("item")):
             name = " ".join(coerce.text(item.get("name")).split())
             if "item" in item:
@@ -157,9 +156,8 @@ class _Reader:
         scripts = Scripts(self.variables)
         notes: list[str] = []
         self._scripts(scripts, "prerequest", item, inherited)
-        sketch = RequestSketch(
-            "", coerce.text(request.get("method")) or "GET", name, comments=_description(request)
-        )
+        method = coerce.text(request.get("method")) or "GET"
+        sketch = RequestSketch("", method, name, comments=_description(request))
         sketch.url = self._url(request.get("url"), sketch)
         headers = request.get("header")
         if isinstance(headers, str):
@@ -231,10 +229,8 @@ class _Reader:
                 )
                 for each in self._enabled(given["query"], sketch, "query")
             )
-        named = {
-            coerce.text(each.get("key") or each.get("id")): each
-            for each in coerce.tables(given.get("variable"))
-        }
+        variables = coerce.tables(given.get("variable"))
+        named = {coerce.text(each.get("key") or each.get("id")): each for each in variables}
 
         def path_variable(match: re.Match[str]) -> str:
             value = coerce.text(named.get(match[1], {}).get("value"))
@@ -279,8 +275,7 @@ class _Reader:
                 sketch.keys["file"] = text(file.get("src")) or _NO_FILE
         elif mode == "graphql":
             graphql = coerce.table(body.get("graphql"))
-            sketch.set_graphql(
-                text(graphql.get("query")), text(graphql.get("variables")), self.variables.extracted
-            )
+            query, variables = text(graphql.get("query")), text(graphql.get("variables"))
+            sketch.set_graphql(query, variables, self.variables.extracted)
         else:
             notes.append(f"its body mode `{shorten(coerce.text(mode), 30)}` is not known, and is left out")

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_plus
@@ -184,11 +185,8 @@ def _graphql(document: Any, method: str) -> dict[str, Any] | None:
     if not (isinstance(document, dict) and method.upper() == "POST"):
         return None
     query, names = document.get("query"), {"query": str, "variables": dict, "operationName": str}
-    if (
-        not isinstance(query, str)
-        or MARK.search(query)
-        or not re.match(r"\s*(query|mutation)\b[^{]*\{", query)
-    ):
+    is_operation = isinstance(query, str) and bool(re.match(r"\s*(query|mutation)\b[^{]*\{", query))
+    if not is_operation or MARK.search(str(query)):
         return None
     if not all(key in names and isinstance(value, names[key]) for key, value in document.items()):
         return None
@@ -201,10 +199,8 @@ def _decoded(text: str) -> Pairs | None:
     if any(len(pair) != 2 for pair in pairs) or re.search(r"%(?![0-9A-Fa-f]{2})|[\r\n{\"]| \| raw", text):
         return None
     try:
-        found = [
-            (unquote_plus(name, errors="strict"), unquote_plus(value, errors="strict"))
-            for name, value in pairs
-        ]
+        decode = partial(unquote_plus, errors="strict")
+        found = [(decode(name), decode(value)) for name, value in pairs]
     except UnicodeError:
         return None
     runs = [name for name, _ in groupby(name for name, _ in found)]

@@ -87,9 +87,8 @@ class Shell:
             self._take(_BLANK)
             command, character = self._command, self._text[self._at : self._at + 1]
             if character == "#":
-                comment = self._take(
-                    re.compile(r"#+[ \t]*([^\n]*)\n?" if not command.words else r"#([^\n]*)")
-                )
+                pattern = r"#([^\n]*)" if command.words else r"#+[ \t]*([^\n]*)\n?"
+                comment = self._take(re.compile(pattern))
                 command.comment = command.comment or (comment[1] if comment and not command.words else "")
             elif match := self._take(_HERE):
                 here.append((command, match))

@@ -83,9 +83,8 @@ def powershell_commands(text: str) -> Iterator[Command]:
         if kind == "end" and not depth:
             if cookie := re.search(r"Net\.Cookie\(([^,]*), ?(.*?), ?/", " ".join(words)):
                 cookies.append(f"{cookie[1]}={cookie[2]}")
-            yield Command(
-                start, _as_curl(words, cookies, start) if is_cmdlet else [*map(_as_received, words)]
-            )
+            arguments = _as_curl(words, cookies, start) if is_cmdlet else [*map(_as_received, words)]
+            yield Command(start, arguments)
             words, start, is_between, is_cmdlet = [], line, True, False
         elif kind in ("blank", "end") or (kind == "bracket" and is_cmdlet):
             is_cmdlet = is_cmdlet or bool(words and _CMDLET.fullmatch(words[-1]))

@@ -124,14 +124,12 @@ def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]
     texts = {}
     for draft, path in zip(drafts, paths, strict=True):
         if "needs" in draft.head:
-            draft.head["needs"] = [
-                _moved_need(name, draft, path, moved) for name in listed(draft.head["needs"])
-            ]
+            needs = listed(draft.head["needs"])
+            draft.head["needs"] = [_moved_need(name, draft, path, moved) for name in needs]
         texts[path] = draft.text()
         if len(texts[path].encode()) > limits.FILE_BYTES:
-            raise LoadError(
-                Problem(f"would be larger than the limit of {limits.FILE_BYTES // limits.MB} MB", path)
-            )
+            message = f"would be larger than the limit of {limits.FILE_BYTES // limits.MB} MB"
+            raise LoadError(Problem(message, path))
         parse_collection(Source(path, texts[path]))
     return texts
 

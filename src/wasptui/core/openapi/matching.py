@@ -108,7 +108,6 @@ class Matcher:
                 for branch in self._root.ends(segments):
                     if found := branch.operations.get(method):  # /a and /a/ may both be there
                         has_slash = re.split("[?#]", url)[0].endswith("/")
-                        return next(
-                            (each for each in found if each.path.endswith("/") == has_slash), found[0]
-                        )
+                        exact = (each for each in found if each.path.endswith("/") == has_slash)
+                        return next(exact, found[0])
         return None

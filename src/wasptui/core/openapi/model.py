@@ -88,9 +88,8 @@ class Operation:
 
     def documented(self, status: int) -> str | None:
         """The key of `responses` that describes this status."""
-        return next(
-            (key for key in (str(status), f"{status // 100}XX", "default") if key in self.responses), None
-        )
+        keys = (str(status), f"{status // 100}XX", "default")
+        return next((key for key in keys if key in self.responses), None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -132,14 +132,12 @@ class _OpenApi:
             reply = self._follow(node)
         except SpecError:  # as a schema, the same reference fails whoever comes to rely on it
             return DocumentedResponse("", {"*/*": Content(node)})
-        return DocumentedResponse(
-            scalar_text(reply.get("description")), self._reply_content(reply, operation)
-        )
+        description = scalar_text(reply.get("description"))
+        return DocumentedResponse(description, self._reply_content(reply, operation))
 
     def _reply_content(self, reply: dict[str, Any], operation: dict[str, Any]) -> dict[str, Content]:
-        return {
-            kind: Content(table(each).get("schema")) for kind, each in table(reply.get("content")).items()
-        }
+        content = table(reply.get("content"))
+        return {kind: Content(table(each).get("schema")) for kind, each in content.items()}
 
     def _content(self, node: Any) -> Content:
         node = table(node)

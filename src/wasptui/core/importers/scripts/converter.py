@@ -78,14 +78,12 @@ class Scripts:
         step.table = in_order(step.table)
         notes = list(dict.fromkeys(self._warnings))
         if self._conditional:
-            notes.append(
-                f"{', '.join(self._conditional)} was set only after a good response, and is now required"
-            )
+            names = ", ".join(self._conditional)
+            notes.append(f"{names} was set only after a good response, and is now required")
         if lines := [line for text in self._kept for line in text.split("\n") if line.strip()]:
             step.comments += ["Not converted:", *(f"  {line}" for line in lines)]
-            notes.append(
-                f"{count(len(lines), 'script line')} kept as {'comments' if lines[1:] else 'a comment'}"
-            )
+            kept_as = "comments" if len(lines) > 1 else "a comment"
+            notes.append(f"{count(len(lines), 'script line')} kept as {kept_as}")
         return [f"{step.table['name']}: {note}" for note in notes]
 
     def _variable(self, wanted: str) -> Any:
@@ -113,9 +111,8 @@ class Scripts:
 
     def _give_up(self, text: str) -> None:
         self._kept.append(text)
-        self._variables.computed.update(
-            {variable_name(name) for name in _SET_NAME.findall(text)} - {*self._extract}
-        )
+        names = {variable_name(name) for name in _SET_NAME.findall(text)}
+        self._variables.computed |= names - self._extract.keys()
         self._forget(text)
 
     def _forget(self, text: str) -> None:
@@ -123,9 +120,8 @@ class Scripts:
         known, code = self._evaluator.locals, _STRINGS.sub('""', text)
         changed = {name for names in _MUTATES.findall(code) for name in names}
         if any(isinstance(known.get(name), Part | list | dict) for name in changed):  # and so are its aliases
-            known.update(
-                {name: Unreadable for name, value in known.items() if isinstance(value, Part | list | dict)}
-            )
+            aliases = [name for name, value in known.items() if isinstance(value, Part | list | dict)]
+            known.update(dict.fromkeys(aliases, Unreadable))
         known.update(dict.fromkeys(_ASSIGNED.findall(code), Unreadable))
 
     def _convert(self, statement: Statement) -> None:
@@ -190,14 +186,11 @@ class Scripts:
             self._kept[start:] = [heading, *lines]
 
     def _check(self, found: Any) -> Assertions:
-        if not (
-            isinstance(found, Assertions)
-            and self._has_response
-            and all(as_check(str(each)) for each in found)
-        ):
+        can_check = isinstance(found, Assertions) and self._has_response
+        if not can_check or not all(as_check(str(each)) for each in found):
             raise Unreadable
         self._claims += found
-        return found
+        return Assertions(found)
 
     def _set(self, name: Any, value: Any) -> None:
         if not isinstance(name, str) or MARK.search(name):
@@ -227,6 +220,5 @@ def _implies_success(claim: Assertion) -> bool:
         is_success = claim.operator in ("==", "in") and not re.search(r"\b[13-5]", claim.operand)
         is_success_range = str(claim) in ("status < 300", "status < 400", "status >= 200")
         return (is_success and not claim.is_negated) or is_success_range
-    return str(claim).endswith((" exists", '""]', " is not empty", " is not null", "length > 0")) and (
-        "not exists" not in str(claim)
-    )
+    is_present = str(claim).endswith((" exists", '""]', " is not empty", " is not null", "length > 0"))
+    return is_present and "not exists" not in str(claim)

@@ -56,12 +56,8 @@ class Variables:
         text = self.text(value).strip()
         start = MARK.match(text)
         known = self._value_of(start[1]) if start else ""
-        if (
-            start
-            and known
-            and not MARK.match(known)
-            and not re.match(r"\w+://|/", known + text[start.end() :])
-        ):
+        has_scheme = bool(re.match(r"\w+://|/", known + text[start.end() :])) if start else False
+        if known and not has_scheme and not MARK.match(known):
             text = f"http://{text}"
         return MARK.sub(placed, text)
 
@@ -88,9 +84,8 @@ class Variables:
         """A variable for one request's value, which must not change what `wanted` means elsewhere."""
         key = f"{wanted}={value}"
         if key not in self._aliases:
-            name = unused(
-                variable_name(wanted), {*self.defined, *self.extracted, *self._used, *self._reserved}
-            )
+            taken = {*self.defined, *self.extracted, *self._used, *self._reserved}
+            name = unused(variable_name(wanted), taken)
             self._aliases[key], self.defined[name] = name, value
         return mark(self._aliases[key])
 

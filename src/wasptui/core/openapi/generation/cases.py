@@ -35,9 +35,8 @@ def cases_of(maker: StepMaker, operation: Operation) -> Iterator[Case]:
         yield Case(refused if len(refused) == 1 else (400, 401, 403), _wrong_password)
     yield Case(_invalid_statuses(operation), _invalid)
     names = PLACEHOLDER.findall(operation.path) if operation.method == "GET" else []
-    if documented.keys() & {"404", "4XX"} or (
-        names and maker.resources.names_one_thing(operation, names[-1])
-    ):
+    is_on_one = bool(names) and maker.resources.names_one_thing(operation, names[-1])
+    if is_on_one or documented.keys() & {"404", "4XX"}:
         yield Case((404,), _unknown)
     yield Case(requests.successes(operation), success)
     if "409" in documented and operation.method == "POST":
@@ -214,10 +213,7 @@ def _repeated(flow: Flow, operation: Operation, statuses: Statuses) -> None:
     sample = flow.make(operation).sample
     fields = (each for each in sample.fields(flow.maker.examples) if each.keys[0] == BODY)
     keys = [each.name for each in flow.maker.key_fields(operation)]
-    if not any(
-        (each.name in keys or probes.is_often_unique(each.name, each.schema))
-        and flow.maker.is_fresh(sample.get(each.keys))
-        for each in fields
-    ):
+    unique = (each for each in fields if each.name in keys or probes.is_often_unique(each.name, each.schema))
+    if not any(flow.maker.is_fresh(sample.get(each.keys)) for each in unique):
         raise SpecError("the spec does not say what conflicts")
     flow.send(sample, statuses, "a second time")

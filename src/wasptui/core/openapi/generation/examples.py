@@ -147,9 +147,8 @@ class Examples:
             raise SpecError(f"an example of its schema would hold more than {_MOST_VALUES:,} values")
         kind, stated = schema["type"], stated_value(schema)
         if stated and (is_full or stated[0] is not None):
-            return literal(
-                values.as_text(stated[0]) if kind == "string" and values.is_number(stated[0]) else stated[0]
-            )
+            needs_quotes = kind == "string" and values.is_number(stated[0])
+            return literal(values.as_text(stated[0]) if needs_quotes else stated[0])
         if kind in ("object", "array") and (id(schema) in within or len(within) > _DEEPEST):
             return {} if kind == "object" else []
         within = (*within, id(schema))
@@ -184,9 +183,8 @@ class Examples:
             has_example = "example" in member or "examples" in member
             is_envelope = len(members) == 1
             is_wanted = is_full or is_envelope or (is_plain and (not required or has_example))
-            if member.get("readOnly") is not True and (
-                name in required or (is_wanted and id(member) not in within)
-            ):
+            is_included = name in required or (is_wanted and id(member) not in within)
+            if is_included and member.get("readOnly") is not True:
                 found[literal(name)] = self._value(member, name, is_full, within)
         return found
 

@@ -88,9 +88,8 @@ class Flow:
                 if creator in (operation, *self._making):
                     raise SpecError(f"its `{each.name}` must name one that is there already")
                 if field_names.setdefault(creator, each.name) != each.name:
-                    raise SpecError(
-                        f"its `{each.name}` needs a second {noun_of(creator.path)}, and a flow makes one"
-                    )
+                    noun = noun_of(creator.path)
+                    raise SpecError(f"its `{each.name}` needs a second {noun}, and a flow makes one")
                 with self.all_or_nothing():
                     sample.put(each.keys, self.id_of(creator, self.maker.resources.key_of(creator)))
             except SpecError:
@@ -150,9 +149,8 @@ class Flow:
             variable = variable_of(operation, name)
             step["extract"] = step.get("extract", {}) | {variable: paths.spell(keys)}
             return f"<<{variable}>>"
-        content = next(
-            each.content for each in operation.parameters if (each.place, each.name) == ("path", name)
-        )
+        in_path = (each for each in operation.parameters if each.place == "path")
+        content = next(each.content for each in in_path if each.name == name)
         if not self.maker.examples.stated(content):
             raise SpecError(f"no response gives its `{name}`; add an example to the spec")
         return self.maker.examples.value(content, name)

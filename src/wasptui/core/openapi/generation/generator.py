@@ -164,9 +164,8 @@ class _Generator:
         if not (self._out and self._maker.resources.login):
             return None
         for each in self._coverage.collections:
-            has_token = any(
-                SHARED_TOKEN in step.extract and not (step.skip or step.mock) for step in each.steps
-            )
+            sent = (step for step in each.steps if not (step.skip or step.mock))
+            has_token = any(SHARED_TOKEN in step.extract for step in sent)
             if {TAG, _LOGIN} <= set(each.tags) and has_token and not each.data:
                 return Path(os.path.relpath(each.path, self._out)).as_posix().removesuffix(".toml")
         return None

@@ -161,9 +161,8 @@ def add_body(step: Table, examples: Examples, kind: str, content: Content, value
             }
     elif "xml" in kind and not isinstance(value, str):
         tag = scalar_text(table(examples.flat(content.schema).get("xml")).get("name"))
-        step["body"] = _xml(
-            tag or scalar_text(table(content.schema).get("$ref")).rpartition("/")[2] or "root", value
-        )
+        schema_name = scalar_text(table(content.schema).get("$ref")).rpartition("/")[2]
+        step["body"] = _xml(tag or schema_name or "root", value)
     else:
         step["body"] = values.as_text(value)
     if kind != implied and "*" not in kind:
@@ -180,11 +179,8 @@ def _xml(tag: str, value: Any) -> str:
 
 def _part(examples: Examples, schema: Table, value: Any) -> Any:
     if isinstance(value, list):
-        return [
-            _part(examples, examples.flat(schema.get("items")), each)
-            for each in value
-            if not isinstance(each, list)
-        ]
+        items = (each for each in value if not isinstance(each, list))
+        return [_part(examples, examples.flat(schema.get("items")), each) for each in items]
     if schema.get("format") == "binary" or "contentMediaType" in schema:
         return {"value": "example", "filename": "example.txt", "type": "text/plain"}
     return {"value": values.dumps(value), "type": JSON_TYPE} if isinstance(value, dict) else _scalar(value)

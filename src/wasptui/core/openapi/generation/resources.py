@@ -81,11 +81,8 @@ class Resources:
         self._spec = spec
         self._examples = examples
         self._by_shape = {(each.method, shape_of(each.path)): each for each in reversed(spec.operations)}
-        self._items = {
-            shape_of(each.path).removesuffix("/{}"): each
-            for each in spec.operations
-            if shape_of(each.path).endswith("/{}")
-        }
+        on_items = (each for each in spec.operations if shape_of(each.path).endswith("/{}"))
+        self._items = {shape_of(each.path).removesuffix("/{}"): each for each in on_items}
         self._collections = {noun_of(shape): shape for shape in self._items if "{" not in shape}
         self.wording = Wording(shape for shape in self._items if self.at("POST", shape))
         self.login: Login | None = None
@@ -147,10 +144,10 @@ class Resources:
         is_served = any(way == (self.login.scheme,) for way in operation.security)
         if is_harmless or not is_served or not _IS_OWN_ACCOUNT.search(operation.path.lower()):
             return False
-        names_another = any(each.required and each.place != "header" for each in operation.parameters)
-        return not names_another and not any(
-            each.is_required and snake(each.name).split("_")[-1] == "id" for each in self.sent(operation)
-        )
+        if any(each.required and each.place != "header" for each in operation.parameters):
+            return False  # it names something else
+        required = (each.name for each in self.sent(operation) if each.is_required)
+        return not any(snake(name).split("_")[-1] == "id" for name in required)
 
     def reply_schema(self, operation: Operation) -> Any:
         reply = operation.responses.get(operation.documented(requests.successes(operation)[0]) or "")
@@ -161,12 +158,8 @@ class Resources:
         """The fields of the thing itself, inside any envelope. Never those of a thing that it names."""
         fields = list(self._examples.fields(schema, 1))
         for _ in range(3):
-            wraps = (
-                each
-                for each in fields
-                if each.schema["type"] == "object"
-                and (len(fields) == 1 or snake(each.name) in (*_ENVELOPES, noun))
-            )
+            objects = (each for each in fields if each.schema["type"] == "object")
+            wraps = (each for each in objects if len(fields) == 1 or snake(each.name) in (*_ENVELOPES, noun))
             if (envelope := next(wraps, None)) is None or any(snake(each.name) == "id" for each in fields):
                 break
             fields = list(self._examples.fields(envelope.schema, 1, envelope.keys))
@@ -232,9 +225,9 @@ class Resources:
             if not shown or "Bearer" in scalar_text(scheme.get("description")):
                 return {"type": "bearer", "token": "{}"}
             return {"type": "api_key", "name": header, "value": f"{shown[1]} {{}}"}
-        return (
-            {"type": "api_key", "name": literal(header), "value": "{}"} if "token" in header.lower() else None
-        )
+        if "token" in header.lower():
+            return {"type": "api_key", "name": literal(header), "value": "{}"}
+        return None
 
 
 def _is_called(pattern: re.Pattern[str], operation: Operation) -> bool:
@@ -243,9 +236,6 @@ def _is_called(pattern: re.Pattern[str], operation: Operation) -> bool:
 
 
 def named(fields: list[SchemaField], names: tuple[str, ...]) -> SchemaField | None:
-    plain = {
-        snake(each.name): each
-        for each in fields[::-1]
-        if each.schema["type"] in ("string", "integer", "number")
-    }
+    scalars = (each for each in reversed(fields) if each.schema["type"] in ("string", "integer", "number"))
+    plain = {snake(each.name): each for each in scalars}
     return next((plain[name] for name in names if name in plain), None)

@@ -70,9 +70,8 @@ class Sample:
                     # What one alternative requires or limits, another may not.
                     is_sure = CHOSEN not in schema and CHOSEN not in each.schema
                     yield each if is_sure else SchemaField(each.keys, each.schema | {CHOSEN: True}, False)
-                    yield from self._members(
-                        examples, each.schema | ({} if is_sure else {CHOSEN: True}), each.keys
-                    )
+                    inner = each.schema if is_sure else each.schema | {CHOSEN: True}
+                    yield from self._members(examples, inner, each.keys)
 
     def request(self, examples: Examples) -> Table:
         operation = self.operation

@@ -79,9 +79,8 @@ class _Importer:
         for operation in self._spec.operations:
             group = group_of(operation)
             file = file_of(group)
-            collection = groups.setdefault(
-                file, DraftCollection(file, {"name": plain_name(group), "vars": {}})
-            )
+            empty = DraftCollection(file, {"name": plain_name(group), "vars": {}})
+            collection = groups.setdefault(file, empty)
             variables = dict(collection.head["vars"])
             try:
                 collection.steps.append(self._step(operation, variables))

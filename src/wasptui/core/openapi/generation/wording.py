@@ -59,9 +59,8 @@ class Wording:
         said, in_path = words_of(operation.summary), words_of(operation.path)
         if set(said) <= {"get", *in_path}:
             return False
-        if (
-            singular(by_summary) == "return"
-        ):  # an action returns something too, so it must be the path's thing
+        # An action returns something too, so what is returned must be the path's thing.
+        if singular(by_summary) == "return":
             return all(singular(word) in map(singular, said) for word in in_path[-1:])
         return _is_one_of(by_summary, _READING)
 
