@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support import Claude, Project, Server
+from support import Claude, Project, Server, apps, programs
 
 _CLEARED = ("NO_COLOR", "FORCE_COLOR", "NETRC", "SSL_CERT_FILE", "SSL_CERT_DIR", "TMUX")
 
@@ -45,3 +45,23 @@ def project(tmp_path, server, monkeypatch):
     created = Project(tmp_path, server.url)
     created.configure()
     return created
+
+
+@pytest.fixture(scope="session")
+def httpbin():
+    from httpbin import app
+
+    with apps.serving(app) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def nginx():
+    with programs.nginx() as running:
+        yield running
+
+
+@pytest.fixture
+def oauth():
+    with apps.oauth_server() as running:
+        yield running

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import brotli
 import pytest
-from hardening.capping import capped
 from support import Reply, cli
+from support.capping import capped
 
 from wasptui.core import limits
 from wasptui.core.collection import needs

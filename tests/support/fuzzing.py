@@ -1,4 +1,4 @@
-"""Sound inputs, mutated, for each parser. For a long run: `cd tests; python -m hardening.fuzzing SECONDS [NAME...]`."""
+"""Sound inputs, mutated, for each parser. For a long run: `cd tests; python -m support.fuzzing SECONDS [NAME...]`."""
 
 import random
 import signal
@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from support.editing import COMMENTED, INLINE
-
 from wasptui.core.checking.checks import evaluate
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.errors import LoadError, ParseError, StepError

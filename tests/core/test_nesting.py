@@ -1,8 +1,8 @@
 """Deep JSON works up to its limit, and is refused past it."""
 
 import pytest
-from hardening.capping import capped
 from support import Reply, cli
+from support.capping import capped
 from support.workbench import workbench
 
 from wasptui.core import limits

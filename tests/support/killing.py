@@ -1,4 +1,4 @@
-"""SIGKILL in the middle of writes. For a long run: `cd tests; python -m hardening.killing KILLS`."""
+"""SIGKILL in the middle of writes. For a long run: `cd tests; python -m support.killing KILLS`."""
 
 import os
 import random
@@ -12,7 +12,6 @@ from contextlib import closing
 from pathlib import Path
 
 from support import Project, cli
-
 from wasptui.core.collection.discovery import find_collections
 
 # Each writes until it is killed, and prints a line just before every write.

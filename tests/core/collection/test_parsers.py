@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hardening.fuzzing import PARSERS, mutated
+from support.fuzzing import PARSERS, mutated
 
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.errors import LoadError

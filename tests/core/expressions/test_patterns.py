@@ -1,8 +1,8 @@
 """No `matches` pattern takes all the time or the memory."""
 
 import pytest
-from hardening.capping import capped
 from support import Reply, cli
+from support.capping import capped
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import os
 import signal
 
 import pytest
-from hardening.killing import kill_recordings, kill_saves
 from support import Hang, cli, start_cli
+from support.killing import kill_recordings, kill_saves
 
 MUCH = {
     "run": ["run"],

@@ -5,8 +5,8 @@ import random
 from urllib.parse import parse_qsl, unquote
 
 import pytest
-from hardening.fuzzing import PIECES
 from support import Reply
+from support.fuzzing import PIECES
 
 AWKWARD = [*PIECES, "%20", "%2F", "%zz", "../", "//", "http://", "😀", "\x7f", "\x85", "007", "1.50", "&a=b"]
 WHOLE = [".", "..", " ", "", "null", "<<v>>", 'a"b\nc\\d', "a#b&c+d"]

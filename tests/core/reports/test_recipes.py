@@ -11,7 +11,7 @@ import pytest
 import yaml
 from support import Reply
 
-DOCS = Path(__file__).parents[2] / "docs/ci.md"
+DOCS = Path(__file__).parents[3] / "docs/ci.md"
 GITHUB, GITLAB = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", DOCS.read_text("utf-8")))
 SCRIPTS = {
     "github": [step["run"] for step in GITHUB["jobs"]["test"]["steps"] if "run" in step][-1],
