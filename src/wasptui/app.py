@@ -7,34 +7,31 @@ import signal
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
 
-from rich.console import RenderableType
-from rich.text import Text
+from rich.console import Console
 from textual import events
-from textual._compositor import CompositorUpdate
-from textual.app import App
-from textual.screen import Screen
 
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.text import visible
 from wasptui.keymap import Preferences, load_preferences
 from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.workbench import Workbench
-from wasptui.widgets.diff_renderer import DiffUpdate
+from wasptui.widgets.diff_renderer import DiffRenderingApp
 from wasptui.widgets.palette import THEMES, textual_theme
 
 
-class WasptuiApp(App[None], inherit_bindings=False):
+class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
+    """The application around the workbench screen."""
+
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     CSS = Workbench.STYLES
 
     def __init__(self, state: WorkbenchState, preferences: Preferences) -> None:
-        super().__init__(ansi_color=True)
+        super().__init__()
+        self.error_console = Console(quiet=True)  # Textual's crash report shows local variables
         self.animation_level = "none"
         self.state = state
-        self._diff_update = DiffUpdate()
         self.workbench = Workbench(self, state, preferences.keymap)
         for name in THEMES:
             self.register_theme(textual_theme(name))
@@ -57,14 +54,8 @@ class WasptuiApp(App[None], inherit_bindings=False):
                 self._repaint()
             await super().on_event(event)
 
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if isinstance(renderable, CompositorUpdate) and not self.is_headless:
-            self._diff_update.frame = screen._compositor.render_strips()
-            renderable = self._diff_update
-        super()._display(screen, renderable)
-
     def _repaint(self, _: object = None) -> None:
-        self._diff_update.forget()
+        self.diff_update.forget()
         self.workbench.refresh()
 
     def on_ready(self) -> None:
@@ -85,15 +76,14 @@ class WasptuiApp(App[None], inherit_bindings=False):
             os._exit(128 + number)
         self.exit(return_code=128 + number)
 
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, secrets among them."""
-        report = self.state.target.masker.mask("".join(traceback.format_exception(self._exception)))
+    def report_crash(self) -> None:
+        # Textual keeps the exception that ended the app, but has no public name for it.
+        error = next((each for each in vars(self).values() if isinstance(each, Exception)), None)
+        report = "".join(traceback.format_exception(error)) if error else "The workbench crashed."
+        for line in self.state.session.masker.mask(report).splitlines():
+            print(visible(line), file=sys.stderr)
         self.workbench.watcher.store_drafts()
-        lines = [
-            *report.splitlines(),
-            "This is a bug in wasptui. Unsaved edits are offered at the next start.",
-        ]
-        self.panic(Text("\n".join(map(visible, lines))))
+        print("This is a bug in wasptui. Unsaved edits are offered at the next start.", file=sys.stderr)
 
 
 def open_workbench(path: Path, workspace: Workspace, environment: Environment) -> int:
@@ -101,6 +91,8 @@ def open_workbench(path: Path, workspace: Workspace, environment: Environment) -
     app = WasptuiApp(WorkbenchState(path, workspace, environment), preferences)
     try:
         app.run()
+        if app.return_code == 1:
+            app.report_crash()
     finally:
         app.state.close()
     return app.return_code or 0

@@ -1,6 +1,8 @@
 """The command before any subcommand, and what starting costs."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 from support import cli, cli_process
@@ -30,6 +32,32 @@ def test_a_run_loads_neither_the_screen_nor_the_sdk(project):
     finished = cli_process("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
     assert (finished.code, imported & {"httpx", "textual", "rich", "anthropic"}) == (0, {"httpx"})
+
+
+def test_a_launch_leaves_optional_modules_to_whoever_needs_them(project):
+    project.collection({})
+    program = """if True:
+        import sys
+        from wasptui.cli import launch
+
+        assert launch() == 0
+        assert not {"click", "h2", "rich"} & set(sys.modules)
+        import click, h2.connection, rich.console
+    """
+    assert subprocess.run([sys.executable, "-c", program, "run"]).returncode == 0
+
+
+def test_a_host_program_keeps_its_imports(project):
+    project.collection({})
+    program = """if True:
+        import sys
+        from wasptui.cli import main
+
+        assert main(["run"]) == 0
+        assert None not in sys.modules.values()
+        assert not [finder for finder in sys.meta_path if "wasptui" in repr(finder)]
+    """
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 def test_the_first_duration_leaves_out_imports(project):

@@ -21,13 +21,25 @@ CRASHING = """
 import os, sys
 from wasptui.cli import main
 from wasptui.screens.actions import navigation
+from wasptui.widgets.field import Field
 
 def zoom(ui):
     undeclared = os.environ["UNDECLARED"]
     raise RuntimeError("broke on " + os.environ["WORD"])
 
-zoom.__module__, navigation.zoom = moving.__name__, zoom
+zoom.__module__, navigation.zoom = navigation.__name__, zoom
+Field.action_select_all = zoom
 sys.exit(main([]))
+"""
+RENAMING_THE_HOOK = """
+import inspect, textwrap
+from textual import app
+
+source = textwrap.dedent(inspect.getsource(app.App._handle_exception))
+exec(source.replace("_fatal_error", "_renamed").replace("self._exception ", "self._kept "), vars(app))
+app.App._handle_exception, app.App._kept = app._handle_exception, None
+app.App._renamed = app.App._fatal_error
+del app.App._fatal_error
 """
 
 
@@ -109,18 +121,20 @@ def test_a_dropped_connection_loses_nothing(project, number):
     assert drafts(project) == "[]"
 
 
-def test_a_crash_report_shows_no_secret_and_keeps_the_edits(project):
+@pytest.mark.parametrize("prelude", ["", RENAMING_THE_HOOK], ids=["as released", "hook renamed"])
+@pytest.mark.parametrize(("keys", "draft"), [("Dz", "/saved"), ("e-typed\x1b[18~", "/saved-typed")])
+def test_a_crash_report_shows_no_secret_and_keeps_the_edits(project, prelude, keys, draft):
     project.configure(secrets={"word": "WORD"})
     project.collection({"url": "/saved"})
-    with terminal("-c", CRASHING, WORD=SECRET, UNDECLARED="only-in-a-local") as crashing:
+    with terminal("-c", prelude + CRASHING, WORD=SECRET, UNDECLARED="only-in-a-local") as crashing:
         crashing.sees("/saved")
-        crashing.type("Dz")
+        crashing.type(keys)
         assert crashing.exit_code() == 1
     report = crashing.output.decode()
     assert "RuntimeError: broke on •" in report
     assert SECRET not in report
     assert "only-in-a-local" not in report
-    assert "/saved" in drafts(project)
+    assert draft in drafts(project)
 
 
 def test_no_color_sends_no_colour_and_an_idle_screen_sends_nothing(project):

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from wasptui import __version__
+from wasptui.cli.imports import OptionalImportSkipper
 from wasptui.version import __version__
 lazy from wasptui.cli.output import Output, print_error
 lazy from wasptui.core.errors import LoadError, Problem, WasptuiError
@@ -39,6 +41,7 @@ COMMANDS = {
 def launch() -> int:
     """`main`, in a process of its own. Most of what it makes stays to the end, so collecting often is waste."""
     gc.set_threshold(50_000, 20, 100)
+    sys.meta_path.insert(0, OptionalImportSkipper())
     try:
         return main()
     finally:

@@ -1,16 +1,19 @@
 """Sending the terminal only the cells that differ from what it shows, with only the colours that change.
 
 Textual sends whole spans, each with its full style and a reset. Over a slow link that is most of the bytes.
+This is the one file that uses private names of Textual, and the reason why pyproject.toml pins its release.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.cells import get_character_cell_size
 from rich.color import ColorSystem
-from rich.console import COLOR_SYSTEMS, Console
+from rich.console import COLOR_SYSTEMS, Console, RenderableType
 from rich.style import Style
 from textual._compositor import CompositorUpdate
+from textual.app import App
+from textual.screen import Screen
 from textual.strip import Strip
 
 _ATTRIBUTES = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "reverse": "7"}
@@ -19,6 +22,8 @@ _LONGEST_REPEAT = 5  # cells that are cheaper to send again than to jump over
 
 
 class Pen(NamedTuple):
+    """The colours and attributes of a cell, as ANSI codes."""
+
     ink: str | None = "39"  # None on a plain space, where any will do
     ground: str = "49"
     attributes: frozenset[str] = frozenset()
@@ -40,6 +45,8 @@ def _pens(style: Style | None, system: ColorSystem | None) -> tuple[Pen, Pen]:
 
 
 class DiffUpdate(CompositorUpdate):
+    """Writes the difference between a frame and the one before it."""
+
     def __init__(self) -> None:
         self.frame: list[Strip] = []
         self._shown: dict[int, tuple[Strip, list[Cell] | None]] = {}
@@ -75,8 +82,10 @@ class DiffUpdate(CompositorUpdate):
                     at = x
                 output += map(self._write, cells[at : x + 1])
                 at = x + 1
-        reset, self._pen = "\x1b[m" * (self._pen != Pen()), Pen()
-        return "".join(output) + reset
+        if self._pen != Pen():
+            output.append("\x1b[m")
+            self._pen = Pen()
+        return "".join(output)
 
     def _write(self, cell: Cell) -> str:
         letter, pen = cell
@@ -92,3 +101,17 @@ class DiffUpdate(CompositorUpdate):
         codes += (str(new) for new, old in ((pen.ink, held.ink), (pen.ground, held.ground)) if new != old)
         self._pen = pen
         return f"\x1b[{';'.join(codes)}m{letter}"
+
+
+class DiffRenderingApp(App[None], inherit_bindings=False):
+    """An app that draws through `diff_update`."""
+
+    def __init__(self) -> None:
+        super().__init__(ansi_color=True)
+        self.diff_update = DiffUpdate()
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if isinstance(renderable, CompositorUpdate) and not self.is_headless:
+            self.diff_update.frame = screen._compositor.render_strips()
+            renderable = self.diff_update
+        super()._display(screen, renderable)

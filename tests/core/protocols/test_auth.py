@@ -111,3 +111,13 @@ def test_validate_finds_a_mistake(project, auth, message):
     code, out, err = cli("validate")
     assert code == 2
     assert message in out + err and "test.toml:" in out + err
+
+
+def test_the_digest_count_starts_at_one(project, server):
+    challenge = Reply(status=401, headers={"WWW-Authenticate": 'Digest realm="r", nonce="n", qop="auth"'})
+    server.on("/a", challenge, Reply(status=302, headers={"Location": "/b"}))
+    auth = {"type": "digest", "username": "ann", "password": "hunter2-secret"}
+    project.collection({"url": "/a", "follow_redirects": True}, auth=auth)
+    assert cli("run").code == 0
+    sent = [each.header("authorization") for each in server.requests[1:]]
+    assert [header.partition("nc=")[2][:8] for header in sent] == ["00000001", "00000002"]

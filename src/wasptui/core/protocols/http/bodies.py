@@ -4,6 +4,8 @@ import re
 from typing import Any, NamedTuple
 lazy import mimetypes
 
+lazy import httpx
+
 from wasptui.core import values
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
@@ -12,7 +14,6 @@ from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.steps import Body
 from wasptui.core.protocols.http import urls
-lazy from wasptui.core.protocols.http.library import httpx
 
 JSON_TYPE = "application/json"
 FORM_TYPE = "application/x-www-form-urlencoded"

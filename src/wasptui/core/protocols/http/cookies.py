@@ -5,9 +5,10 @@ from collections.abc import Iterable
 lazy from http.cookiejar import Cookie
 lazy from urllib.request import Request
 
+lazy import httpx
+
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.http import urls
-lazy from wasptui.core.protocols.http.library import httpx
 
 # By domain, path and name. None is one that a server has ended.
 type _Cookies = dict[tuple[str, str, str], Cookie | None]

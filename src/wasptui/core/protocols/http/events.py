@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from typing import Any, NamedTuple
 
+import httpx
 lazy from httpx_sse import EventSource
 
 from wasptui.core import values
-from wasptui.core.protocols.http.library import httpx
 
 MEDIA_TYPE = "text/event-stream"
 

@@ -3,15 +3,17 @@
 from dataclasses import replace
 lazy from urllib.parse import quote, unquote_plus, unquote_to_bytes
 
+import httpx
 lazy from botocore.awsrequest import AWSRequest
 
 from wasptui.core.errors import StepError
 from wasptui.core.protocols.http.auth import Auth, with_header
-from wasptui.core.protocols.http.library import httpx
 from wasptui.core.protocols.http.messages import Request, Response
 
 
 class Signer:
+    """Auth that is added to each request. This one adds nothing."""
+
     async def prepare(self) -> None:
         """Before an attempt, and outside its deadline."""
 
@@ -24,13 +26,18 @@ class Signer:
 
 
 class Digest(Signer):
+    """HTTP digest auth, worked out by httpx."""
+
     def __init__(self, auth: Auth) -> None:
         self._digest = httpx.DigestAuth(auth["username"], auth["password"])
+        # The answer to a challenge has the count 1, which strict servers want to see first.
+        self._first_answers: dict[tuple[str, str], httpx.Request] = {}
 
     def sign(self, request: Request) -> Request:
-        header = next(self._digest.auth_flow(httpx.Request(request.method, request.url))).headers.get(
-            "Authorization"
-        )
+        signed = self._first_answers.pop((request.method, request.url), None)
+        if signed is None:
+            signed = next(self._digest.auth_flow(httpx.Request(request.method, request.url)))
+        header = signed.headers.get("Authorization")
         return with_header(request, "Authorization", header) if header else request
 
     async def answers(self, request: Request, refusal: Response) -> bool:
@@ -41,17 +48,18 @@ class Digest(Signer):
             if name.lower() == "www-authenticate"
         ]
         try:
-            flow.send(httpx.Response(401, headers=challenges, request=next(flow)))
+            answer = flow.send(httpx.Response(401, headers=challenges, request=next(flow)))
         except StopIteration:
             return False
         except (httpx.ProtocolError, NotImplementedError, LookupError, ValueError) as error:
             raise StepError(f"the server's digest challenge cannot be answered: {error}") from None
-        # httpx has counted a request that is never sent, and strict servers want the count to start at 1.
-        self._digest._nonce_count = 1
+        self._first_answers = {(request.method, request.url): answer}
         return True
 
 
 class AwsSigV4(Signer):
+    """AWS Signature Version 4, worked out by botocore."""
+
     def __init__(self, auth: Auth) -> None:
         try:
             from botocore.auth import S3SigV4Auth, SigV4Auth

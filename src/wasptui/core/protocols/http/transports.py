@@ -7,10 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
+import httpx
+
+from wasptui.core.collection.workspace import Network
 from wasptui.core.errors import StepError
 from wasptui.core.model.network import Network
 from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.library import httpx
 from wasptui.core.protocols.http.tls import tls_context
 from wasptui.core.protocols.http.urls import Origin
 lazy from wasptui.core.protocols.http.tunnel import Tunnel
