@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -19,6 +20,28 @@ from wasptui.screens.workbench import Workbench
 from wasptui.widgets.diff_renderer import DiffRenderingApp
 from wasptui.widgets.palette import THEMES, textual_theme
 
+# In blocks of Python's allocator. A megabyte of parsed JSON takes about 100,000.
+_GROWTH_WORTH_COLLECTING = 100_000
+_HEAP_QUICK_TO_COLLECT = 1_500_000
+_IDLE_SECONDS = 30
+
+
+class FullCollector:
+    """Frees removed widgets, which Textual leaves in cycles, at times when no key will wait for it."""
+
+    def __init__(self) -> None:
+        self.last_key_time = time.monotonic()
+        self._fewest_blocks = sys.getallocatedblocks()
+
+    def collect_if_due(self) -> None:
+        blocks = sys.getallocatedblocks()
+        self._fewest_blocks = min(self._fewest_blocks, blocks)
+        has_grown = blocks > self._fewest_blocks + _GROWTH_WORTH_COLLECTING
+        is_idle = time.monotonic() > self.last_key_time + _IDLE_SECONDS
+        if has_grown and (blocks < _HEAP_QUICK_TO_COLLECT or is_idle):
+            gc.collect()
+            self._fewest_blocks = sys.getallocatedblocks()
+
 
 class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
     """The application around the workbench screen."""
@@ -30,6 +53,7 @@ class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
     def __init__(self, state: WorkbenchState, preferences: Preferences) -> None:
         super().__init__()
         self.error_console = Console(quiet=True)  # Textual's crash report shows local variables
+        self._collector = FullCollector()
         self.animation_level = "none"
         self.state = state
         self.workbench = Workbench(self, state, preferences.keymap)
@@ -46,6 +70,7 @@ class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, one at a time, so a burst of them acts just as slow typing does."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._collector.last_key_time = time.monotonic()
             if isinstance(event, events.Key) and event.key == "ctrl+l":
                 self._repaint()
             await self.workbench.handle(event)
@@ -64,6 +89,7 @@ class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
             gc.freeze()
             gc.set_threshold(20_000, 2, 2000)  # a full collection over a huge parsed body would hold up keys
             gc.enable()
+            self.set_interval(0.5, self._collector.collect_if_due)
             sys.setswitchinterval(0.001)
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self._leave_at_once, number)

@@ -4,8 +4,10 @@ from collections.abc import Container
 
 from rich.text import Text
 from textual import events
+from textual.dom import DOMNode
 from textual.geometry import Region
 from textual.strip import Strip
+from textual.types import WatchCallbackType
 from textual.widgets import TextArea
 
 from wasptui.core.expressions import template
@@ -36,6 +38,16 @@ class Field(TextArea, inherit_bindings=False):
     def on_mount(self) -> None:
         if self.app.theme == "terminal" and self.placeholder:  # not every terminal can dim it
             self.placeholder = f"({self.placeholder})"
+
+    def on_unmount(self) -> None:
+        self.screen.text_selection_started_signal.unsubscribe(self)  # or the screen keeps every field
+
+    def watch(
+        self, obj: DOMNode, attribute_name: str, callback: WatchCallbackType, init: bool = True
+    ) -> None:
+        """The app would keep every field that watched its theme, which cannot change while one is open."""
+        if obj is not self.app:
+            super().watch(obj, attribute_name, callback, init)
 
     @property
     def before_cursor(self) -> str:

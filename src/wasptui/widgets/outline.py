@@ -112,6 +112,10 @@ class Outline(Canvas):
             return [gutter, *row], "cursor" if self.is_active else "resting"
         return [gutter, *row], "pane"
 
+    def on_unmount(self) -> None:
+        self._roots = [line()]  # a removed widget waits for the collector, and its content need not
+        self.cursor = self._top = (0,)
+
     def on_click(self, event: events.Click) -> None:
         position = next(islice(self._walk(self._top, 1), event.y, None), None)
         if position is not None and not self.is_text:

@@ -20,7 +20,8 @@ class Background[T]:
     def get(self, key: object, compute: Callable[[], T]) -> T | None:
         """None while it is being worked out; `on_ready` is then called from another thread."""
         with self._changed:
-            if self._wanted is None or self._wanted[0] != key:
+            latest = self._wanted or self._held
+            if latest is None or latest[0] != key:
                 self._wanted = key, compute
                 if not self.is_busy:
                     self.is_busy = self._is_awaited = True
@@ -44,6 +45,7 @@ class Background[T]:
             with self._changed:
                 self._held = wanted[0], value
                 if self._wanted is wanted:
+                    self._wanted = None  # the function often refers to our owner, which makes a cycle
                     if not self._is_awaited:
                         self._on_ready()
                     self.is_busy = False

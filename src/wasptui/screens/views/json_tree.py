@@ -36,14 +36,39 @@ class Located(NamedTuple):
 
 
 class JsonTree:
+    """A JSON body, to show and to search."""
+
     def __init__(self, value: Any, width: int, masker: Masker, root: str = "$") -> None:
         self._value = value
+        self.nodes: Sequence[Node] = [_NodeMaker(width, masker, root).node(value, (), [], "", None)]
+
+    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
+        wanted = wanted.lower()
+        may_be_no_string = re.fullmatch(r"[-+.e\d]+", wanted) or wanted in "true false null"
+
+        def matches(key: object, value: Any) -> bool:
+            if type(key) is str and wanted in key.lower():
+                return True
+            if type(value) is str:
+                return wanted in value.lower()
+            return (
+                bool(may_be_no_string)
+                and not isinstance(value, dict | list)
+                and wanted in _WORDS.get(repr(value), repr(value))
+            )
+
+        return ((0, *position) for position, _ in walk(self._value, matches, goes_on))
+
+
+class _NodeMaker:
+    """Apart from the tree, since rows that pointed back at their holder would keep the body in a cycle."""
+
+    def __init__(self, width: int, masker: Masker, root: str) -> None:
         self._width = width
         self._masker = masker
         self._root = root
-        self.nodes: Sequence[Node] = [self._node(value, (), [], "", None)]
 
-    def _node(self, value: Any, keys: Keys, label: list[Piece], comma: str, item: Any) -> Node:
+    def node(self, value: Any, keys: Keys, label: list[Piece], comma: str, item: Any) -> Node:
         indent = " " * min(2 * len(keys), self._width // 2)
         lead, tail = [(indent, "plain"), *label], (comma, "plain")
         located = Located(self._root, keys, value, item)
@@ -65,9 +90,8 @@ class JsonTree:
                 if isinstance(key, str)
                 else []
             )
-            return self._node(
-                inner, (*keys, key), name, "," * (at < len(entries) - 1), item if keys else inner
-            )
+            separator = "," if at < len(entries) - 1 else ""
+            return self.node(inner, (*keys, key), name, separator, item if keys else inner)
 
         folded = [
             *lead,
@@ -76,23 +100,6 @@ class JsonTree:
             (closer + comma, "plain"),
         ]
         return Node([*lead, (opener, "plain")], Lazy(len(entries) + 1, child), folded, subject=located)
-
-    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
-        wanted = wanted.lower()
-        may_be_no_string = re.fullmatch(r"[-+.e\d]+", wanted) or wanted in "true false null"
-
-        def matches(key: object, value: Any) -> bool:
-            if type(key) is str and wanted in key.lower():
-                return True
-            if type(value) is str:
-                return wanted in value.lower()
-            return (
-                bool(may_be_no_string)
-                and not isinstance(value, dict | list)
-                and wanted in _WORDS.get(repr(value), repr(value))
-            )
-
-        return ((0, *position) for position, _ in walk(self._value, matches, goes_on))
 
 
 def walk(

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import ceil
 
 from rich.cells import chop_cells
 
@@ -24,7 +26,10 @@ def continued(
     """One value, going on in further rows where it is long. A very long one starts folded."""
     first = max(8, width - width_of(lead))
     if len(text) <= 40 or (len(text) <= first and width_of([(text, role)]) <= first):
-        return Node([*lead, (text, role), *([tail] if tail and len(text) <= 40 else [])], subject=subject)
+        row = [*lead, (text, role)]
+        if tail and len(text) <= 40:
+            row.append(tail)
+        return Node(row, subject=subject)
     text = visible(text)
     indent = " " * (len(lead[0][0]) + 2 if lead else 0)
     room = max(8, width - len(indent))
@@ -38,7 +43,7 @@ def continued(
             [(indent + (parts[at] if parts else rest[at * step : (at + 1) * step]), role)], subject=subject
         )
 
-    more = Lazy(len(parts) if parts else -(-len(rest) // step), part)
+    more = Lazy(len(parts) if parts else ceil(len(rest) / step), part)
     return Node(
         [*lead, (head, role)],
         more,
@@ -50,6 +55,8 @@ def continued(
 
 
 class TextLines:
+    """A plain text body, line by line."""
+
     def __init__(self, text: str, width: int, masker: Masker) -> None:
         self._lines = lines = masker.mask(text).replace("\r\n", "\n").split("\n")
         self._width = width
@@ -72,7 +79,6 @@ class Markup:
     """XML or HTML, indented by its tags. It is never parsed as a document, so nothing is fetched or expanded."""
 
     def __init__(self, text: str, width: int, masker: Masker, is_html: bool) -> None:
-        self._width = width
         self._roots: list[Element] = []
         opened: list[tuple[str, Element]] = []
         for match in _MARKUP.finditer(masker.mask(text)):
@@ -88,7 +94,7 @@ class Markup:
                     opened.append((tag[2].lower(), siblings[-1]))
             else:
                 self._close(opened, tag[2].lower(), token)
-        self.nodes: Sequence[Node] = self._nodes(self._roots, 0)
+        self.nodes: Sequence[Node] = _element_nodes(self._roots, 0, width)
 
     def _close(self, opened: list[tuple[str, Element]], name: str, token: str) -> None:
         if any(name == other for other, _ in opened):
@@ -103,27 +109,29 @@ class Markup:
         else:
             (opened[-1][1][1] if opened else self._roots).append((token, []))
 
-    def _nodes(self, elements: list[Element], depth: int) -> Lazy:
-        def make(at: int) -> Node:
-            text, inside = elements[at]
-            is_closer = depth and at == len(elements) - 1 and text.startswith("</")
-            indent = ("  " * (depth - bool(is_closer)), "plain")
-            if len(text) + len(indent[0]) > self._width and not inside:
-                return continued([indent], text, "plain", self._width, text)
-            row = [indent, *_coloured(text[:1000])]
-            folded = [*row, (" …", "dim")] if inside else None
-            return Node(row, self._nodes(inside, depth + 1), folded, subject=text)
-
-        return Lazy(len(elements), make)
-
     def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
-        def within(elements: list[Element], parent: Position) -> Iterator[Position]:
-            for at, (text, inside) in enumerate(elements):
-                if wanted.lower() in text.lower():
-                    yield (*parent, at)
-                yield from within(inside, (*parent, at))
+        return _search_elements(self._roots, wanted.lower(), ())
 
-        return within(self._roots, ())
+
+def _element_nodes(elements: list[Element], depth: int, width: int) -> Lazy:
+    def make(at: int) -> Node:
+        text, inside = elements[at]
+        is_closer = depth > 0 and at == len(elements) - 1 and text.startswith("</")
+        indent = ("  " * (depth - 1 if is_closer else depth), "plain")
+        if len(text) + len(indent[0]) > width and not inside:
+            return continued([indent], text, "plain", width, text)
+        row = [indent, *_coloured(text[:1000])]
+        folded = [*row, (" …", "dim")] if inside else None
+        return Node(row, _element_nodes(inside, depth + 1, width), folded, subject=text)
+
+    return Lazy(len(elements), make)
+
+
+def _search_elements(elements: list[Element], wanted: str, parent: Position) -> Iterator[Position]:
+    for at, (text, inside) in enumerate(elements):
+        if wanted in text.lower():
+            yield (*parent, at)
+        yield from _search_elements(inside, wanted, (*parent, at))
 
 
 def _coloured(text: str) -> Iterator[Piece]:
@@ -138,23 +146,25 @@ def _coloured(text: str) -> Iterator[Piece]:
 
 
 class HexDump:
+    """A binary body, as hexadecimal digits beside their letters."""
+
     def __init__(self, content: bytes, width: int, masker: Masker) -> None:
         shown = bytearray(content)
         for start, end in masker.spans(content.decode("latin-1")):
             shown[start:end] = b"*" * (end - start)
         self._content = shown
-        self._per_row = 16 if width >= 76 else 8
-        self.nodes: Sequence[Node] = Lazy(-(-len(shown) // self._per_row), self._row)
-
-    def _row(self, at: int) -> Node:
-        chunk = self._content[at * self._per_row : (at + 1) * self._per_row]
-        letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in chunk)
-        digits = f"{chunk.hex(' '):{3 * self._per_row}} "
-        return Node(
-            [(f"{at * self._per_row:08x}  ", "dim"), (digits, "plain"), (letters, "string")],
-            subject=chunk.hex(),
-        )
+        self._per_row = per_row = 16 if width >= 76 else 8
+        self.nodes: Sequence[Node] = Lazy(ceil(len(shown) / per_row), partial(_hex_row, shown, per_row))
 
     def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
         matches = re.finditer(re.escape(wanted.encode(errors="replace")), self._content, re.IGNORECASE)
         return ((match.start() // self._per_row,) for match in matches)
+
+
+def _hex_row(content: bytearray, per_row: int, at: int) -> Node:
+    chunk = content[at * per_row : (at + 1) * per_row]
+    letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in chunk)
+    digits = f"{chunk.hex(' '):{3 * per_row}} "
+    return Node(
+        [(f"{at * per_row:08x}  ", "dim"), (digits, "plain"), (letters, "string")], subject=chunk.hex()
+    )
