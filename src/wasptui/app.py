@@ -106,7 +106,7 @@ class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
         # Textual keeps the exception that ended the app, but has no public name for it.
         error = next((each for each in vars(self).values() if isinstance(each, Exception)), None)
         report = "".join(traceback.format_exception(error)) if error else "The workbench crashed."
-        for line in self.state.session.masker.mask(report).splitlines():
+        for line in self.state.target.masker.mask(report).splitlines():
             print(visible(line), file=sys.stderr)
         self.workbench.watcher.store_drafts()
         print("This is a bug in wasptui. Unsaved edits are offered at the next start.", file=sys.stderr)

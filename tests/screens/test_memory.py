@@ -8,7 +8,7 @@ from support import Reply
 from support.workbench import workbench
 
 from wasptui import app
-from wasptui.core.protocols.http.messages import Response
+from wasptui.core.model.messages import Response
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.response import body_of
 
@@ -60,7 +60,6 @@ async def test_nothing_keeps_the_fields_of_an_earlier_editor(project):
         await ui.until(is_freed)
 
 
-@pytest.mark.xfail(strict=True, reason="a run and its steps still refer to themselves")
 async def test_an_earlier_response(project, server):
     server.on("/a", Reply({"n": "first"}), Reply({"n": "second"}))
     project.collection({"url": "/a"})

@@ -20,14 +20,15 @@ SECRET = "p+ss:w%rd"
 CRASHING = """
 import os, sys
 from wasptui.cli import main
-from wasptui.screens.actions import navigation
+from wasptui.screens import actions
 from wasptui.widgets.field import Field
 
 def zoom(ui):
     undeclared = os.environ["UNDECLARED"]
     raise RuntimeError("broke on " + os.environ["WORD"])
 
-zoom.__module__, navigation.zoom = navigation.__name__, zoom
+zoom.__module__, actions.handler_of("zoom")
+actions._HANDLERS["zoom"] = navigation.__name__, zoom
 Field.action_select_all = zoom
 sys.exit(main([]))
 """

@@ -14,9 +14,9 @@ from wasptui.core.collection.loading import parse_collection
 from wasptui.core.errors import LoadError, ParseError, StepError
 from wasptui.core.expressions import checks, paths, template
 from wasptui.core.importers.pipeline import import_text
+from wasptui.core.model.messages import Response
 from wasptui.core.model.source import Source
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.messages import Response
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 
 PIECES = [

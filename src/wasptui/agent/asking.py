@@ -11,7 +11,7 @@ from wasptui.agent.tool import TOOLS
 from wasptui.core import limits
 from wasptui.core.collection.workspace import JudgeConfig, Workspace
 from wasptui.core.judge.claude import Claude
-from wasptui.core.judge.model import ModelError
+from wasptui.core.judge.provider import ModelError
 
 _TURN_SECONDS = 180
 _STYLE = "Work without asking questions. End with a short summary in plain text, for a terminal."

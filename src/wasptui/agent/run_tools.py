@@ -15,8 +15,8 @@ from wasptui.core.engine.events import Event, Sink, StepFinished, StepProgressed
 from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import LoadError, WasptuiError, suggest
 from wasptui.core.history.store import History
+from wasptui.core.model.messages import UnreadableBody, header
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.protocols.http.messages import UnreadableBody, header
 from wasptui.core.reports.records import Record
 
 _ENV = "An environment's name; the default one if omitted."

@@ -9,15 +9,15 @@ from wasptui.agent.context import ToolContext
 from wasptui.agent.results import Arguments, Paged, Result
 from wasptui.agent.tool import tool
 from wasptui.core import limits, values
+from wasptui.core.coverage.measurement import Coverage, measure
 from wasptui.core.drafts.model import Imported
 from wasptui.core.errors import WasptuiError
 from wasptui.core.files import read_text
+from wasptui.core.generation.examples import Examples
+from wasptui.core.generation.generator import TAG, generate
+from wasptui.core.generation.requests import body_of
+from wasptui.core.generation.spec_import import collections_of
 from wasptui.core.importers.writer import is_sound, placed_texts
-from wasptui.core.openapi.coverage import Coverage, measure
-from wasptui.core.openapi.generation.examples import Examples
-from wasptui.core.openapi.generation.generator import TAG, generate
-from wasptui.core.openapi.generation.requests import body_of
-from wasptui.core.openapi.generation.spec_import import collections_of
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import Operation, Spec, load_spec, parse_spec, require_operations
 

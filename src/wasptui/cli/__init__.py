@@ -8,7 +8,6 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from wasptui import __version__
 from wasptui.cli.imports import OptionalImportSkipper
 from wasptui.version import __version__
 lazy from wasptui.cli.output import Output, print_error

@@ -8,9 +8,9 @@ from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import selection
 from wasptui.core.collection.workspace import find_workspace
+from wasptui.core.coverage.measurement import Coverage, measure
+from wasptui.core.coverage.rows import operation_rows, stray_row
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.openapi.coverage import Coverage, measure
-from wasptui.core.openapi.coverage_rows import operation_rows, stray_row
 from wasptui.core.openapi.spec import Spec, load_spec, require_operations
 from wasptui.core.reports import json_report
 

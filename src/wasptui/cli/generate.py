@@ -9,10 +9,10 @@ from wasptui.cli.coverage import add_spec, chosen_spec
 from wasptui.cli.output import Output
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, default_collections_folder, find_workspace
+from wasptui.core.coverage.measurement import measure
 from wasptui.core.errors import LoadError, Problem, suggest
+from wasptui.core.generation.generator import TAG, generate
 from wasptui.core.importers.writer import write_imported
-from wasptui.core.openapi.coverage import measure
-from wasptui.core.openapi.generation.generator import TAG, generate
 from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.text import count
 

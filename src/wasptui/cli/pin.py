@@ -16,7 +16,7 @@ from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.events import Event, StepFinished
 from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import WasptuiError
-from wasptui.core.judge.model import ModelError
+from wasptui.core.judge.provider import ModelError
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count, display_path

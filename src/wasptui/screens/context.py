@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from textual import events
 from textual.app import App
+from textual.widget import Widget
 
 from wasptui.core.errors import WasptuiError
 from wasptui.keymap import Keymap
@@ -47,6 +48,9 @@ class Context(Protocol):
     @property
     def dialog(self) -> Dialog | None: ...
 
+    @property
+    def focused(self) -> Widget | None: ...
+
     def say(self, text: str, role: str = "plain") -> None: ...
 
     def complain(self, error: WasptuiError) -> None: ...
@@ -70,6 +74,10 @@ class DialogHost(Context, Protocol):
         """Close the top dialog and let its action go on."""
 
     async def abandon(self) -> None: ...
+
+    def set_focus(self, widget: Widget | None, scroll_visible: bool = True) -> None: ...
+
+    def call_after_refresh(self, callback: Callable[[], Any]) -> bool: ...
 
     async def perform(self, name: str, *arguments: Any) -> None: ...
 

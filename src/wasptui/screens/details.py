@@ -90,7 +90,7 @@ class Details:
 
     def _new_match(self, page: Page) -> Position | None:
         wanted = self.search
-        key = wanted, id(page), self._searches_begun
+        key = wanted, page, self._searches_begun
         self.matches = self._searches.get(
             key, lambda: list(islice(page.search(wanted, lambda: self.search == wanted), MOST_MATCHES))
         )

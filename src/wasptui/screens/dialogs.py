@@ -98,10 +98,10 @@ class Prompt(Dialog):
         await ui.panes.prompt.mount(self._field)
         self._field.fill(self._field.text)
         self._field.known_variables = self._aid.variables if self._completes_as else None
-        ui.app.screen.set_focus(self._field)
+        ui.set_focus(self._field)
 
     async def close(self) -> None:
-        self.ui.app.screen.set_focus(None)
+        self.ui.set_focus(None)
         await self._field.remove()
 
     async def press(self, event: events.Key) -> None:

@@ -56,7 +56,7 @@ class Editor(Dialog):
     @property
     def _label(self) -> str:
         return next(
-            (label for label, field in self._fields.items() if field is self.ui.app.screen.focused),
+            (label for label, field in self._fields.items() if field is self.ui.focused),
             self._first_label,
         )
 
@@ -86,7 +86,7 @@ class Editor(Dialog):
         self._go_to(self._first_label)
 
     async def close(self) -> None:
-        self.ui.app.screen.set_focus(None)
+        self.ui.set_focus(None)
         await self.ui.panes.editor.remove_children()
 
     async def resume(self) -> None:
@@ -106,7 +106,7 @@ class Editor(Dialog):
     def _go_to(self, label: str) -> None:
         self._first_label = label
         self._aid.withdraw()
-        self.ui.app.screen.set_focus(self._fields[label], scroll_visible=False)
+        self.ui.set_focus(self._fields[label], scroll_visible=False)
 
     def _go_by(self, step: int) -> None:
         labels = [label for label, row in self._rows.items() if row.display]
@@ -210,7 +210,7 @@ class Editor(Dialog):
             role = "accent" if label == current else "failed" if label in self._errors else "dim"
             bar.show([("▸" if label == current else " ", "accent"), (label, role)])
         self._title.show([("─ ", "rule"), (f"{self._name()} ", "strong")])
-        ui.app.screen.call_after_refresh(self._keep_cursor_in_view)
+        ui.call_after_refresh(self._keep_cursor_in_view)
 
     def _keep_cursor_in_view(self) -> None:
         if self.ui.dialog is self:

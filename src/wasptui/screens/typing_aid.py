@@ -13,8 +13,8 @@ from wasptui.screens.footer import Hint
 from wasptui.screens.state.background import Background
 from wasptui.widgets.field import Field
 from wasptui.widgets.rows import Piece
+lazy from wasptui.core.generation.requests import templates_of
 lazy from wasptui.core.openapi.conformance import contract_for
-lazy from wasptui.core.openapi.generation.requests import templates_of
 
 
 def _spec_paths(spec: Path | None) -> list[str]:
@@ -55,7 +55,7 @@ class TypingAid:
         self._asked = None
 
     def _completion(self) -> Completion:
-        field = self._ui.app.screen.focused
+        field = self._ui.focused
         is_in_place = isinstance(field, Field) and self._place == (field, field.cursor_location)
         if (asked := self._asked) is None or not is_in_place:  # the mouse may have moved the cursor
             return Completion()

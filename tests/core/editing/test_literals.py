@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from wasptui.core.collection.loading import build_step
 from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.editing.literals import store_secret, with_reference
 from wasptui.core.errors import LoadError
@@ -48,7 +49,7 @@ def test_a_literal_is_found_and_replaced_where_it_stands(make, name):
     ],
 )
 def test_what_is_no_credential_is_left(table):
-    assert find_literals(table) == []
+    assert build_step(0, {"url": "/", **table}).literals == []
 
 
 def test_the_same_word_elsewhere_is_not_replaced():

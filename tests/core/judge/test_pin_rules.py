@@ -5,7 +5,7 @@ import json
 import pytest
 
 from wasptui.core.judge.pinning import Sample, objections_to
-from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.secrets.masker import Masker
 
 CREATED = "the user was created"

@@ -4,8 +4,8 @@ import pytest
 from support import Reply, cli
 from support.specs import INTEGER, TEXT, document, in_path, operation, record, spec_of
 
-from wasptui.core.openapi.coverage import measure
-from wasptui.core.openapi.generation.generator import generate
+from wasptui.core.coverage.measurement import measure
+from wasptui.core.generation.generator import generate
 
 BEARER = {"components": {"securitySchemes": {"b": {"type": "http", "scheme": "bearer"}}}}
 NOTE = record("text", text=TEXT)

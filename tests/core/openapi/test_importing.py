@@ -6,7 +6,7 @@ import yaml
 from support import cli
 from support.specs import INTEGER, TEXT, document, in_path, operation, record, ref
 
-from wasptui.core.openapi.generation.spec_import import import_spec
+from wasptui.core.generation.spec_import import import_spec
 
 
 def imported(paths, **keys):

@@ -1,6 +1,6 @@
 import pytest
 
-from wasptui.core.openapi.generation.patterns import text_matching
+from wasptui.core.generation.patterns import text_matching
 
 
 @pytest.mark.parametrize(

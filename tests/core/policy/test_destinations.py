@@ -106,7 +106,7 @@ def test_production_whose_address_is_unknown_must_give_origins(project, server, 
 def test_an_empty_proxy_goes_directly(project, server, other_server, monkeypatch, proxy):
     monkeypatch.setenv("HTTP_PROXY", other_server.url)
     monkeypatch.setattr(
-        "wasptui.core.protocols.http.urls.is_loopback", lambda _: False
+        "wasptui.core.protocols.network.urls.is_loopback", lambda _: False
     )  # loopback never takes a proxy
     project.configure(proxy=proxy)
     project.collection({})

@@ -14,7 +14,7 @@ from wasptui.core.expressions.comparing import ORDERINGS
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
-from wasptui.core.protocols.http.messages import Response, UnreadableBody
+from wasptui.core.model.messages import Response, UnreadableBody
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 lazy from wasptui.core.checking import schemas

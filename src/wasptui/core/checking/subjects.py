@@ -9,7 +9,7 @@ from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import Subject, parse_extraction
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.expressions.template import Lookup
-from wasptui.core.protocols.http.messages import Response, UnreadableBody
+from wasptui.core.model.messages import Response, UnreadableBody
 from wasptui.core.values import type_name
 
 

@@ -9,7 +9,7 @@ from wasptui.core import values
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.errors import StepError
 from wasptui.core.model.variables import Binding, Variables
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 
 _BARE_HOST = re.compile(r"(?:[\w.-]+:\d{1,5}|(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?:/\S*)?")

@@ -11,7 +11,6 @@ from wasptui.core import values
 from wasptui.core.drafts.mask_comments import masked_comment
 from wasptui.core.drafts.model import DraftCollection, Imported, with_texts
 from wasptui.core.drafts.names import unused, variable_name
-from wasptui.core.editing.literals import secret_name
 from wasptui.core.expressions import template
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 from wasptui.core.secrets.literals import secret_name

@@ -10,9 +10,9 @@ from wasptui.core.editing import body_fields
 from wasptui.core.editing.forms import METHODS
 from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import checks, paths
+from wasptui.core.model.messages import Response, UnreadableBody
 from wasptui.core.model.variables import BUILT_IN
 from wasptui.core.protocols.http.auth_format import AUTH, AUTH_KEYS
-from wasptui.core.protocols.http.messages import Response, UnreadableBody
 from wasptui.core.protocols.kinds import KINDS
 
 _MOST = 30

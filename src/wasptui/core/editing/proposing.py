@@ -14,7 +14,7 @@ from wasptui.core.editing.forms import read_request_line
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions.checks import spell_value
 from wasptui.core.expressions.paths import last_name
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 
 _LONGEST_QUOTED = 80

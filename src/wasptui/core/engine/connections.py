@@ -8,9 +8,9 @@ lazy import httpx
 from wasptui.core.engine.target import Target
 from wasptui.core.expressions import template
 from wasptui.core.judge.model import Model
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets import scanning
-lazy from wasptui.core.protocols.http.transports import Transports
+lazy from wasptui.core.protocols.network.transports import Transports
 
 
 class Connections:

@@ -11,9 +11,9 @@ from wasptui.core.checking.checks import CheckResult
 from wasptui.core.checking.subjects import Extraction
 from wasptui.core.errors import Problem
 from wasptui.core.judge.verdicts import Verdict
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Step
 from wasptui.core.policy.rules import Policy
-from wasptui.core.protocols.http.messages import Request, Response
 
 Outcome = Literal["passed", "failed", "skipped"]
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}

@@ -14,10 +14,10 @@ from wasptui.core.engine.events import Phase
 from wasptui.core.engine.preparing import Prepared
 from wasptui.core.engine.results import Attempt, StepResult
 from wasptui.core.errors import StepError
+from wasptui.core.model.messages import Response, header
 from wasptui.core.policy.production import Locked
-from wasptui.core.protocols.http.failures import SendError
-from wasptui.core.protocols.http.messages import Response, header
 from wasptui.core.protocols.kinds import KINDS
+from wasptui.core.protocols.network.failures import SendError
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 

@@ -19,8 +19,8 @@ from wasptui.core.model.variables import Binding, Variables
 from wasptui.core.policy import confinement
 from wasptui.core.policy.inheritance import Home
 from wasptui.core.policy.production import ProductionLock
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.cookies import CookieJar
+from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.cookies import CookieJar
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.collection.rows import load_rows
 

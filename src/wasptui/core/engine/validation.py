@@ -12,10 +12,10 @@ from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import MissingVariable
 from wasptui.core.policy import confinement
 from wasptui.core.policy.confinement import Confined
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 lazy from wasptui.core.checking.schemas import validator_for_file
 lazy from wasptui.core.openapi.conformance import contract_for
-lazy from wasptui.core.protocols.http.tls import tls_context
+lazy from wasptui.core.protocols.network.tls import tls_context
 
 
 def find_mistakes(target: Target, collections: Sequence[Collection]) -> Iterator[Problem]:

@@ -13,11 +13,12 @@ from wasptui.core.errors import StepError
 from wasptui.core.exporters.export_values import ExportValues
 from wasptui.core.exporters.shell_text import Hole, ShellText
 from wasptui.core.expressions import template
+from wasptui.core.model.messages import Request, header
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.steps import Body, Collection, Step
-from wasptui.core.protocols.http import bodies, urls
+from wasptui.core.protocols.http import bodies
 from wasptui.core.protocols.http.auth import Auth
-from wasptui.core.protocols.http.messages import Request, header
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wasptui.core.drafts.model import commented
-from wasptui.core.engine.target import Scope, Session, Target
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import Problem, StepError
 from wasptui.core.exporters.curl_command import CurlCommand
 from wasptui.core.exporters.export_values import ExportValues

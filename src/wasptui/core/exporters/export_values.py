@@ -5,10 +5,10 @@ from operator import methodcaller
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.collection.format import BODY_KEYS, SENT_STEP_KEYS
+from wasptui.core.collection.format import SENT_STEP_KEYS
 from wasptui.core.drafts.extract_secrets import SecretKeeper, is_secret_variable
 from wasptui.core.drafts.model import with_texts
-from wasptui.core.engine.target import Scope, Session, Target
+from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import StepError
 from wasptui.core.exporters.shell_text import Hole, ShellText
 from wasptui.core.expressions import template

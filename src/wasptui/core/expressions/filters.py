@@ -16,7 +16,7 @@ from jsonpath_ng.ext.parser import parse
 from wasptui.core import limits, values
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import comparing, template
-from wasptui.core.expressions.paths import QUOTED, VARIABLE, Selector, unquote
+from wasptui.core.expressions.quoting import QUOTED, VARIABLE, unquote
 from wasptui.core.expressions.template import Lookup
 
 _SYMBOLS = ("==", "!=", *comparing.ORDERINGS)
@@ -28,7 +28,7 @@ _TOKEN = re.compile(
 )
 
 
-def compile_filter(text: str) -> Selector:
+def compile_filter(text: str) -> Callable[[Any, Any, Lookup], Iterable[Any]]:
     operands: list[Callable[[Lookup], Any]] = []
 
     def set_aside(token: re.Match[str]) -> str:

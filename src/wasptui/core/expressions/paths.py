@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
+from wasptui.core.expressions.quoting import QUOTED, VARIABLE, unquote
 from wasptui.core.expressions.template import Lookup
 lazy from wasptui.core.expressions.filters import compile_filter
 
 # A selector takes (value, whole document, variables) and gives the children that it picks.
 Selector = Callable[[Any, Any, Lookup], Iterable[Any]]
 
-QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-VARIABLE = r"<<[^<>]*>>|\{\{[^{}]*\}\}"
 _DOT_NAME = re.compile(rf"(?:{VARIABLE}|[\w@$:#-])++")
 _BRACKET_TOKEN = re.compile(rf"{QUOTED}|[\[\]]|[\"'].*", re.DOTALL)  # an open quote takes the rest
 _UNION_MEMBER = re.compile(rf"\s*({QUOTED}|{VARIABLE}|-?\d{{1,18}}(?![\d:])|[-\d ]*+:[-\d: ]*+|\*)\s*(?:,|$)")
@@ -112,16 +111,6 @@ def as_jsonpath(text: str) -> str:
     """A path that `parse` takes, in the `$` form that a check takes."""
     text = text.strip()
     return text if re.match(r"\$(?:$|[.\[])", text) else f"$.{text}"
-
-
-def unquote(quoted: str) -> str:
-    inner = quoted[1:-1]
-    if quoted[0] == "'":
-        inner = re.sub(r"""\\.|\"""", lambda match: {"\\'": "'", '"': '\\"'}.get(match[0], match[0]), inner)
-    try:
-        return str(json.loads(f'"{inner}"', strict=False))
-    except ValueError:
-        raise ParseError(f"{quoted} has an escape that JSON does not know") from None
 
 
 def _closing_bracket(text: str, start: int) -> int:

@@ -13,7 +13,7 @@ from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import read_bytes
 from wasptui.core.history.keys import Baseline, Identity, Snapshot, digest
 from wasptui.core.history.structure import losses, remembering, structure_of
-from wasptui.core.protocols.http.messages import UnreadableBody
+from wasptui.core.model.messages import UnreadableBody
 from wasptui.core.reports.records import REPORT_VERSION
 
 _MOST_A_STEP = 20

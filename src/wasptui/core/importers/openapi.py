@@ -6,7 +6,7 @@ from wasptui.core import coerce
 from wasptui.core.drafts.model import Imported
 from wasptui.core.importers import http_files
 from wasptui.core.importers.source import FLOW_STYLE_SPEC, ImportSource, is_wrapped_json
-lazy from wasptui.core.openapi.generation.spec_import import import_spec
+lazy from wasptui.core.generation.spec_import import import_spec
 
 _SPEC_VERSION = re.compile(
     r"""(?:^\ufeff?(?:\{[ \t]*)?["']?(?:openapi|swagger)["']?|"(?:openapi|swagger)")"""

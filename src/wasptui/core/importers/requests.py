@@ -14,10 +14,10 @@ from wasptui.core.drafts.model import DraftStep, in_order, with_texts
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import ParseError
 from wasptui.core.importers.placeholders import MARK, as_template, shown
+from wasptui.core.model.messages import header
 from wasptui.core.openapi.model import is_json
-from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
-from wasptui.core.protocols.http.messages import header
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.text import shorten
 

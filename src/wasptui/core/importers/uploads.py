@@ -3,10 +3,8 @@
 import os
 from pathlib import Path
 
-from wasptui.core.collection.loading import listed
 from wasptui.core.drafts.model import DraftStep, in_order
 from wasptui.core.expressions import template
-from wasptui.core.importers.drafts import DraftStep, in_order
 from wasptui.core.model.shapes import listed
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import as_check
-from wasptui.core.judge.model import Model, ModelError
+from wasptui.core.judge.model import Model
 from wasptui.core.judge.pinning import CHECK_LANGUAGE, Sample, fault_of, variables_element
+from wasptui.core.judge.provider import ModelError
 from wasptui.core.judge.verdicts import ABOUT_THE_EXCHANGE, element, exchange_element
-from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.secrets.masker import MASK, Masker
 
 _TEXTS = {"type": "array", "items": {"type": "string"}}

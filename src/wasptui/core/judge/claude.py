@@ -9,7 +9,7 @@ from typing import Any
 lazy import anthropic
 
 from wasptui.core.collection.workspace import MODEL_KEY_NAME, Workspace
-from wasptui.core.judge.model import (
+from wasptui.core.judge.provider import (
     MAX_TOKENS,
     ModelError,
     ModelReply,

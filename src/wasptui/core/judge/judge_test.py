@@ -7,7 +7,7 @@ import tomli
 
 from wasptui.core.judge.model import Model
 from wasptui.core.judge.verdicts import Verdict, judge
-from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 

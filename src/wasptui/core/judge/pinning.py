@@ -12,7 +12,7 @@ from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import TYPES, Check, parse_check
 from wasptui.core.judge.model import Model
 from wasptui.core.judge.verdicts import ABOUT_THE_EXCHANGE, element, exchange_element
-from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
+from wasptui.core.model.messages import Request, Response, UnreadableBody
 from wasptui.core.secrets.masker import MASK, Masker
 
 CHECK_LANGUAGE = f"""\

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 from wasptui.core import values
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.errors import StepError
-from wasptui.core.judge.model import ModelError, ModelReply, ModelUnavailable, read_key, requires_local_ai
+from wasptui.core.judge.provider import ModelError, ModelReply, ModelUnavailable, read_key, requires_local_ai
+from wasptui.core.model.messages import Request, UnreadableBody
 from wasptui.core.model.network import Network
 from wasptui.core.model.steps import Settings
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.cookies import CookieJar
-from wasptui.core.protocols.http.messages import Request, UnreadableBody
 from wasptui.core.protocols.http.sending import Exchange
-from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.cookies import CookieJar
+from wasptui.core.protocols.network.transports import Transports
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from wasptui.core import limits
-from wasptui.core.judge.model import Model, ModelError
-from wasptui.core.protocols.http.messages import Request, Response
+from wasptui.core.judge.model import Model
+from wasptui.core.judge.provider import ModelError
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.secrets.masker import MASK, Masker
 
 ABOUT_THE_EXCHANGE = f"""\

@@ -8,12 +8,12 @@ from typing import Any
 from wasptui.core.checking.schemas import violations
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.files import read_text
+from wasptui.core.model.messages import Request, Response, UnreadableBody
 from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import DocumentedResponse, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import load_spec
 from wasptui.core.openapi.validators import validator_for
-from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from wasptui.core.errors import StepError
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 
 _ORIGIN = re.compile(r"(?:[^/?#]*:)?//[^/?#]*")
 

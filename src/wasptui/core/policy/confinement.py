@@ -19,9 +19,9 @@ from wasptui.core.expressions.checks import Check
 from wasptui.core.expressions.comparing import HIDDEN
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.messages import Request, Response, header
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.secrets.names import is_credential_name
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.messages import header
 from wasptui.core.model.steps import Collection, Pairs, Step
-from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.auth import Auth, header_name
-from wasptui.core.protocols.http.messages import header
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.names import is_credential_header

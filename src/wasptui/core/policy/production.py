@@ -10,7 +10,7 @@ from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.errors import Problem, StepError
 from wasptui.core.model.network import Network
 from wasptui.core.policy.rules import Policy
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 
 
 class Locked(StepError):

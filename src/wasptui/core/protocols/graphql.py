@@ -10,11 +10,11 @@ from wasptui.core import values
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Request, Response, UnreadableBody
 from wasptui.core.model.shapes import JSON, TEMPLATE, mapping, table
 from wasptui.core.model.steps import Body, Pairs, Step
 from wasptui.core.protocols.http.building import build_request
 from wasptui.core.protocols.http.kind import Http
-from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
 from wasptui.core.secrets.masker import Masker
 
 _ERRORS = re.compile(r"\$\W+errors\b")  # the top-level list, not a field of the data

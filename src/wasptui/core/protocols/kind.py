@@ -6,9 +6,9 @@ from typing import Any
 
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.shapes import Shape
 from wasptui.core.model.steps import Pairs, Step
-from wasptui.core.protocols.http.messages import Request, Response
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.protocols.sender import SendContext, Sender
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Settings
-from wasptui.core.protocols.http.cookies import CookieJar
-from wasptui.core.protocols.http.messages import Request, Response
-from wasptui.core.protocols.http.transports import Transports
+from wasptui.core.protocols.network.cookies import CookieJar
+from wasptui.core.protocols.network.transports import Transports
 from wasptui.core.secrets.masker import Masker
 
 

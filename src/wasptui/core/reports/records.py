@@ -7,8 +7,8 @@ from typing import Any
 from wasptui.core import limits
 from wasptui.core.engine.results import BAILED, StepResult, Tally
 from wasptui.core.errors import Problem
+from wasptui.core.model.messages import Message
 from wasptui.core.model.steps import Collection
-from wasptui.core.protocols.http.messages import Message
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 

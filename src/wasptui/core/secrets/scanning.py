@@ -28,7 +28,8 @@ _NAME_AND_VALUE = re.compile(
       | =(?P<parameter>[^&\s"'<>\#\\]++)
       | "(?:\r\n[^\r\n]++){0,3}\r\n\r\n(?P<part>[^\r\n]++)
       | "(?:,\s*+"value"\s*+:\s*+|\s[^<>]{0,200}?\b(?:value|content)=|\s(?:value|content)=)"(?P<paired>[^"\n]++)
-      | (?:\s[^<>]{0,400}+)?>\s*+(?:<(?:\w+:)?[Vv]alue>)?(?:<!\[CDATA\[(?P<cdata>.+?)\]\]> | (?P<element>[^<\n]++)(?=\s*+</))
+      | (?:\s[^<>]{0,400}+)?>\s*+(?:<(?:\w+:)?[Vv]alue>)?
+        (?:<!\[CDATA\[(?P<cdata>.+?)\]\]> | (?P<element>[^<\n]++)(?=\s*+</))
       | :[ ](?P<line>(?:\w+[ ])?[^\s"'<{\[]++)(?=\r?\n|$)
       | [ ](?P<bearer>[\w.~+/=-]{16,}+)
     )""",

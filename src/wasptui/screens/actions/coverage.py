@@ -20,10 +20,10 @@ from wasptui.screens.footer import Hint
 from wasptui.screens.views.common import paragraph
 from wasptui.widgets.outline import MOVES
 from wasptui.widgets.rows import Piece, Position
+lazy from wasptui.core.coverage.measurement import Call, Coverage, measure
+lazy from wasptui.core.generation.generator import generate
 lazy from wasptui.core.importers.writer import write_imported
 lazy from wasptui.core.openapi.conformance import contract_for
-lazy from wasptui.core.openapi.coverage import Call, Coverage, measure
-lazy from wasptui.core.openapi.generation.generator import generate
 lazy from wasptui.core.openapi.spec import Operation, Spec, require_operations
 lazy from wasptui.screens.views.gaps import gap_rows
 

@@ -14,9 +14,9 @@ from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.files import write_output
+from wasptui.core.model.messages import Response
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.variables import Binding
-from wasptui.core.protocols.http.messages import Response
 from wasptui.screens.actions import action
 from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, Prompt

@@ -8,7 +8,7 @@ from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import WasptuiError
 from wasptui.core.importers.curl_start import starts_with_curl
 from wasptui.core.model.steps import Collection
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 from wasptui.screens.actions import action
 from wasptui.screens.actions.files import new_collection
 from wasptui.screens.actions.importing import paste_curl

@@ -10,8 +10,8 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Response
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.protocols.http.messages import Response
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.common import paragraph
 from wasptui.widgets.rows import Node, Piece, line, spread, width_of

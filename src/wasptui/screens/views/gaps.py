@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from wasptui.core.openapi import coverage_rows
-from wasptui.core.openapi.coverage import Call, OperationCoverage
+from wasptui.core.coverage import rows
+from wasptui.core.coverage.measurement import Call, OperationCoverage
 from wasptui.widgets.rows import Lazy, Node, Piece, spread
 
 
@@ -13,9 +13,7 @@ def gap_rows(operations: Sequence[OperationCoverage], strays: Sequence[Call], wi
     def row(at: int) -> Node:
         if at < len(operations):
             return _operation(operations[at], width)
-        return Node(
-            coverage_rows.stray_row(strays[at - len(operations)]), subject=strays[at - len(operations)]
-        )
+        return Node(rows.stray_row(strays[at - len(operations)]), subject=strays[at - len(operations)])
 
     return Lazy(len(operations) + len(strays), row)
 
@@ -27,12 +25,12 @@ def _operation(covered: OperationCoverage, width: int) -> Node:
         for each in covered.statuses
     ]
     # In columns while they fit; a long path pushes the rest along.
-    heading = coverage_rows.heading(covered)
+    heading = rows.heading(covered)
     heading[-1] = heading[-1][0].ljust(min(width // 3, 50)), "plain"
     why = [(f" {covered.reason or ', '.join(reasons)}", "dim")]
     first = covered.calls[0] if covered.calls else None
     statuses = [
-        Node(coverage_rows.status_row(each), subject=each.calls[0] if each.calls else first)
+        Node(rows.status_row(each), subject=each.calls[0] if each.calls else first)
         for each in covered.statuses
     ]
     summary = [*heading, (f" {covered.operation.summary}", "dim")]

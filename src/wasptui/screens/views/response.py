@@ -9,7 +9,7 @@ from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import paths
 from wasptui.core.expressions.template import Lookup
-from wasptui.core.protocols.http.messages import Message, Response, Timing, UnreadableBody, header
+from wasptui.core.model.messages import Message, Response, Timing, UnreadableBody, header
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.common import header_rows, paragraph
 from wasptui.screens.views.json_tree import JsonTree

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
-from wasptui.core.protocols.http import urls
+from wasptui.core.model.messages import Request
 from wasptui.core.protocols.http.building import checked_header
-from wasptui.core.protocols.http.messages import Request
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 
 Auth = Mapping[str, str]

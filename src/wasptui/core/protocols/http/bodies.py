@@ -13,7 +13,7 @@ from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.steps import Body
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 
 JSON_TYPE = "application/json"
 FORM_TYPE = "application/x-www-form-urlencoded"

@@ -7,10 +7,10 @@ from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.steps import Body, Mock, Pairs
 from wasptui.core.protocols.http import bodies
 from wasptui.core.protocols.http.keys import HTTP_TOKEN
-from wasptui.core.protocols.http.messages import Request, Response, header
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 

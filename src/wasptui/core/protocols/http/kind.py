@@ -5,10 +5,10 @@ from typing import Any
 
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.steps import Pairs, Step
 from wasptui.core.protocols.http.building import build_request
 from wasptui.core.protocols.http.keys import BODIES, KEYS
-from wasptui.core.protocols.http.messages import Request, Response, header
 from wasptui.core.protocols.kind import StepKind
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.protocols.http.sender import HttpSender

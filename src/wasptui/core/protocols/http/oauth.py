@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 from wasptui.core.errors import StepError
-from wasptui.core.protocols.http import urls
+from wasptui.core.model.messages import Request, Response, UnreadableBody
 from wasptui.core.protocols.http.auth import Auth, basic, with_header
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
-from wasptui.core.protocols.http.failures import SendError
-from wasptui.core.protocols.http.messages import Request, Response, UnreadableBody
 from wasptui.core.protocols.http.signers import Signer
+from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.failures import SendError
 from wasptui.core.secrets.masker import Masker
 
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"

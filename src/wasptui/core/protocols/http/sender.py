@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Step
-from wasptui.core.protocols.http.cookies import CookieJar
 from wasptui.core.protocols.http.events import Listening
-from wasptui.core.protocols.http.messages import Request, Response
 from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.http.signers import AwsSigV4, Digest, Signer
+from wasptui.core.protocols.network.cookies import CookieJar
 from wasptui.core.protocols.sender import SendContext
 lazy from wasptui.core.protocols.http.oauth import Login, OAuth2
 

@@ -15,15 +15,15 @@ from urllib.parse import urljoin
 
 import httpx
 
-from wasptui import __version__
 from wasptui.core import limits, values
 from wasptui.core.errors import StepError
+from wasptui.core.model.messages import Hop, Request, Response, Timing, header
 from wasptui.core.model.steps import Pairs
-from wasptui.core.protocols.http import compression, events, urls
+from wasptui.core.protocols.http import compression, events
 from wasptui.core.protocols.http.auth import basic
-from wasptui.core.protocols.http.failures import SendError, explain
-from wasptui.core.protocols.http.messages import Hop, Request, Response, Timing, header
 from wasptui.core.protocols.http.signers import Signer
+from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.failures import SendError, explain
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 from wasptui.version import __version__

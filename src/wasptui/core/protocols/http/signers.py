@@ -7,8 +7,8 @@ import httpx
 lazy from botocore.awsrequest import AWSRequest
 
 from wasptui.core.errors import StepError
+from wasptui.core.model.messages import Request, Response
 from wasptui.core.protocols.http.auth import Auth, with_header
-from wasptui.core.protocols.http.messages import Request, Response
 
 
 class Signer:

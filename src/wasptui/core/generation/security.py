@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from wasptui.core.coerce import scalar_text
-from wasptui.core.openapi.generation.examples import literal
-from wasptui.core.openapi.generation.naming import snake
-from wasptui.core.openapi.generation.requests import Table, add_parameter
+from wasptui.core.generation.examples import literal
+from wasptui.core.generation.naming import snake
+from wasptui.core.generation.requests import Table, add_parameter
 from wasptui.core.openapi.model import Content, Operation, Parameter, Spec
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.protocols.http.keys import HTTP_TOKEN

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wasptui.core.coerce import items
-from wasptui.core.openapi.generation import probes, requests
-from wasptui.core.openapi.generation.examples import Examples, SchemaField, literal
-from wasptui.core.openapi.generation.naming import snake
-from wasptui.core.openapi.generation.requests import Table
-from wasptui.core.openapi.generation.schemas import CHOSEN
+from wasptui.core.generation import probes, requests
+from wasptui.core.generation.examples import Examples, SchemaField, literal
+from wasptui.core.generation.naming import snake
+from wasptui.core.generation.requests import Table
+from wasptui.core.generation.schemas import CHOSEN
 from wasptui.core.openapi.model import Content, Operation, is_json
 from wasptui.core.openapi.references import SpecError
 

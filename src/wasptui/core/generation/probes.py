@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wasptui.core.openapi.generation.examples import LONGEST_TEXT, Examples
-from wasptui.core.openapi.generation.naming import snake
-from wasptui.core.openapi.generation.patterns import text_matching
-from wasptui.core.openapi.generation.resources import is_password
-from wasptui.core.openapi.generation.schemas import Schema, number_range, whole
+from wasptui.core.generation.examples import LONGEST_TEXT, Examples
+from wasptui.core.generation.naming import snake
+from wasptui.core.generation.patterns import text_matching
+from wasptui.core.generation.resources import is_password
+from wasptui.core.generation.schemas import Schema, number_range, whole
 from wasptui.core.openapi.model import Content
 from wasptui.core.openapi.references import SpecError
 

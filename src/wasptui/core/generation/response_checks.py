@@ -5,8 +5,8 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.expressions import paths
-from wasptui.core.openapi.generation.schemas import CHOSEN, GUESSED, Schema
-from wasptui.core.openapi.generation.step_maker import StepMaker
+from wasptui.core.generation.schemas import CHOSEN, GUESSED, Schema
+from wasptui.core.generation.step_maker import StepMaker
 from wasptui.core.openapi.model import Operation
 from wasptui.core.secrets.names import is_credential_name
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from wasptui.core.openapi.generation import probes, requests, samples
-from wasptui.core.openapi.generation.flows import Flow
-from wasptui.core.openapi.generation.naming import snake
-from wasptui.core.openapi.generation.requests import READS
-from wasptui.core.openapi.generation.resources import is_password, noun_of
-from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample
-from wasptui.core.openapi.generation.step_maker import StepMaker
+from wasptui.core.generation import probes, requests, samples
+from wasptui.core.generation.flows import Flow
+from wasptui.core.generation.naming import snake
+from wasptui.core.generation.requests import READS
+from wasptui.core.generation.resources import is_password, noun_of
+from wasptui.core.generation.samples import ABSENT, BODY, Sample
+from wasptui.core.generation.step_maker import StepMaker
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Parameter
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.secrets.names import is_credential_name

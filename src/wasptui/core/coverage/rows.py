@@ -1,6 +1,6 @@
 """Coverage in words, for the command and the workbench alike. A row is (text, role) pairs."""
 
-from wasptui.core.openapi.coverage import Call, OperationCoverage, StatusCoverage
+from wasptui.core.coverage.measurement import Call, OperationCoverage, StatusCoverage
 
 Row = list[tuple[str, str]]
 

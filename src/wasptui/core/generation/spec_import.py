@@ -11,17 +11,17 @@ from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Marker
-from wasptui.core.openapi.generation import requests
-from wasptui.core.openapi.generation.effects import Effects
-from wasptui.core.openapi.generation.examples import Examples, literal
-from wasptui.core.openapi.generation.naming import file_of, group_of, plain_name, snake, title_of, variable_of
-from wasptui.core.openapi.generation.requests import READS, Table
-from wasptui.core.openapi.generation.resources import Resources, id_names, named, noun_of
-from wasptui.core.openapi.generation.security import Credentials, share_auth
+from wasptui.core.generation import requests
+from wasptui.core.generation.effects import Effects
+from wasptui.core.generation.examples import Examples, literal
+from wasptui.core.generation.naming import file_of, group_of, plain_name, snake, title_of, variable_of
+from wasptui.core.generation.requests import READS, Table
+from wasptui.core.generation.resources import Resources, id_names, named, noun_of
+from wasptui.core.generation.security import Credentials, share_auth
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Server, Spec
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import parse_spec, require_operations
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.names import KNOWN_SHAPES, USERINFO, is_credential_name
 
 NO_SERVER = "http://localhost:8000"

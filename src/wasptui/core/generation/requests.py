@@ -9,13 +9,13 @@ lazy from html import escape
 from wasptui.core import values
 from wasptui.core.coerce import scalar_text, table
 from wasptui.core.editing.toml_writer import fits_toml
-from wasptui.core.openapi.generation.examples import Examples, literal
-from wasptui.core.openapi.generation.naming import variable_of
+from wasptui.core.generation.examples import Examples, literal
+from wasptui.core.generation.naming import variable_of
 from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Spec, is_json
 from wasptui.core.openapi.references import SpecError
-from wasptui.core.protocols.http import urls
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
 from wasptui.core.protocols.http.keys import HTTP_TOKEN
+from wasptui.core.protocols.network import urls
 
 Table = dict[str, Any]
 

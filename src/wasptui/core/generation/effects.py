@@ -3,9 +3,9 @@
 import re
 
 from wasptui.core.coerce import scalar_text, table
-from wasptui.core.openapi.generation.requests import READS
-from wasptui.core.openapi.generation.resources import Resources, id_names, is_own_id, named, noun_of, shape_of
-from wasptui.core.openapi.generation.wording import is_plural, words_of
+from wasptui.core.generation.requests import READS
+from wasptui.core.generation.resources import Resources, id_names, is_own_id, named, noun_of, shape_of
+from wasptui.core.generation.wording import is_plural, words_of
 from wasptui.core.openapi.model import PLACEHOLDER, Operation
 from wasptui.core.openapi.references import SpecError
 

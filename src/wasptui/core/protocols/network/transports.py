@@ -9,13 +9,12 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import httpx
 
-from wasptui.core.collection.workspace import Network
 from wasptui.core.errors import StepError
 from wasptui.core.model.network import Network
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.tls import tls_context
-from wasptui.core.protocols.http.urls import Origin
-lazy from wasptui.core.protocols.http.tunnel import Tunnel
+from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.tls import tls_context
+from wasptui.core.protocols.network.urls import Origin
+lazy from wasptui.core.protocols.network.tunnel import Tunnel
 
 _NO_LIMIT = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 
@@ -29,7 +28,7 @@ class Transports:
         socket_origins: Container[Origin] | None = None,
         custom: httpx.AsyncBaseTransport | None = None,
     ) -> None:
-        """A unix socket serves only `socket_origins`, if given. `custom` takes the network's place, and is left open."""
+        """A unix socket serves only `socket_origins`, if given. `custom` takes the network's place."""
         self._custom = custom
         self.is_custom = custom is not None
         self._network = network

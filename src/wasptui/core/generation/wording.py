@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from wasptui.core.coerce import word_set
-from wasptui.core.openapi.generation.naming import singular, split_words
+from wasptui.core.generation.naming import singular, split_words
 from wasptui.core.openapi.model import PLACEHOLDER, Operation
 
 _READING = word_set(

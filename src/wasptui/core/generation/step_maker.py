@@ -5,14 +5,14 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from wasptui.core.expressions import template
-from wasptui.core.openapi.generation import probes, requests
-from wasptui.core.openapi.generation.effects import Effects
-from wasptui.core.openapi.generation.examples import Examples, SchemaField
-from wasptui.core.openapi.generation.naming import plain_name, snake, title_of
-from wasptui.core.openapi.generation.requests import READS, Table
-from wasptui.core.openapi.generation.resources import Resources, id_names, is_password, named, noun_of
-from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample, plain_sample
-from wasptui.core.openapi.generation.security import Credentials
+from wasptui.core.generation import probes, requests
+from wasptui.core.generation.effects import Effects
+from wasptui.core.generation.examples import Examples, SchemaField
+from wasptui.core.generation.naming import plain_name, snake, title_of
+from wasptui.core.generation.requests import READS, Table
+from wasptui.core.generation.resources import Resources, id_names, is_password, named, noun_of
+from wasptui.core.generation.samples import ABSENT, BODY, Sample, plain_sample
+from wasptui.core.generation.security import Credentials
 from wasptui.core.openapi.matching import Matcher
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
 from wasptui.core.openapi.references import SpecError

@@ -15,12 +15,12 @@ from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.model.messages import Response
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Variables
 from wasptui.core.openapi.matching import Matcher, api_urls, path_of
 from wasptui.core.openapi.spec import Operation, Spec
-from wasptui.core.protocols.http import urls
-from wasptui.core.protocols.http.messages import Response
+from wasptui.core.protocols.network import urls
 
 NO_STEP, ONLY_MOCKED, SKIPPED, NEVER_CHECKED = "no step", "only mocked", "skipped", "status never checked"
 

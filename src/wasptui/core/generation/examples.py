@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from wasptui.core import limits, values
 from wasptui.core.coerce import items, scalar_text, table
 from wasptui.core.expressions import template
-from wasptui.core.openapi.generation.patterns import text_matching
-from wasptui.core.openapi.generation.schemas import (
+from wasptui.core.generation.patterns import text_matching
+from wasptui.core.generation.schemas import (
     CHOSEN,
     Schema,
     merge,

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wasptui.core.expressions import paths
-from wasptui.core.openapi.generation import requests
-from wasptui.core.openapi.generation.naming import snake, variable_of
-from wasptui.core.openapi.generation.requests import READS, Table
-from wasptui.core.openapi.generation.resources import id_names, is_own_id, named, noun_of, shape_of
-from wasptui.core.openapi.generation.response_checks import field_checks
-from wasptui.core.openapi.generation.samples import ABSENT, BODY, Sample
-from wasptui.core.openapi.generation.step_maker import GeneratedStep, StepMaker
+from wasptui.core.generation import requests
+from wasptui.core.generation.naming import snake, variable_of
+from wasptui.core.generation.requests import READS, Table
+from wasptui.core.generation.resources import id_names, is_own_id, named, noun_of, shape_of
+from wasptui.core.generation.response_checks import field_checks
+from wasptui.core.generation.samples import ABSENT, BODY, Sample
+from wasptui.core.generation.step_maker import GeneratedStep, StepMaker
 from wasptui.core.openapi.model import PLACEHOLDER, Operation
 from wasptui.core.openapi.references import SpecError
 

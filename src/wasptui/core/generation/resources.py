@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core.coerce import scalar_text
-from wasptui.core.openapi.generation import requests
-from wasptui.core.openapi.generation.examples import Examples, SchemaField, literal
-from wasptui.core.openapi.generation.naming import singular, snake
-from wasptui.core.openapi.generation.requests import READS, Table
-from wasptui.core.openapi.generation.wording import Wording, words_of
+from wasptui.core.generation import requests
+from wasptui.core.generation.examples import Examples, SchemaField, literal
+from wasptui.core.generation.naming import singular, snake
+from wasptui.core.generation.requests import READS, Table
+from wasptui.core.generation.wording import Wording, words_of
 from wasptui.core.openapi.model import PLACEHOLDER, Operation, Spec
 from wasptui.core.openapi.references import SpecError
 

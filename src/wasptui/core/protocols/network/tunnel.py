@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from time import monotonic, time
 
-from wasptui.core.protocols.http.failures import SendError
+from wasptui.core.protocols.network.failures import SendError
 
 # The subshell waits on a pipe from us. However we end, the pipe closes, and it ends ssh and itself.
 # A master connection of the user's is lent the forwarding, and told to drop it afterwards. That is asked

@@ -8,7 +8,7 @@ lazy from urllib.request import Request
 lazy import httpx
 
 from wasptui.core.model.steps import Pairs
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 
 # By domain, path and name. None is one that a server has ended.
 type _Cookies = dict[tuple[str, str, str], Cookie | None]

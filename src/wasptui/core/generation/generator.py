@@ -5,22 +5,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from wasptui.core.coverage.measurement import (
+    SKIPPED,
+    Coverage,
+    OperationCoverage,
+    StatusCoverage,
+    status_tested,
+)
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
-from wasptui.core.openapi.coverage import SKIPPED, Coverage, OperationCoverage, StatusCoverage, status_tested
-from wasptui.core.openapi.generation import cases
-from wasptui.core.openapi.generation.flows import SHARED_TOKEN, Flow
-from wasptui.core.openapi.generation.naming import file_of, group_of, plain_name, title_of
-from wasptui.core.openapi.generation.requests import READS
-from wasptui.core.openapi.generation.resources import shape_of
-from wasptui.core.openapi.generation.security import share_auth
-from wasptui.core.openapi.generation.spec_import import NO_SERVER, unset_secrets
-from wasptui.core.openapi.generation.step_maker import GeneratedStep, StepMaker
+from wasptui.core.generation import cases
+from wasptui.core.generation.flows import SHARED_TOKEN, Flow
+from wasptui.core.generation.naming import file_of, group_of, plain_name, title_of
+from wasptui.core.generation.requests import READS
+from wasptui.core.generation.resources import shape_of
+from wasptui.core.generation.security import share_auth
+from wasptui.core.generation.spec_import import NO_SERVER, unset_secrets
+from wasptui.core.generation.step_maker import GeneratedStep, StepMaker
 from wasptui.core.openapi.matching import path_of
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import Operation, Spec
-from wasptui.core.protocols.http import urls
+from wasptui.core.protocols.network import urls
 
 TAG, _LOGIN, _ANONYMOUS = "generated", "login", "no-credentials"
 

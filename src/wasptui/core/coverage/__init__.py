@@ -1,0 +1,1 @@
+"""What an OpenAPI spec leaves untested."""

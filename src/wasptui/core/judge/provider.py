@@ -1,0 +1,45 @@
+"""What a model's client must do, and how it says that it cannot."""
+
+from typing import Any, NamedTuple, Protocol
+
+from wasptui.core.collection.workspace import Workspace
+from wasptui.core.env_flags import is_forbidding
+from wasptui.core.errors import WasptuiError
+
+MAX_TOKENS = 4096  # room for thinking before the answer
+
+
+class ModelError(WasptuiError):
+    pass
+
+
+class ModelUnavailable(ModelError):
+    """Asking again cannot help: the key, the model's name or the configuration is wrong."""
+
+
+class ModelReply(NamedTuple):
+    text: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+
+
+class Provider(Protocol):
+    def warm_up(self) -> None: ...
+
+    async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> ModelReply: ...
+
+    async def close(self) -> None: ...
+
+
+def requires_local_ai() -> bool:
+    return is_forbidding("WASPTUI_REQUIRE_LOCAL_AI")
+
+
+def read_key(workspace: Workspace, name: str, advice: str) -> str:
+    key = (workspace.secret(name) or "").strip()
+    if not key:
+        raise ModelUnavailable(f"{name} is not set{advice}")
+    if not (key.isascii() and key.isprintable()):  # an HTTP library would quote it in its complaint
+        raise ModelUnavailable(f"{name} holds a line break or a character that no key has; copy it again")
+    return key
