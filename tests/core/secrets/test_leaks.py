@@ -10,6 +10,7 @@ from support.workbench import workbench
 MASK = "••••••"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJlLW9mLWEtdGVzdA"
 OPAQUE = "q7Zt41mXw90PbK3vRr"
+HASH = "0123456789abcdef0123456789abcdef01234567"
 LIVE = "sk_live_" + "0example0example"
 
 
@@ -27,6 +28,8 @@ def everything_that_left(project, claude):
         (JWT, Reply(f"Your link is /in/{JWT}")),
         (LIVE, Reply({"key": LIVE})),
         (OPAQUE, Reply({"key": OPAQUE})),
+        (OPAQUE, Reply(f"<Account><Key>{OPAQUE}</Key></Account>")),
+        (HASH, Reply({"name": "ci", "sha1": HASH, "token_last_eight": HASH[-8:]})),
         (OPAQUE, Reply({"token": {"value": OPAQUE}})),
         (OPAQUE, Reply({"tokens": [OPAQUE]})),
         (OPAQUE, Reply({"credentials": {"github": [{"pat": OPAQUE}]}})),
@@ -79,6 +82,22 @@ def test_in_a_request_that_is_echoed(project, server, claude, secret, step):
     step = json.loads(json.dumps(step).replace("SECRET", secret))
     project.collection({"method": "POST", "assert": "it is fine", **step})
     assert secret not in everything_that_left(project, claude)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply({"sha1": HASH}),
+        Reply(f'<?xml version="1.0"?>\n<ListBucketResult><Contents><Key>{HASH}</Key></Contents>'),
+        Reply(f"<ListBucketResult><NextContinuationToken>{HASH}</NextContinuationToken></ListBucketResult>"),
+        Reply(f"<Error><Code>NoSuchKey</Code><Key>{HASH}</Key></Error>"),
+    ],
+)
+def test_hashes_and_object_keys_stay_readable(project, server, claude, reply):
+    server.on("/", reply)
+    project.collection({"check": "status == 200"})
+    left = everything_that_left(project, claude)
+    assert (HASH in left, MASK in left) == (True, False)
 
 
 def test_a_plain_word_is_masked_only_where_it_is_a_credential(project, server, claude):

@@ -33,7 +33,7 @@ KNOWN_SHAPES = re.compile(
 )
 
 _ENDINGS = re.compile(
-    r"(?:token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|authorization|jwt|cookie|bearer"
+    r"(?:(?<!continuation)token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|authorization|jwt|cookie|bearer"
     r"|(?:api|access|secret|private|signing|session|auth|subscription|license|functions|master)key"
     r"|sess(?:ion)?id|password(?:confirm|confirmation|hash))\d*$"
 )

@@ -38,6 +38,10 @@ _NAME_AND_VALUE = re.compile(
 _SIGNED_URL_NAMES = re.compile(r"(?:^key|^sig|signature)$")
 _BEARER_HEADER = re.compile(r"(?i)bearer +[\w.~+/-]{8,}=*")
 _MESSAGE = re.compile(r"[^\W\d]+(?:[ ,'’-]{1,2}(?:[^\W\d]+|\d{1,3}))* [^\W\d]+[.!]?")
+_S3_DOCUMENT = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?<(?:List(?:Bucket|Versions|Parts)Result|\w+MultipartUploads?Result|Delete|Error>)"
+)
+_GITEA_TOKEN = re.compile(r'"sha1":\s*"(\w{40})",\s*"token_last_eight"')  # elsewhere, sha1 is a plain hash
 _NOT_VALUES = frozenset({"true", "false", "null", "none"})
 _SHORTEST_COOKIE = 12  # under a name that is not a credential's
 
@@ -119,6 +123,11 @@ def _at(text: str, match: re.Match[str]) -> tuple[Iterable[Found], int]:
         except ValueError, RecursionError:
             return (), end
         return _in_value(name, inner), end
+    if name == "Key" and _S3_DOCUMENT.match(text):  # an object's name, however random it looks
+        return (), end
+    if name == "token_last_eight":
+        beside = _GITEA_TOKEN.search(text, max(0, start - 100), end + 1)
+        return [Found("sha1", beside[1])] if beside else (), end
     if kind == "bearer":
         return [Found("token", value)] if name.lower() == "bearer" and re.search(r"\d", value) else (), end
     if kind == "graphql_variable":
