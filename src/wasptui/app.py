@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import os
+import select
 import signal
 import sys
+import threading
 import time
 import traceback
 from pathlib import Path
@@ -41,6 +43,15 @@ class FullCollector:
         if has_grown and (blocks < _HEAP_QUICK_TO_COLLECT or is_idle):
             gc.collect()
             self._fewest_blocks = sys.getallocatedblocks()
+
+
+def _hang_up_when_terminal_closes() -> None:
+    """Only a controlling terminal sends SIGHUP as it closes. Textual would read any other's end for ever."""
+    poller = select.poll()
+    poller.register(0, select.POLLHUP)
+    poller.poll()
+    if not os.isatty(0):  # macOS cannot poll a terminal, and returns at once
+        os.kill(os.getpid(), signal.SIGHUP)
 
 
 class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
@@ -93,6 +104,7 @@ class WasptuiApp(DiffRenderingApp, inherit_bindings=False):
             sys.setswitchinterval(0.001)
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self._leave_at_once, number)
+            threading.Thread(target=_hang_up_when_terminal_closes, daemon=True).start()
         self.call_later(self.workbench.begin)
 
     def _leave_at_once(self, number: int) -> None:

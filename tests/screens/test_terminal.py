@@ -27,8 +27,8 @@ def zoom(ui):
     undeclared = os.environ["UNDECLARED"]
     raise RuntimeError("broke on " + os.environ["WORD"])
 
-zoom.__module__, actions.handler_of("zoom")
-actions._HANDLERS["zoom"] = navigation.__name__, zoom
+actions.handler_of("zoom")  # loads the real one first, or it would replace this one
+actions.action(zoom)
 Field.action_select_all = zoom
 sys.exit(main([]))
 """
@@ -54,6 +54,10 @@ class Terminal:
 
     def type(self, text):
         os.write(self._fd, text.encode())
+
+    def close(self):
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._fd)
 
     def read(self, seconds=0.02):
         data = b""
@@ -120,6 +124,17 @@ def test_a_dropped_connection_loses_nothing(project, number):
         assert second.exit_code() == 0
     assert "/saved-typed" in path.read_text()
     assert drafts(project) == "[]"
+
+
+def test_a_terminal_that_closes_without_a_signal_ends_the_workbench(project):
+    project.collection({"url": "/saved"})
+    with terminal() as closing:  # it is not the controlling terminal, so no SIGHUP comes
+        closing.sees("/saved")
+        closing.type("e-typed")
+        closing.sees("/saved-typed")
+        closing.close()
+        assert closing.exit_code() == 128 + signal.SIGHUP
+    assert "-typed" in drafts(project)
 
 
 @pytest.mark.parametrize("prelude", ["", RENAMING_THE_HOOK], ids=["as released", "hook renamed"])
