@@ -16,6 +16,8 @@ from wasptui.widgets.palette import THEMES
 
 
 class Action(NamedTuple):
+    """Something the user can do, with its default keys."""
+
     name: str
     keys: tuple[str, ...]
     does: str
@@ -146,6 +148,8 @@ def key_name(event: events.Key) -> str:
 
 
 class Keymap:
+    """The keys of each action, after the user's changes."""
+
     def __init__(self, remapped: dict[str, tuple[str, ...]] | None = None) -> None:
         remapped = remapped or {}
         taken = {(ACTIONS[name].pane, key) for name, keys in remapped.items() for key in keys}
@@ -164,6 +168,8 @@ class Keymap:
 
 
 class Preferences(NamedTuple):
+    """What the user's config file sets."""
+
     keymap: Keymap
     theme: str = THEMES[0]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from wasptui.agent.gate import Gate
 from wasptui.agent.guidance import INSTRUCTIONS, format_reference
-from wasptui.agent.tool import TOOLS
+from wasptui.agent.tool import TOOLS, schema_of
 from wasptui.core import limits
 from wasptui.core.collection.workspace import JudgeConfig, Workspace
 from wasptui.core.judge.claude import Claude
@@ -32,11 +32,7 @@ async def ask(
     claude = Claude(replace(workspace, judge=own._replace(model=model or own.model)), is_judge=False)
     mask = workspace.teach_secrets(gate.masker).mask
     tools = [
-        {
-            "name": tool.name,
-            "description": tool.description,
-            "input_schema": tool.arguments.model_json_schema(),
-        }
+        {"name": tool.name, "description": tool.description, "input_schema": schema_of(tool.arguments)}
         for tool in TOOLS.values()
     ]
     system = f"{INSTRUCTIONS}\n{_STYLE}\n\n{format_reference()}"
@@ -45,8 +41,9 @@ async def ask(
         for _ in range(turns):
             stop_reason, blocks = await _turn(claude, system=system, messages=messages, tools=tools)
             for block in blocks:
-                for line in mask(block["text"]).split("\n") if block["type"] == "text" else ():
-                    show(line, "plain")
+                if block["type"] == "text":
+                    for line in mask(block["text"]).split("\n"):
+                        show(line, "plain")
             if stop_reason == "end_turn":
                 return
             calls = [block for block in blocks if block["type"] == "tool_use"]
@@ -80,9 +77,5 @@ async def _call(gate: Gate, call: dict[str, Any], show: Show) -> dict[str, Any]:
     reply = await gate.call(str(call["name"]), arguments)
     if reply.data is None or reply.summary:
         show(f"  {reply.summary if reply.data else reply.text}", "dim" if reply.data else "failed")
-    return {
-        "type": "tool_result",
-        "tool_use_id": call["id"],
-        "content": reply.text,
-        "is_error": reply.data is None,
-    }
+    is_error = reply.data is None
+    return {"type": "tool_result", "tool_use_id": call["id"], "content": reply.text, "is_error": is_error}

@@ -16,10 +16,12 @@ _ROLES = {"ok": "passed", "started": "skipped"}
 
 
 class TooManyCalls(WasptuiError):
-    pass
+    """The caller is over its rate limit."""
 
 
 class Entry(NamedTuple):
+    """One call in the audit log."""
+
     time: float
     front: str
     caller: str
@@ -30,13 +32,14 @@ class Entry(NamedTuple):
     repeats: int
 
     def row(self) -> list[tuple[str, str]]:
+        outcome = f"{self.outcome} ×{self.repeats}" if self.repeats > 1 else self.outcome
         return [
             (time.strftime("%m-%d %H:%M:%S ", time.localtime(self.time)), "dim"),
             (f"{self.caller} ", "plain"),
             (f"{self.tool} ", "strong"),
-            (self.outcome + f" ×{self.repeats}" * (self.repeats > 1), _ROLES.get(self.outcome, "failed")),
-            (f" {self.arguments}" * (self.arguments != "{}"), "dim"),
-            (f" {self.detail}" * bool(self.detail), "plain"),
+            (outcome, _ROLES.get(self.outcome, "failed")),
+            (f" {self.arguments}" if self.arguments != "{}" else "", "dim"),
+            (f" {self.detail}" if self.detail else "", "plain"),
         ]
 
 

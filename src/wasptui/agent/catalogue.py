@@ -22,6 +22,8 @@ _EXTRACT = re.compile(r"\bextract *= *\{[^}]*\}|\bextract\.[\w-]+ *=.*|\[step\.e
 
 
 class Catalogue:
+    """A folder's collections, cached between calls."""
+
     def __init__(self, folder: Path, masker: Masker) -> None:
         self.folder = folder
         self._masker = masker

@@ -19,6 +19,8 @@ _ENV = "The environment to check it against; the default one if omitted."
 
 
 class Listed(BaseModel):
+    """One collection, as list_collections shows it."""
+
     id: str
     name: str = ""
     steps: int = 0
@@ -28,6 +30,8 @@ class Listed(BaseModel):
 
 
 class Collections(Result):
+    """The result of list_collections."""
+
     paged = "collections"
     collections: list[Listed]
 
@@ -53,10 +57,14 @@ def list_collections(context: ToolContext, given: Paged) -> Collections:
 
 
 class OneCollection(Paged):
+    """The arguments of get_collection."""
+
     collection: str = Field(description=_ID)
 
 
 class CollectionText(Result):
+    """The result of get_collection."""
+
     paged = "content"
     id: str
     content: str
@@ -70,6 +78,8 @@ def get_collection(context: ToolContext, given: OneCollection) -> CollectionText
 
 
 class ListedEnvironment(BaseModel):
+    """One environment, as list_environments shows it."""
+
     env: str
     base_url: str | None
     default: bool
@@ -80,6 +90,8 @@ class ListedEnvironment(BaseModel):
 
 
 class Environments(Result):
+    """The result of list_environments."""
+
     paged = "environments"
     environments: list[ListedEnvironment]
 
@@ -88,23 +100,24 @@ class Environments(Result):
 def list_environments(context: ToolContext, given: Paged) -> Environments:
     """List the environments, with the names of their variables and secrets. A secret's value is never shown."""
     default = context.workspace.environment().name
-    listed = []
-    for name, each in context.workspace.environments.items():
-        listed.append(
-            ListedEnvironment(
-                env=name,
-                base_url=each.base_url,
-                default=name == default,
-                production=each.production,
-                auth=each.settings.auth["type"] if each.settings.auth else None,
-                variables=[*each.vars],
-                secrets=[*each.secrets],
-            )
+    listed = [
+        ListedEnvironment(
+            env=name,
+            base_url=each.base_url,
+            default=name == default,
+            production=each.production,
+            auth=each.settings.auth["type"] if each.settings.auth else None,
+            variables=[*each.vars],
+            secrets=[*each.secrets],
         )
+        for name, each in context.workspace.environments.items()
+    ]
     return Environments(environments=listed)
 
 
 class ToValidate(Paged):
+    """The arguments of validate."""
+
     collections: list[str] | None = Field(default=None, description="Ids or folders; all if omitted.")
     content: str | None = Field(
         default=None, max_length=limits.AGENT_INPUT_CHARACTERS, description="Or TOML that is in no file yet."
@@ -113,6 +126,8 @@ class ToValidate(Paged):
 
 
 class Validated(Result):
+    """The result of validate."""
+
     paged = "problems"
     valid: bool
     problems: list[str]
@@ -123,33 +138,31 @@ def validate(context: ToolContext, given: ToValidate) -> Validated:
     """Find mistakes in collections, or in a draft, without sending anything."""
     if given.content is not None:
         try:
-            problems = context.mistakes(
-                [context.draft(context.folder / "draft.toml", given.content)], given.env
-            )
+            draft = context.draft(context.folder / "draft.toml", given.content)
+            problems = context.mistakes([draft], given.env)
         except LoadError as error:
             problems = [*map(context.say, error.problems)]
     else:
         found = context.found
         paths = context.paths_of(given.collections or ())
-        problems = [
-            context.say(each)
-            for path, broken in found.broken.items()
-            if path in paths or not paths
-            for each in broken
-        ]
-        problems += context.mistakes(
-            (each for each in found.collections if each.path in paths or not paths), given.env
-        )
+        broken = [problems for path, problems in found.broken.items() if path in paths or not paths]
+        sound = [each for each in found.collections if each.path in paths or not paths]
+        problems = [context.say(each) for listed in broken for each in listed]
+        problems += context.mistakes(sound, given.env)
     return Validated(valid=not problems, problems=problems)
 
 
 class ToCreate(Arguments):
+    """The arguments of create_collection."""
+
     name: str = Field(description="A new id, such as orders/refusals.")
     content: str = Field(max_length=limits.AGENT_INPUT_CHARACTERS, description=FORMAT_IN_BRIEF)
     env: str | None = Field(default=None, description=_ENV)
 
 
 class Created(Result):
+    """The result of create_collection."""
+
     id: str
     steps: int
 
@@ -168,6 +181,8 @@ def create_collection(context: ToolContext, given: ToCreate) -> Created:
 
 
 class ToPropose(Arguments):
+    """The arguments of propose_change."""
+
     collection: str = Field(description=_ID)
     content: str = Field(
         max_length=limits.AGENT_INPUT_CHARACTERS,
@@ -177,6 +192,8 @@ class ToPropose(Arguments):
 
 
 class Proposed(Result):
+    """The result of propose_change."""
+
     proposal: int
     status: str = "waiting for a person; the file is unchanged"
 
@@ -193,16 +210,12 @@ def propose_change(context: ToolContext, given: ToPropose) -> Proposed:
     changed = parse_collection(Source(path, after))
     if after == before:
         raise WasptuiError("that is the text that the file already has")
-    if not changed.confined and any(
-        each.confined and each.path == path for each in context.found.collections
-    ):
+    was_confined = any(each.confined and each.path == path for each in context.found.collections)
+    if was_confined and not changed.confined:
         raise Refused("only a person takes `confined = true` out of a collection")
-    reason = context.masker.mask(given.reason)
-    return Proposed(
-        proposal=proposals.propose(
-            context.workspace, context.caller.name, context.workspace.relative(path), reason, before, after
-        )
-    )
+    reason, file = context.masker.mask(given.reason), context.workspace.relative(path)
+    number = proposals.propose(context.workspace, context.caller.name, file, reason, before, after)
+    return Proposed(proposal=number)
 
 
 def _like(original: str, text: str, context: ToolContext) -> str:
@@ -216,4 +229,5 @@ def _like(original: str, text: str, context: ToolContext) -> str:
             if not (alike := hidden.get(line)):
                 raise WasptuiError(f"line {at + 1} holds a masked value and has changed; leave it as it was")
             new[at] = alike.pop(0) if len(alike) > 1 else alike[0]
-    return BOM * original.startswith(BOM) + ("\r\n" if "\r\n" in original else "\n").join(new)
+    ending = "\r\n" if "\r\n" in original else "\n"
+    return (BOM if original.startswith(BOM) else "") + ending.join(new)

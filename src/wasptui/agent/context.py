@@ -27,7 +27,7 @@ PRODUCTION_VARIABLE = "WASPTUI_ALLOW_PRODUCTION_RUNS"
 
 
 class Refused(WasptuiError):
-    """By a guardrail."""
+    """A guardrail forbids the call."""
 
 
 class ToolContext:
@@ -54,9 +54,8 @@ class ToolContext:
         folder = self.folder.resolve()
         linked = [each.path for each in collections if not each.path.resolve().is_relative_to(folder)]
         closed = dict.fromkeys(path for path in (*broken, *linked) if not self._may_read(path))
-        refusals = {
-            link: (Problem("an agent may not read this file", link),) for link in map(self._way_out, closed)
-        }
+        links = map(self._way_out, closed)
+        refusals = {link: (Problem("an agent may not read this file", link),) for link in links}
         return Found(
             [each for each in collections if each.path not in closed],
             {path: problems for path, problems in broken.items() if path not in closed} | refusals,
@@ -138,9 +137,8 @@ class ToolContext:
 
     def new_path(self, name: str) -> Path:
         relative = Path(name.removesuffix(".toml") + ".toml")
-        is_plain = (
-            name.isprintable() and len(name) <= 200 and not any(part[0] == "." for part in relative.parts)
-        )
+        is_hidden = any(part.startswith(".") for part in relative.parts)
+        is_plain = name.isprintable() and len(name) <= 200 and not is_hidden
         path = self.folder / relative
         if (
             not is_plain

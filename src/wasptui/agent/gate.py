@@ -25,22 +25,13 @@ from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
 
 # Our own fields that an agent must be able to hand back or rely on, even if some password is the word `demo`.
-_NAMES = [
-    "id",
-    "created",
-    "collection",
-    "run_id",
-    "env",
-    "environment",
-    "variables",
-    "secrets",
-    "outcome",
-    "status",
-    "untrusted",
-]
+_NAMES = {"id", "created", "collection", "run_id", "env", "environment", "variables", "secrets"}
+_NAMES |= {"outcome", "status", "untrusted"}
 
 
 class ToolReply(NamedTuple):
+    """How a call ended, and what the agent is told."""
+
     outcome: str  # as in the audit log
     text: str
     data: dict[str, Any] | None = None  # None unless it is ok
@@ -48,6 +39,8 @@ class ToolReply(NamedTuple):
 
 
 class Gate:
+    """Authorises, logs and runs each tool call, and masks its result."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -66,18 +59,12 @@ class Gate:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolReply:
         try:
-            context = ToolContext(
-                self._workspace,
-                self._catalogue,
-                keys.identify(self._workspace, self._granted),
-                self.masker,
-                self._notify,
-            )
+            caller = keys.identify(self._workspace, self._granted)
+            context = ToolContext(self._workspace, self._catalogue, caller, self.masker, self._notify)
             setup_error = self._refresh(context)
             tool = name if name in TOOLS else shorten(self.masker.mask(name), 60)
-            number = audit.begin(
-                self._workspace, self._front, context.caller, tool, self.preview(arguments, 300)
-            )
+            shown = self.preview(arguments, 300)
+            number = audit.begin(self._workspace, self._front, context.caller, tool, shown)
         except WasptuiError as error:
             return ToolReply("refused", f"Refused: {error}")
         reply = ToolReply("cancelled", "")
@@ -98,9 +85,7 @@ class Gate:
         """Follow wasptui.toml and .env, and learn their secrets before anything is logged."""
         try:
             context.workspace = find_workspace(self._workspace.root)
-            if (
-                context.workspace.has_file and not self._workspace.has_file
-            ):  # the keys may have moved beside it
+            if context.workspace.has_file and not self._workspace.has_file:  # the keys may have moved too
                 self._workspace = context.workspace
                 context.caller = keys.identify(context.workspace, self._granted)
             context.workspace.teach_secrets(self.masker)

@@ -19,6 +19,8 @@ _COLUMNS = "name, hash, scopes, created, expires, revoked"
 
 
 class Key(NamedTuple):
+    """An agent's key, as it is stored."""
+
     name: str
     hash: str
     scopes: str  # separated by spaces
@@ -34,6 +36,8 @@ class Key(NamedTuple):
 
 
 class Caller(NamedTuple):
+    """Who is calling, and what they may do."""
+
     name: str
     scopes: frozenset[str] = frozenset()
     why_not: str = ""  # what to tell it when it lacks a scope
@@ -66,18 +70,14 @@ def revoke_key(workspace: Workspace, name: str) -> None:
     if not any(key.name == name and not key.revoked for key in all_keys(workspace)):
         raise WasptuiError(f"there is no key named `{name}` to revoke; `wasptui keys list` shows them")
     with ledger(workspace).writing() as database:
-        database.execute(
-            "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL", (time.time(), name)
-        )
+        sql = "UPDATE keys SET revoked = ? WHERE name = ? AND revoked IS NULL"
+        database.execute(sql, (time.time(), name))
 
 
 def identify(workspace: Workspace, granted: frozenset[str] = frozenset()) -> Caller:
     """Asked afresh for each call. `granted` are scopes that a person at the keyboard gave for one conversation."""
-    caller = (
-        Caller("ask", granted, "it was not allowed for this conversation", "ask")
-        if granted
-        else _by_key(workspace)
-    )
+    why_not = "it was not allowed for this conversation"
+    caller = Caller("ask", granted, why_not, "ask") if granted else _by_key(workspace)
     if is_forbidding("WASPTUI_READ_ONLY"):
         return caller._replace(scopes=frozenset(), why_not="WASPTUI_READ_ONLY is set, which outranks any key")
     return caller

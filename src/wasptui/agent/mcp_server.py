@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from wasptui.agent.gate import Gate, ToolReply
 from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
-from wasptui.agent.tool import TOOLS
+from wasptui.agent.tool import TOOLS, schema_of
 from wasptui.version import __version__
 
 _FORMAT, _COLLECTIONS, _LATEST_RUN = "wasptui://format", "wasptui://collections", "wasptui://runs/latest"
@@ -21,6 +21,8 @@ _JSON = "application/json"
 
 
 class _Handlers:
+    """Answers MCP requests for tools, resources and prompts."""
+
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._calls: set[asyncio.Task[ToolReply]] = set()
@@ -49,8 +51,8 @@ class _Handlers:
                 types.Tool(
                     name=tool.name,
                     description=tool.description,
-                    input_schema=tool.arguments.model_json_schema(),
-                    output_schema=tool.result.model_json_schema(),
+                    input_schema=schema_of(tool.arguments),
+                    output_schema=schema_of(tool.result),
                     annotations=types.ToolAnnotations(
                         read_only_hint=tool.scope is None,
                         destructive_hint=tool.scope == "run",
@@ -114,9 +116,8 @@ class _Handlers:
 
 
 def _contents(uri: str, text: str, media_type: str) -> types.ReadResourceResult:
-    return types.ReadResourceResult(
-        contents=[types.TextResourceContents(uri=uri, text=text, mime_type=media_type)]
-    )
+    contents = types.TextResourceContents(uri=uri, text=text, mime_type=media_type)
+    return types.ReadResourceResult(contents=[contents])
 
 
 async def serve(gate: Gate) -> None:

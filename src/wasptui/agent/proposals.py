@@ -15,6 +15,8 @@ from wasptui.core.secrets.masker import Masker
 
 
 class Proposal(NamedTuple):
+    """An agent's change to a file, waiting for a person to decide."""
+
     id: int
     time: float
     caller: str
@@ -41,12 +43,8 @@ def propose(workspace: Workspace, caller: str, path: str, reason: str, before: s
         if waiting >= limits.PENDING_PROPOSALS:
             raise WasptuiError(f"{waiting} proposals are already waiting for a person")
         row = (time.time(), caller, *map(storable, (path, reason, before, after)))
-        return (
-            database.execute(
-                "INSERT INTO proposals VALUES (NULL, ?, ?, ?, ?, ?, ?, 'pending')", row
-            ).lastrowid
-            or 0
-        )
+        sql = "INSERT INTO proposals VALUES (NULL, ?, ?, ?, ?, ?, ?, 'pending')"
+        return database.execute(sql, row).lastrowid or 0
 
 
 def pending(workspace: Workspace) -> list[Proposal]:
@@ -61,14 +59,12 @@ def apply(workspace: Workspace, proposal: Proposal) -> None:
     try:
         document.save()
     except ChangedOnDisk:
-        raise WasptuiError(
-            f"{proposal.path} has changed since this was proposed; reject it, and ask again"
-        ) from None
+        message = f"{proposal.path} has changed since this was proposed; reject it, and ask again"
+        raise WasptuiError(message) from None
     settle(workspace, proposal, "applied")
 
 
 def settle(workspace: Workspace, proposal: Proposal, state: str) -> None:
     with ledger(workspace).writing() as database:
-        database.execute(
-            "UPDATE proposals SET state = ?, before = '', after = '' WHERE id = ?", (state, proposal.id)
-        )
+        sql = "UPDATE proposals SET state = ?, before = '', after = '' WHERE id = ?"
+        database.execute(sql, (state, proposal.id))

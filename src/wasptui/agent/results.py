@@ -17,14 +17,20 @@ _LONGEST_TEXT, _LONGEST_LIST = 1000, 50
 
 
 class Arguments(BaseModel):
+    """The base of every tool's arguments."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class Paged(Arguments):
+    """Arguments for a result that may come in pages."""
+
     offset: int = Field(default=0, ge=0, description="Where to go on from: the last result's next_offset.")
 
 
 class Result(BaseModel):
+    """The base of every tool's result."""
+
     paged: ClassVar[str] = ""  # the field, a list or text, that is cut to fit
     cut: str | None = Field(
         default=None, description="Set when this is only a part; says how to get the rest."
@@ -46,10 +52,8 @@ def as_json(result: dict[str, Any]) -> str:
 def _fits(result: dict[str, Any]) -> bool:
     """MCP sends a result twice, as data and as text, and the limit is on the whole."""
     text = as_json(result)
-    return (
-        len((text + json.dumps(text, ensure_ascii=False)).encode())
-        <= limits.AGENT_RESULT_BYTES - _ENVELOPE_BYTES
-    )
+    both = text + json.dumps(text, ensure_ascii=False)
+    return len(both.encode()) <= limits.AGENT_RESULT_BYTES - _ENVELOPE_BYTES
 
 
 def _trimmed(value: Any, text_limit: int, list_limit: int) -> Any:
@@ -60,9 +64,8 @@ def _trimmed(value: Any, text_limit: int, list_limit: int) -> Any:
         return [*kept, CUT.strip()] if len(value) > list_limit and isinstance(value[0], str) else kept
     if isinstance(value, dict):
         pairs = [(key[:text_limit], _trimmed(item, text_limit, list_limit)) for key, item in value.items()]
-        return dict(pairs[: max(list_limit, 20)]) | (
-            {CUT.strip(): ""} if len(pairs) > max(list_limit, 20) else {}
-        )
+        most = max(list_limit, 20)
+        return dict(pairs[:most]) | ({CUT.strip(): ""} if len(pairs) > most else {})
     return value
 
 
@@ -77,7 +80,8 @@ def fitted(result: Result, masked: dict[str, Any], offset: int) -> dict[str, Any
     others = {key: value for key, value in masked.items() if key != result.paged}
     for bounds in ((_LONGEST_TEXT, _LONGEST_LIST), (200, 10), (40, 2)):
         rest = {key: _trimmed(value, *bounds) for key, value in others.items()}
-        rest |= {"untrusted": UNTRUSTED} if "untrusted" in rest else {}
+        if "untrusted" in rest:
+            rest["untrusted"] = UNTRUSTED
         items = [_trimmed(item, *bounds) for item in window] if is_list else window
         if rest != others or items != window:
             rest["cut"] = f"long values are shortened, most at {CUT.strip()}; ask about less to see more"

@@ -21,11 +21,13 @@ from wasptui.core.importers.writer import is_sound, placed_texts
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.openapi.spec import Operation, Spec, load_spec, parse_spec, require_operations
 
+_SPEC = "An OpenAPI file in the workspace; wasptui.toml's if omitted."
+
 
 class AboutSpec(Arguments):
-    spec: str | None = Field(
-        default=None, description="An OpenAPI file in the workspace; wasptui.toml's if omitted."
-    )
+    """Arguments that choose a spec and some of its operations."""
+
+    spec: str | None = Field(default=None, description=_SPEC)
     filter: str = Field(
         "", description="Only operations whose method, path, tags or summary hold these words."
     )
@@ -33,7 +35,7 @@ class AboutSpec(Arguments):
 
 
 class AboutSpecPaged(AboutSpec, Paged):
-    pass
+    """The arguments of list_endpoints and explain_coverage."""
 
 
 def _spec(context: ToolContext, name: str | None) -> Spec:
@@ -66,6 +68,8 @@ def _coverage(context: ToolContext, given: AboutSpec) -> tuple[Coverage, list[st
 
 
 class Endpoint(BaseModel):
+    """One operation, as list_endpoints shows it."""
+
     operation: str
     summary: str
     tags: list[str]
@@ -76,6 +80,8 @@ class Endpoint(BaseModel):
 
 
 class Endpoints(Result):
+    """The result of list_endpoints."""
+
     paged = "endpoints"
     endpoints: list[Endpoint]
 
@@ -92,31 +98,34 @@ def list_endpoints(context: ToolContext, given: AboutSpecPaged) -> Endpoints:
                 return f"{body[0]} {values.dumps(examples.value(body[1], is_full=True))}"
         return None
 
-    return Endpoints(
-        endpoints=[
-            Endpoint(
-                operation=each.label,
-                summary=each.summary,
-                tags=[*each.tags],
-                statuses=[*each.statuses],
-                needs_credentials=each.needs_credentials,
-                parameters=[
-                    f"{one.name} ({one.place}{', required' * one.required})" for one in each.parameters
-                ],
-                example_body=example_body(each),
-            )
-            for each in _matching(spec, given.filter)
-        ]
-    )
+    endpoints = [
+        Endpoint(
+            operation=each.label,
+            summary=each.summary,
+            tags=[*each.tags],
+            statuses=[*each.statuses],
+            needs_credentials=each.needs_credentials,
+            parameters=[
+                f"{one.name} ({one.place}{', required' if one.required else ''})" for one in each.parameters
+            ],
+            example_body=example_body(each),
+        )
+        for each in _matching(spec, given.filter)
+    ]
+    return Endpoints(endpoints=endpoints)
 
 
 class Covered(BaseModel):
+    """Which of an operation's statuses are tested."""
+
     operation: str
     tested: list[str]
     untested: dict[str, str] = Field(description="Each status, with the reason.")
 
 
 class Explained(Result):
+    """The result of explain_coverage."""
+
     paged = "operations"
     whole_spec: str
     problems: list[str]
@@ -145,6 +154,8 @@ def explain_coverage(context: ToolContext, given: AboutSpecPaged) -> Explained:
 
 
 class Added(Result):
+    """The result of generate_tests and import_spec."""
+
     paged = "created"
     created: list[str] = Field(description="The new collections' ids.")
     steps: int
@@ -182,6 +193,8 @@ def _folder(context: ToolContext, name: str) -> Path:
 
 
 class ToGenerate(AboutSpec):
+    """The arguments of generate_tests."""
+
     folder: str = Field(default=TAG, description="Where, below the collections' folder.")
 
 
@@ -194,18 +207,14 @@ def generate_tests(context: ToolContext, given: ToGenerate) -> Added:
     coverage, problems = _coverage(context, given)
     if problems:
         raise WasptuiError(f"what is missing is unknown until this is mended: {problems[0]}")
-    return _add(
-        context,
-        generate(coverage.spec, coverage, _matching(coverage.spec, given.filter), out),
-        out,
-        given.env,
-    )
+    generated = generate(coverage.spec, coverage, _matching(coverage.spec, given.filter), out)
+    return _add(context, generated, out, given.env)
 
 
 class ToImport(Arguments):
-    spec: str | None = Field(
-        default=None, description="An OpenAPI file in the workspace; wasptui.toml's if omitted."
-    )
+    """The arguments of import_spec."""
+
+    spec: str | None = Field(default=None, description=_SPEC)
     content: str | None = Field(
         default=None, max_length=limits.AGENT_INPUT_CHARACTERS, description="Or the spec's own text."
     )

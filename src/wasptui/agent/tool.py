@@ -8,6 +8,8 @@ from wasptui.agent.results import Arguments, Result
 
 
 class Tool(NamedTuple):
+    """A function that an agent can call, with its types and the scope that it needs."""
+
     name: str
     description: str
     scope: str | None
@@ -19,14 +21,22 @@ class Tool(NamedTuple):
 TOOLS: dict[str, Tool] = {}
 
 
+def schema_of(model: type[Arguments | Result]) -> dict[str, Any]:
+    """Without the classes' docstrings, which are for us and would only cost the agent tokens."""
+    schema = model.model_json_schema()
+    for each in (schema, *schema.get("$defs", {}).values()):
+        each.pop("description", None)
+    return schema
+
+
 def tool[F: Callable[..., Any]](scope: str | None = None) -> Callable[[F], F]:
-    """For a function of (desk, given). Its annotations are its schemas, and its docstring tells the agent of it."""
+    """Register a function of (context, given). The agent is shown its annotations and its docstring."""
 
     def register(function: F) -> F:
         hints, name = get_type_hints(function), function.__name__
-        description = " ".join(
-            (inspect.getdoc(function) or "").split()
-        ) + f" Needs the `{scope}` scope." * bool(scope)
+        description = " ".join((inspect.getdoc(function) or "").split())
+        if scope:
+            description += f" Needs the `{scope}` scope."
         TOOLS[name] = Tool(name, description, scope, hints["given"], hints["return"], function)
         return function
 

@@ -32,7 +32,7 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 
 def add_folder(parser: argparse.ArgumentParser, flag: str | None = None) -> None:
-    """For `locate`."""
+    """The argument that `locate` takes."""
     nargs = None if flag else "?"
     parser.add_argument(
         flag or "path", nargs=nargs, metavar="PATH", help="the collections' folder (collections/)"
@@ -99,10 +99,10 @@ def mention_the_empty(found: Found) -> None:
     """One that others need may hold only variables. Any other was probably meant to test something."""
     needed = {Path(name).stem for collection in found.collections for name in collection.needs}
     if any(collection.steps for collection in found.collections):
-        for path in (
-            each.path for each in found.collections if not each.steps and each.path.stem not in needed
-        ):
-            Output(sys.stderr).line(("warning: ", "skipped"), f"{display_path(path)} has no [[step]]")
+        for each in found.collections:
+            if not each.steps and each.path.stem not in needed:
+                warning = f"{display_path(each.path)} has no [[step]]"
+                Output(sys.stderr).line(("warning: ", "skipped"), warning)
 
 
 def open_target(workspace: Workspace, options: argparse.Namespace, found: Found) -> Target:

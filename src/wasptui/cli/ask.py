@@ -18,13 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_folder(parser)
     allow = "allow this for the conversation; without it, WASPTUI_AGENT_KEY decides"
     parser.add_argument("--scope", action="append", default=[], choices=SCOPES, help=allow)
-    parser.add_argument(
-        "--max-turns",
-        type=arguments.whole_number,
-        default=limits.AGENT_TURNS,
-        metavar="N",
-        help="the cap (%(default)s)",
-    )
+    turns, cap = limits.AGENT_TURNS, "the cap (%(default)s)"
+    parser.add_argument("--max-turns", type=arguments.whole_number, default=turns, metavar="N", help=cap)
     parser.add_argument("--model", help="a Claude model, in place of the judge's")
 
 

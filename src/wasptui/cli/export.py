@@ -40,13 +40,11 @@ def execute(options: argparse.Namespace) -> int:
 
 def _step_named(wanted: str, collections: Sequence[Collection]) -> tuple[Collection, Step]:
     steps = [(collection, step) for collection in collections for step in collection.steps]
-    found = [each for each in steps if each[1].name.casefold() == wanted.casefold()] or [
-        each for each in steps if str(each[1].index + 1) == wanted
-    ]
+    by_name = [each for each in steps if each[1].name.casefold() == wanted.casefold()]
+    found = by_name or [each for each in steps if str(each[1].index + 1) == wanted]
     if not found:
-        raise LoadError(
-            Problem(f"there is no step `{wanted}`{suggest(wanted, (step.name for _, step in steps))}")
-        )
+        hint = suggest(wanted, (step.name for _, step in steps))
+        raise LoadError(Problem(f"there is no step `{wanted}`{hint}"))
     if len(found) > 1:
         raise LoadError(Problem(f"{len(found)} steps fit `{wanted}`; give one file, and the step's number"))
     return found[0]

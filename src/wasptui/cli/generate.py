@@ -22,12 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=arguments.absolute, metavar="DIR", help=f"where to write ({COLLECTIONS_FOLDER}/{TAG})"
     )
-    parser.add_argument(
-        "--only",
-        action="append",
-        metavar="OPERATION",
-        help='such as "GET /orders/{id}", an operationId or a tag',
-    )
+    examples = 'such as "GET /orders/{id}", an operationId or a tag'
+    parser.add_argument("--only", action="append", metavar="OPERATION", help=examples)
     arguments.add_environment(parser)
 
 

@@ -44,9 +44,10 @@ def execute(options: argparse.Namespace) -> int:
     runs = history.runs(options.n, options.env)
     if options.json:
         sys.stdout.buffer.write(json_report.render({"runs": [run._asdict() for run in runs]}))
-    for run in () if options.json else runs:
+        return 0
+    for run in runs:
         output.line((f"{run.run_id[:8]} ", "dim"), *summary_row(run))
-    if not (runs or options.json):
+    if not runs:
         output.line(f"No runs on `{options.env}`." if options.env else "No runs yet.")
     return 0
 
@@ -57,9 +58,8 @@ def _last(history: History, environment: str | None) -> str:
 
 def _show(report: Record, output: Output) -> None:
     environment = f" on {report['environment']}" if report["environment"] else ""
-    output.line(
-        (f"Run {report['run_id']}{environment}, {local_time(report['started'])}, {report['status']}", "dim")
-    )
+    title = f"Run {report['run_id']}{environment}, {local_time(report['started'])}, {report['status']}"
+    output.line((title, "dim"))
     for problem in report["problems"]:
         output.line(("error: ", "failed"), problem_text(problem))
     for collection in report["collections"]:

@@ -70,10 +70,8 @@ def _summarise(
     verdicts = [each.verdict for each in tried]
     for reason, times in Counter(each.reason for each in verdicts if each.outcome == "unjudged").items():
         output.line((f"– {count(times, 'case')} unjudged", "skipped"), f"  {masker.mask(reason)}")
-    tokens_in, tokens_out = (
-        sum(each.input_tokens for each in verdicts),
-        sum(each.output_tokens for each in verdicts),
-    )
+    tokens_in = sum(each.input_tokens for each in verdicts)
+    tokens_out = sum(each.output_tokens for each in verdicts)
     right, judged = marks["right"], len(tried) - marks["unjudged"]
     rows = {
         "accuracy": f"{right} of {judged} ({right / judged:.0%})" if judged else "not measured",

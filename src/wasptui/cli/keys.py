@@ -38,10 +38,7 @@ def execute(options: argparse.Namespace) -> int:
         found = keys.all_keys(workspace)
         for key in found:
             until = time.strftime(" until %Y-%m-%d %H:%M", time.localtime(key.expires)) if key.expires else ""
-            state = (
-                key.state + until * (key.state == "active"),
-                "passed" if key.state == "active" else "dim",
-            )
+            state = (key.state + until, "passed") if key.state == "active" else (key.state, "dim")
             output.line((f"{key.name:20} ", "strong"), f"{'read ' + key.scopes:16}", state)
         if not found:
             output.line(

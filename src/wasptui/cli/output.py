@@ -16,11 +16,12 @@ Piece = str | tuple[str, str]  # plain text, or (text, role)
 
 
 class Output:
+    """Writes lines to a stream, in colour if it is a terminal."""
+
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
-        self.is_fancy = (
-            stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        )
+        is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        self.is_fancy = stream.isatty() and not is_plain
 
     def format(self, *pieces: Piece) -> str:
         return "".join(self._piece(piece) for piece in pieces).rstrip() + "\n"
@@ -29,11 +30,9 @@ class Output:
         if isinstance(piece, str):
             return visible(piece)
         text, role = piece
-        return (
-            f"\x1b[{_CODES[role]}m{visible(text)}\x1b[0m"
-            if self.is_fancy and text and role in _CODES
-            else visible(text)
-        )
+        if self.is_fancy and text and role in _CODES:
+            return f"\x1b[{_CODES[role]}m{visible(text)}\x1b[0m"
+        return visible(text)
 
     def line(self, *pieces: Piece) -> None:
         try:
@@ -50,9 +49,8 @@ class Output:
     def problems(self, problems: Iterable[Problem], masker: Masker) -> None:
         for problem in problems:
             problem = masker.mask_problem(problem)
-            self.line(
-                ("error: ", "failed"), (problem.place and f"{problem.place}: ", "strong"), problem.message
-            )
+            place = f"{problem.place}: " if problem.place else ""
+            self.line(("error: ", "failed"), (place, "strong"), problem.message)
             if problem.source:
                 self.line((f"  {problem.line:>4} | ", "dim"), problem.source)
 

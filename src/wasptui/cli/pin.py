@@ -65,16 +65,14 @@ def execute(options: argparse.Namespace) -> int:
     saved = sum(_offer(collection, proposals, target.masker, output, options.yes) for collection in chosen)
     output.line()
     output.line(f"{count(saved, 'sentence')} pinned, {len(proposals) - saved} still judged")
-    is_unasked = any(isinstance(each, dict) for each in proposals.values()) and not (
-        options.yes or sys.stdin.isatty()
-    )
+    has_pins = any(isinstance(each, dict) for each in proposals.values())
+    is_unasked = has_pins and not (options.yes or sys.stdin.isatty())
     if is_unasked:
         output.line("Nothing was saved: there is nobody to ask. Pass --yes to accept the pins.")
     if problems or is_unasked or run.result.exit_code == 2:
         return 2
-    return (
-        1 if run.result.exit_code or any(isinstance(each, ModelError) for each in proposals.values()) else 0
-    )
+    has_model_failed = any(isinstance(each, ModelError) for each in proposals.values())
+    return 1 if run.result.exit_code or has_model_failed else 0
 
 
 async def _propose_all(
@@ -103,10 +101,8 @@ def _offer(
     for step in _wanting(collection):
         proposal = proposals[step]
         output.line()
-        output.line(
-            (f"{display_path(collection.path)}:{current.line_of(step)}", "strong"),
-            f"  “{mask(step.sentence or '')}”",
-        )
+        place = f"{display_path(collection.path)}:{current.line_of(step)}"
+        output.line((place, "strong"), f"  “{mask(step.sentence or '')}”")
         if isinstance(proposal, WasptuiError):
             output.line(("  stays judged: ", "skipped"), mask(str(proposal)))
             continue

@@ -25,10 +25,9 @@ def execute(options: argparse.Namespace) -> int:
         masker = proposals.masker_for(workspace, proposal)
         output.line((proposal.title, "strong"))
         output.line(f"  The agent says: {proposal.reason}")
-        for line in (
-            diff_lines(proposal.before, proposal.after, masker.mask) if options.action != "reject" else ()
-        ):
-            output.line("  ", line)
+        if options.action != "reject":
+            for line in diff_lines(proposal.before, proposal.after, masker.mask):
+                output.line("  ", line)
     if options.action == "apply":
         proposals.apply(workspace, chosen[0])
         output.line(("Applied.", "passed"))

@@ -23,7 +23,6 @@ def execute(options: argparse.Namespace) -> int:
     arguments.mention_the_empty(found)
     steps = sum(len(collection.steps) for collection in found.collections)
     verdict = (count(len(problems), "problem"), "failed") if problems else ("no problems", "passed")
-    Output(sys.stdout).line(
-        f"{count(len(found.collections), 'collection')}, {count(steps, 'step')}: ", verdict
-    )
+    counts = f"{count(len(found.collections), 'collection')}, {count(steps, 'step')}: "
+    Output(sys.stdout).line(counts, verdict)
     return 2 if problems else 0

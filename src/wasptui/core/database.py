@@ -14,7 +14,7 @@ from wasptui.core.text import display_path
 
 
 class DatabaseError(WasptuiError):
-    pass
+    """A database cannot be read or written."""
 
 
 class Database:

@@ -1,11 +1,4 @@
-"""The exception tree. Anything a user can cause is a WasptuiError; anything else is a bug.
-
-WasptuiError
-├── LoadError     a file cannot be used; carries every Problem found in it
-├── ParseError    a check, path, template or typed field is malformed
-├── StepError     a step cannot be sent or cannot go on
-└── Incomparable  a check makes no sense for its values
-"""
+"""The exceptions. Anything a user can cause is a WasptuiError; anything else is a bug."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +9,8 @@ from wasptui.core.text import display_path
 
 
 class Problem(NamedTuple):
+    """A message for the user, with the file and line that it is about."""
+
     message: str
     path: Path | None = None
     line: int | None = None
@@ -32,21 +27,23 @@ class Problem(NamedTuple):
 
 
 class WasptuiError(Exception):
-    pass
+    """An error that is shown as a message, with no traceback."""
 
 
 class LoadError(WasptuiError):
+    """A file cannot be used. It carries every Problem found."""
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
 
 
 class ParseError(WasptuiError):
-    pass
+    """A check, path, template or typed field is malformed."""
 
 
 class StepError(WasptuiError):
-    pass
+    """A step cannot be sent, or cannot go on."""
 
 
 class Incomparable(WasptuiError):

@@ -54,8 +54,8 @@ class Choice(Dialog):
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
         hints = [Hint(key, does, key) for key, does in self._options.items()]
-        scroll = [Hint("↑↓", "scroll")] * (not self._options)
-        return [(self._question, "strong")], [*scroll, *hints, Hint("esc", self._way_out, "escape")]
+        hints = hints or [Hint("↑↓", "scroll")]
+        return [(self._question, "strong")], [*hints, Hint("esc", self._way_out, "escape")]
 
 
 def page(title: str, rows: Callable[[int], Sequence[Node]]) -> Choice:
@@ -147,6 +147,8 @@ class Prompt(Dialog):
 
 
 class Option(NamedTuple):
+    """One entry of a list to pick from."""
+
     text: str
     answer: Any
     aside: Row = ()

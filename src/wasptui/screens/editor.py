@@ -228,11 +228,8 @@ class Editor(Dialog):
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
         keys = {action: self.ui.keymap.label(action, while_typing=True) for action in _WHILE_EDITING}
-        send = [Hint(keys["send_step"], "send", keys["send_step"])] * (self._index is not None)
-        hints = [
-            Hint("tab", "next field", "tab"),
-            *send,
-            Hint(keys["save"], "save", keys["save"]),
-            Hint("esc", "done", "escape"),
-        ]
+        hints = [Hint("tab", "next field", "tab")]
+        if self._index is not None:
+            hints.append(Hint(keys["send_step"], "send", keys["send_step"]))
+        hints += [Hint(keys["save"], "save", keys["save"]), Hint("esc", "done", "escape")]
         return self._aid.footer() or ((), hints)

@@ -57,10 +57,8 @@ class Watcher:
     async def _report(self, changes: list[FileChange], marks: dict[Path, str]) -> None:
         ui, state = self._ui, self._ui.state
         self._is_looking = False
-        if (
-            ui.dialog and state.index.is_whole
-        ):  # what it shows must not change under it; the next look catches up
-            return
+        if ui.dialog and state.index.is_whole:
+            return  # what the dialog shows must not change under it; the next poll catches up
         has_changed = marks != state.index.git_marks
         state.index.git_marks = marks
         if self.apply_changes(changes) or has_changed:
@@ -79,10 +77,8 @@ class Watcher:
             state.opened = state.first_collection()
             ui.say(f"{name} is gone from disk")
         elif document.conflict and document.conflict != before[1]:
-            ui.say(
-                f"{name} changed on disk, and you have edits; {ui.keymap.label('show_changes')} compares them",
-                "skipped",
-            )
+            key = ui.keymap.label("show_changes")
+            ui.say(f"{name} changed on disk, and you have edits; {key} compares them", "skipped")
         elif document.version.text != before[0]:
             ui.say(f"{name} changed on disk, and was reloaded")
         try:
@@ -104,8 +100,6 @@ class Watcher:
         except OSError as error:
             if self._draft_failure != str(error.strerror):
                 self._draft_failure = str(error.strerror)
-                ui.say(
-                    f"Drafts cannot be kept ({error.strerror}), so a dropped connection would lose edits",
-                    "failed",
-                )
+                text = f"Drafts cannot be kept ({error.strerror}), so a dropped connection would lose edits"
+                ui.say(text, "failed")
                 ui.draw()

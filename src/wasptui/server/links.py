@@ -26,6 +26,8 @@ _SHAPES: dict[Kind, re.Pattern[str]] = {"token": TOKEN, "slug": re.compile(r"[0-
 
 
 class Urls(NamedTuple):
+    """Builds the trigger, report and status URLs from a base URL."""
+
     base: str
 
     def trigger(self, token: str) -> str:
@@ -39,6 +41,8 @@ class Urls(NamedTuple):
 
 
 class Link(NamedTuple):
+    """One collection's trigger token and report slug."""
+
     path: str  # of the collection, within the workspace
     token: str
     slug: str
@@ -49,7 +53,7 @@ def _new(kind: Kind) -> str:
 
 
 class Links:
-    """Every call reads the file again, so a rotation by another process counts at once. All raise LoadError."""
+    """The stored links. Each call reads the file, so a rotation counts at once, and may raise LoadError."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -57,7 +61,7 @@ class Links:
 
     def find(self, kind: Kind, offered: str) -> Link | None:
         content, found = offered.encode(errors="replace"), None
-        for path, entry in self._read()["collections"].items():  # to the end, so that the time tells nothing
+        for path, entry in self._read()["collections"].items():  # all of them, against timing attacks
             if compare_digest(entry[kind].encode(), content):
                 found = Link(path, entry["token"], entry["slug"])
         return found
@@ -73,10 +77,8 @@ class Links:
 
     def forget_missing(self) -> None:
         with self._changing() as data:
-            root = self._workspace.root
-            data["collections"] = {
-                path: each for path, each in data["collections"].items() if (root / path).exists()
-            }
+            root, entries = self._workspace.root, data["collections"]
+            data["collections"] = {path: each for path, each in entries.items() if (root / path).exists()}
 
     @property
     def base_url(self) -> str:

@@ -22,6 +22,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that stops the runs before it shuts down."""
+
     runs: Runs
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -42,11 +42,15 @@ _HEADERS = {
 
 
 class _Query(NamedTuple):
+    """The parameters of a trigger or status URL."""
+
     wait: float | None
     gate: str | None
 
 
 class Routes:
+    """The handlers of the trigger, status and report URLs."""
+
     def __init__(self, links: Links, runs: Runs, root: Path, served: Path, public_url: str | None) -> None:
         self._links = links
         self._runs = runs
@@ -85,9 +89,8 @@ class Routes:
     async def _trigger(self, request: Request) -> Response:
         link = await self._link("token", request.path_params["token"])
         query = _query(request)
-        return await self._answer(
-            request, link, await self._runs.trigger(link, query.gate or "failure"), query, is_verdict=True
-        )
+        ticket = await self._runs.trigger(link, query.gate or "failure")
+        return await self._answer(request, link, ticket, query, is_verdict=True)
 
     async def _status(self, request: Request) -> Response:
         link, found = await self._find(request)
@@ -123,9 +126,8 @@ class Routes:
         if found is None:
             page = html_report.render_notice(link.path, "This collection has not run yet.")
         elif isinstance(found, Ticket):
-            page = html_report.render_notice(
-                link.path, f"Run {found.run.id} is {found.status}.", reloads=True
-            )
+            notice = f"Run {found.run.id} is {found.status}."
+            page = html_report.render_notice(link.path, notice, reloads=True)
         else:
             page = await asyncio.to_thread(html_report.render, found)
         return _response(page.decode(), 200, "text/html")

@@ -42,7 +42,7 @@ class Ticket:
 
 
 class Runs:
-    """A collection's runs go one after another, since they would share its test data and its baseline.
+    """The queue of triggered runs. One collection's go in turn, since they share test data and a baseline.
 
     Each has a thread and a loop of its own, so that a huge body or a busy history holds up no answer.
     """
@@ -71,9 +71,8 @@ class Runs:
                 self._pending.append(ticket)
                 self._start_what_can()
                 return ticket
-        self._finish(
-            ticket, await asyncio.to_thread(self._execute, ticket)
-        )  # it sends nothing, so needs no turn
+        # It sends nothing, so it need not wait in the queue.
+        self._finish(ticket, await asyncio.to_thread(self._execute, ticket))
         return ticket
 
     def _prepare(self, link: Link, gate: str) -> Ticket:
@@ -97,10 +96,10 @@ class Runs:
             if all(each.path != ticket.path for each in running):
                 ticket.status = "running"
                 running.append(ticket)
-                self._tasks.add(task := asyncio.create_task(self._see_through(ticket)))
+                self._tasks.add(task := asyncio.create_task(self._run_and_start_next(ticket)))
                 task.add_done_callback(self._tasks.discard)
 
-    async def _see_through(self, ticket: Ticket) -> None:
+    async def _run_and_start_next(self, ticket: Ticket) -> None:
         try:
             self._finish(ticket, await asyncio.wrap_future(self._threads.submit(self._execute, ticket)))
         finally:

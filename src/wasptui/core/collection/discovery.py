@@ -19,6 +19,8 @@ _OTHER_TOOLS_FILES = frozenset({"pyproject.toml", "Cargo.toml"})
 
 
 class Found(NamedTuple):
+    """The collections that loaded, and the problems of the files that did not."""
+
     collections: list[Collection]
     broken: dict[Path, tuple[Problem, ...]]
 

@@ -16,6 +16,8 @@ _BARE_HOST = re.compile(r"(?:[\w.-]+:\d{1,5}|(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\
 
 
 class Environments:
+    """Works out each environment's own variables and servers."""
+
     def __init__(
         self, workspace: Workspace, selected: Environment, given: Mapping[str, Binding], masker: Masker
     ) -> None:

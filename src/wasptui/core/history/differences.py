@@ -11,6 +11,8 @@ _ALWAYS_DIFFERENT = frozenset({"date", "content-length", "age", "expires"})
 
 
 class Difference(NamedTuple):
+    """What changed at one path between two responses."""
+
     kind: Literal["gone", "new", "type", "value"]
     path: str
     before: Any = None

@@ -89,7 +89,8 @@ def losses(old: Structure, new: Structure, path: str = "$") -> Iterator[str]:
     if has_become_null or (before != {"null"} and after - before - {"null"}):  # null said nothing of the type
         yield f"{path} was {' or '.join(old['types'])}, and is now {' or '.join(new['types'])}"
         return
-    for key, field in old.get("fields", {}).items() if "fields" in new else ():
+    old_fields = old.get("fields", {}) if "fields" in new else {}
+    for key, field in old_fields.items():
         inner = f"{path}.*" if key == _ANY_KEY else path + paths.spell([key])[1:]
         if key in new["fields"]:
             yield from losses(field, new["fields"][key], inner)

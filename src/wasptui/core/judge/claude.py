@@ -20,17 +20,14 @@ from wasptui.core.judge.provider import (
 
 
 class Claude:
+    """The provider for Anthropic's hosted models."""
+
     def __init__(self, workspace: Workspace, is_judge: bool = True) -> None:
         if requires_local_ai():
-            raise ModelUnavailable(
-                "WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model"
-                + "; give [judge] a self-hosted one" * is_judge
-            )
-        self._key = read_key(
-            workspace,
-            MODEL_KEY_NAME,
-            "; put it in the environment or .env" + ", or give the step a `pin`" * is_judge,
-        )
+            advice = "; give [judge] a self-hosted one" if is_judge else ""
+            raise ModelUnavailable(f"WASPTUI_REQUIRE_LOCAL_AI forbids a hosted model{advice}")
+        advice = ", or give the step a `pin`" if is_judge else ""
+        self._key = read_key(workspace, MODEL_KEY_NAME, f"; put it in the environment or .env{advice}")
         self._model = workspace.judge.model
         self._client: Future[anthropic.AsyncAnthropic] | None = None
 

@@ -13,7 +13,9 @@ from wasptui.core.secrets.masker import Masker
 
 
 class Case(NamedTuple):
-    trap: str  # what makes the false one of its pair false
+    """A sentence and a response whose right verdict is known."""
+
+    trap: str  # cases come in pairs; this is what makes the false one false
     sentence: str
     request: Request
     response: Response
@@ -21,6 +23,8 @@ class Case(NamedTuple):
 
 
 class Tried(NamedTuple):
+    """A case, with the verdict that the model gave."""
+
     case: Case
     verdict: Verdict
 

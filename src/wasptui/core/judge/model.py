@@ -11,6 +11,8 @@ lazy from wasptui.core.judge.self_hosted import SelfHosted
 
 
 class Answer(NamedTuple):
+    """A model's validated JSON object, and the tokens that it took."""
+
     fields: dict[str, Any]
     model: str
     input_tokens: int
@@ -18,11 +20,13 @@ class Answer(NamedTuple):
 
 
 class Model:
+    """The configured model, with limits on time and on calls at once."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.config = workspace.judge
         self._workspace = workspace
         self._provider: Provider | None = None
-        self._slots = asyncio.Semaphore(self.config.at_once)
+        self._at_once = asyncio.Semaphore(self.config.at_once)
         self._unavailable: ModelUnavailable | None = None
 
     @property
@@ -55,7 +59,7 @@ class Model:
             "additionalProperties": False,
         }
         try:
-            async with self._slots, asyncio.timeout(self.config.timeout):
+            async with self._at_once, asyncio.timeout(self.config.timeout):
                 if self._unavailable:
                     raise ModelError(*self._unavailable.args)
                 reply = await self.provider.reply(system, prompt, schema)

@@ -10,14 +10,16 @@ MAX_TOKENS = 4096  # room for thinking before the answer
 
 
 class ModelError(WasptuiError):
-    pass
+    """The model gave no usable answer."""
 
 
 class ModelUnavailable(ModelError):
-    """Asking again cannot help: the key, the model's name or the configuration is wrong."""
+    """An error that no retry can mend: the key, the model's name or the configuration is wrong."""
 
 
 class ModelReply(NamedTuple):
+    """A model's text before it is validated, and the tokens that it took."""
+
     text: str
     model: str
     input_tokens: int
@@ -25,6 +27,8 @@ class ModelReply(NamedTuple):
 
 
 class Provider(Protocol):
+    """The client of one kind of model service."""
+
     def warm_up(self) -> None: ...
 
     async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> ModelReply: ...

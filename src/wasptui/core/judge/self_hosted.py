@@ -25,6 +25,8 @@ _PADDING = 32  # words, each of which is a token at least
 
 
 class SelfHosted:
+    """The provider for an OpenAI-compatible endpoint."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._config = config = workspace.judge
         base = (config.base_url or "").rstrip("/").removesuffix("/chat/completions")
@@ -59,9 +61,8 @@ class SelfHosted:
                 )
             if _tokens(padded, "prompt") - read < _PADDING - 1:
                 raise ModelError("the server cut the response to fit its context; give it a longer one")
-        return ModelReply(
-            choice["message"]["content"], answer.get("model") or self._config.model, read, written
-        )
+        model = answer.get("model") or self._config.model
+        return ModelReply(choice["message"]["content"], model, read, written)
 
     async def _complete(self, system: str, prompt: str, schema: dict[str, Any], max_tokens: int) -> Any:
         body = {

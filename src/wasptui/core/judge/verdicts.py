@@ -26,6 +26,8 @@ _VERDICT = {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": 
 
 
 class Verdict(NamedTuple):
+    """Whether a sentence holds for a response, and why."""
+
     outcome: Literal["pass", "fail", "unjudged"]
     reason: str
     prompt: str = ""

@@ -13,6 +13,8 @@ from wasptui.core.files import read_bytes
 
 
 class Attachments(NamedTuple):
+    """Reads the files that a collection names, from the collection's folder."""
+
     folder: Path
     admit: Callable[[Path], object] = lambda _: None  # raises StepError for a file that may not be read
 

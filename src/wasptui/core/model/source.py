@@ -24,6 +24,8 @@ STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """A TOML file's text, which can be parsed and asked for a key's line."""
+
     path: Path
     text: str
 

@@ -49,15 +49,11 @@ class Conversation(Choice):
 
     def _lines_so_far(self, width: int) -> list[Node]:
         mask = self.ui.state.masker.mask
-        indented = (
-            (text[: len(text) - len(text.lstrip(" "))], text.lstrip(" "), role)
-            for text, role in self._lines[:]
-        )
-        return [
-            node
-            for lead, text, role in indented
-            for node in paragraph(mask(text), width, role, [(lead, role)])
-        ]
+        nodes: list[Node] = []
+        for text, role in self._lines[:]:  # a copy, since the engine's thread adds to it
+            words = text.lstrip(" ")
+            nodes += paragraph(mask(words), width, role, [(text.removesuffix(words), role)])
+        return nodes
 
     def draw(self) -> None:
         has_grown, self._drawn = len(self._lines) > self._drawn, len(self._lines)
@@ -73,11 +69,9 @@ class Conversation(Choice):
         self._future.cancel()
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:
-        return (
-            super().footer()
-            if self._future.done()
-            else ([("Working…", "accent")], [Hint("esc", "cancel", "escape")])
-        )
+        if self._future.done():
+            return super().footer()
+        return [("Working…", "accent")], [Hint("esc", "cancel", "escape")]
 
 
 @action
@@ -87,9 +81,8 @@ def ask(ui: Context) -> Flow[None]:
             raise ParseError("say what you want done")
         return typed.strip()
 
-    goal = yield Prompt(
-        "Ask", "", "What is untested on orders? Fill the gaps and run them.", accept=accept, verb="ask"
-    )
+    example = "What is untested on orders? Fill the gaps and run them."
+    goal = yield Prompt("Ask", "", example, accept=accept, verb="ask")
     answer = yield Choice("Claude may", {"r": "only read", "a": "also add collections and run them"})
     yield Work(lambda: importlib.import_module("wasptui.agent.asking"))
     yield Conversation(goal, frozenset(SCOPES if answer == "a" else ["read"]))
@@ -119,9 +112,8 @@ def _review(ui: Context, proposal: proposals.Proposal) -> Flow[None]:
         ]
         return [*reason, line(), *(diff or [line("Only line endings or a masked secret differ.", "dim")])]
 
-    answer = yield Choice(
-        "", {"y": "apply", "r": "reject", "n": "next"}, f"Proposal {proposal.title}", rows, "later"
-    )
+    options = {"y": "apply", "r": "reject", "n": "next"}
+    answer = yield Choice("", options, f"Proposal {proposal.title}", rows, "later")
     if answer == "y":
         yield Work(lambda: proposals.apply(state.workspace, proposal))
         yield from ui.look_now()
@@ -141,7 +133,8 @@ def audit_log(ui: Context) -> Flow[None]:
         nodes = []
         for entry in entries:
             nodes.append(Node(entry.row()[:-1]))
-            nodes += paragraph(entry.detail, width, lead=[("    ", "plain")]) if entry.detail else []
+            if entry.detail:
+                nodes += paragraph(entry.detail, width, lead=[("    ", "plain")])
         return nodes
 
     yield page("Agents' calls, the newest first", rows)

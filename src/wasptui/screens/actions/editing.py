@@ -105,10 +105,8 @@ def toggle_mock(ui: Context) -> None:
         except ValueError:
             recorded = ui.state.target.masker.mask(response.text)
         mock = {"status": response.status, **lines.body_keys(quote(recorded.replace(MASK, _MOCK_SECRET)))}
-        swapped = f"; each secret in it is now “{_MOCK_SECRET}”, which later steps will use" * (
-            MASK in recorded
-        )
-        ui.say(f"Mock on: it answers with the last response{swapped}")
+        swapped = f"; each secret in it is now “{_MOCK_SECRET}”, which later steps will use"
+        ui.say("Mock on: it answers with the last response" + (swapped if MASK in recorded else ""))
     else:
         mock = {"status": 200}
         ui.say(f"Mock on: it answers 200; {ui.keymap.label('edit_step')} gives it a body")

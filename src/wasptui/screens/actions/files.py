@@ -30,13 +30,8 @@ def _with_file(ui: Context) -> OpenCollection:
 def new_collection(ui: Context) -> Flow[None]:
     """A scratch request that had no collection moves into the new one, with all that it captured."""
     state = ui.state
-    path = yield Prompt(
-        "New collection",
-        "",
-        "a file name, such as orders or shop/orders",
-        accept=state.index.path_for,
-        verb="create",
-    )
+    hint = "a file name, such as orders or shop/orders"
+    path = yield Prompt("New collection", "", hint, accept=state.index.path_for, verb="create")
     name = spell_members({"name": path.stem.replace("_", " ").replace("-", " ").capitalize()})
     opened = state.blank
     if ui.opened is opened:
@@ -53,9 +48,8 @@ def new_collection(ui: Context) -> Flow[None]:
 @action
 def move_collection(ui: Context) -> Flow[None]:
     opened, index = _with_file(ui), ui.state.index
-    target = yield Prompt(
-        "Move to", index.name_of(opened.path).removesuffix(".toml"), accept=index.path_for, verb="move"
-    )
+    name = index.name_of(opened.path).removesuffix(".toml")
+    target = yield Prompt("Move to", name, accept=index.path_for, verb="move")
     index.remove(opened)
     try:
         opened.document.move(target)
@@ -101,11 +95,9 @@ def open_in_editor(ui: Context) -> Flow[None]:
         yield Choice("Your editor opens the file on disk.", {"s": "save first"})
         yield from save_collection(ui, opened)
     problems, step_state = opened.document.version.problems, opened.step_state
-    number = (
-        opened.without_scratch.line_of(step_state.step)
-        if step_state and not opened.is_scratch(step_state)
-        else 1
-    )
+    number = 1
+    if step_state and not opened.is_scratch(step_state):
+        number = opened.without_scratch.line_of(step_state.step)
     yield from _edit_outside(ui, opened.path, (problems[0].line or 1) if problems else number)
 
 
@@ -144,8 +136,6 @@ def _editor_command(path: Path, line: int) -> list[str]:
     program = Path(command[0]).name
     if program in ("code", "codium", "cursor"):
         return [*command, "--goto", f"{path}:{line}"]
-    return (
-        [*command, f"{path}:{line}"]
-        if program in ("hx", "subl", "zed")
-        else [*command, f"+{line}", str(path)]
-    )
+    if program in ("hx", "subl", "zed"):
+        return [*command, f"{path}:{line}"]
+    return [*command, f"+{line}", str(path)]

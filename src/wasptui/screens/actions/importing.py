@@ -23,6 +23,8 @@ lazy from wasptui.core.importers.writer import Written, drop_unsound, write_impo
 
 
 class _SourcePrompt(Prompt):
+    """Asks for a file to import, or takes a pasted curl command."""
+
     async def paste(self, text: str) -> None:
         """A command goes on as it is, because one line cannot hold its line breaks."""
         await (self.ui.finish(text) if starts_with_curl(text) else super().paste(text))
@@ -66,7 +68,8 @@ def import_requests(ui: Context) -> Flow[None]:
 
 def _show(title: str, done: list[str], left_out: list[str]) -> Flow[None]:
     lines = [(line, "plain", "") for line in done]
-    lines += [("Not converted, or to look at:", "skipped", "")] * bool(left_out)
+    if left_out:
+        lines.append(("Not converted, or to look at:", "skipped", ""))
     lines += ((line, "plain", "- ") for line in left_out)
     yield page(
         title,

@@ -26,9 +26,8 @@ def save(ui: Context) -> Flow[None]:
     if opened is ui.state.blank or (
         opened.step_state and opened.is_scratch(opened.step_state) and not opened.document.is_unsaved
     ):
-        raise WasptuiError(
-            f"A scratch request is in no file; {ui.keymap.label('keep_scratch')} keeps it as a step"
-        )
+        key = ui.keymap.label("keep_scratch")
+        raise WasptuiError(f"A scratch request is in no file; {key} keeps it as a step")
     if opened.document.is_unsaved:
         yield from save_collection(ui, opened)
     else:
@@ -53,18 +52,18 @@ def save_collection(ui: Context, opened: OpenCollection) -> Flow[bool]:
         except ChangedOnDisk:
             if not (yield from _settle_conflict(ui, opened, "overwrite with mine")):
                 return False
-    ui.say(
-        f"Saved {ui.state.index.name_of(opened.path)}{moved}",
-        "skipped" if moved.endswith("still there") else "passed",
-    )
+    role = "skipped" if moved.endswith("still there") else "passed"
+    ui.say(f"Saved {ui.state.index.name_of(opened.path)}{moved}", role)
     return True
 
 
 def _offer_to_move_literals(ui: Context, opened: OpenCollection) -> Flow[str]:
     """Gives the end of the message about the save."""
     state, collection = ui.state, opened.document.version.collection
+    if not collection:
+        return ""
     found: dict[str, tuple[str, Literal]] = {}
-    for step in (None, *collection.steps) if collection else ():
+    for step in (None, *collection.steps):
         place = f"Step {step.index + 1}" if step else "The head"
         for literal in find_literals(step.sent if step else opened.without_scratch.sent):
             if literal.value not in state.declined_literals:
@@ -72,9 +71,9 @@ def _offer_to_move_literals(ui: Context, opened: OpenCollection) -> Flow[str]:
     moved, answer = [], ""
     for place, literal in found.values():
         if not answer.isupper():
-            options = {"m": "move it to .env", "k": "keep it"} | (
-                {"M": "move all", "K": "keep all"} if len(found) > 1 else {}
-            )
+            options = {"m": "move it to .env", "k": "keep it"}
+            if len(found) > 1:
+                options |= {"M": "move all", "K": "keep all"}
             answer = yield Choice(f"{place} of {opened.path.name} holds a literal {literal.name}.", options)
         if answer in "mM":
             moved.append(_move_to_dotenv(state, opened, literal))
@@ -120,11 +119,9 @@ def _settle_conflict(ui: Context, opened: OpenCollection, keeping: str) -> Flow[
 
     texts = document.version.text, document.saved_text, disk.text
     merged = yield Work(lambda: Version.of(document.path, both) if (both := git.merge(*texts)) else Version())
-    options = (
-        ({"m": "merge both"} if merged.collection else {})
-        | {"k": keeping}
-        | ({} if is_gone else {"t": "take the disk's"})
-    )
+    options = {"m": "merge both", "k": keeping} if merged.collection else {"k": keeping}
+    if not is_gone:
+        options["t"] = "take the disk's"
     title = f"{opened.path.name} {'was deleted' if is_gone else 'changed'} on disk while you had edits"
     if (answer := (yield Choice("", options, title, rows, "later"))) != "t":
         document.keep_mine()
@@ -145,10 +142,8 @@ def show_changes(ui: Context) -> Flow[None]:
         yield from _settle_conflict(ui, ui.opened, "keep mine")
     elif document.is_unsaved:
         texts = document.saved_text or "", document.version.text or ""
-        yield page(
-            f"What a save would change in {document.path.name}",
-            lambda _: diff_rows(*texts, ui.state.masker, ("on disk", "yours")),
-        )
+        title = f"What a save would change in {document.path.name}"
+        yield page(title, lambda _: diff_rows(*texts, ui.state.masker, ("on disk", "yours")))
     else:
         ui.say("A save would change nothing")
 
@@ -168,7 +163,7 @@ def quit(ui: Context) -> Flow[None]:
 
 @action
 def restore_drafts(ui: Context) -> Flow[None]:
-    """One lost workbench at a start, so that two drafts of a file never meet."""
+    """Each start offers the drafts of only one earlier workbench, so that two drafts of a file never meet."""
     state = ui.state
     orphans = state.drafts.adopt_orphans()
     if not orphans:
@@ -180,22 +175,18 @@ def restore_drafts(ui: Context) -> Flow[None]:
         for draft in drafts:
             nodes.append(line("no collection" if _is_blank(draft) else draft.file, "strong"))
             if draft.text != draft.saved_text:
-                nodes += diff_rows(
-                    draft.saved_text or "", draft.text or "", state.masker, ("saved", "draft")
-                )[1:]
-            nodes += [line("a scratch request", "dim")] * bool(draft.scratch)
-            nodes += (
-                [line(f"still being typed: {', '.join(draft.typing['typed'])}", "dim")]
-                if draft.typing
-                else []
-            )
+                texts = draft.saved_text or "", draft.text or ""
+                nodes += diff_rows(*texts, state.masker, ("saved", "draft"))[1:]
+            if draft.scratch:
+                nodes.append(line("a scratch request", "dim"))
+            if draft.typing:
+                nodes.append(line(f"still being typed: {', '.join(draft.typing['typed'])}", "dim"))
             nodes.append(line())
         return nodes
 
     title = "The last workbench ended with unsaved work"
-    answer = yield Choice(
-        "", {"enter": "restore it", "ctrl+d": "discard it"}, title, rows, "ask me next time"
-    )
+    options = {"enter": "restore it", "ctrl+d": "discard it"}
+    answer = yield Choice("", options, title, rows, "ask me next time")
     restored = [(_restore(ui, draft), draft.typing) for draft in drafts] if answer == "enter" else []
     opened, typing = max(restored, key=lambda pair: bool(pair[1]), default=(state.opened, None))
     state.opened = opened

@@ -14,6 +14,8 @@ ACCEPTED = "gzip, deflate, br, zstd"
 
 
 class BodyTooLarge(StepError):
+    """A response body is over the size limit."""
+
     def __init__(self) -> None:
         super().__init__(f"the response is larger than the limit of {limits.BODY_BYTES // limits.MB} MB")
 

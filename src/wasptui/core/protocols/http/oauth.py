@@ -22,6 +22,8 @@ _FAILURE_MEMORY_SECONDS = 5  # so that a wrong password is not tried once for ev
 
 
 class Refused(StepError):
+    """The authorization server answered with an error."""
+
     def __init__(self, response: Response, answer: dict[str, Any]) -> None:
         self.code = answer.get("error")
         detail = ": ".join(str(answer[key]) for key in ("error", "error_description") if key in answer)
@@ -29,7 +31,7 @@ class Refused(StepError):
 
 
 class Login:
-    """What is kept between steps."""
+    """The tokens of one login, kept between steps."""
 
     def __init__(self) -> None:
         self.lock = asyncio.Lock()
@@ -40,6 +42,8 @@ class Login:
 
 
 class OAuth2(Signer):
+    """Adds an OAuth2 token to each request, fetching one when needed."""
+
     def __init__(
         self,
         auth: Auth,
@@ -92,18 +96,17 @@ class OAuth2(Signer):
     async def _refresh(self) -> dict[str, Any] | None:
         if self._login.refresh_token:
             with suppress(Refused):
-                return await self._ask(
-                    {"grant_type": "refresh_token", "refresh_token": self._login.refresh_token}
-                )
+                form = {"grant_type": "refresh_token", "refresh_token": self._login.refresh_token}
+                return await self._ask(form)
         self._login.refresh_token = ""
         return None
 
     async def _log_in(self) -> dict[str, Any]:
         auth, grant = self._auth, self._auth.get("grant", "client_credentials")
         given = {key: auth[key] for key in ("scope", "audience", "username", "password") if key in auth}
-        return await (
-            self._on_another_device(given) if grant == "device" else self._ask({"grant_type": grant, **given})
-        )
+        if grant == "device":
+            return await self._on_another_device(given)
+        return await self._ask({"grant_type": grant, **given})
 
     async def _on_another_device(self, given: dict[str, str]) -> dict[str, Any]:
         offer = await self._ask({**given, "client_id": self._auth["client_id"]}, "device_url", "device_code")
@@ -118,7 +121,8 @@ class OAuth2(Signer):
             except Refused as refusal:
                 if refusal.code not in ("authorization_pending", "slow_down"):
                     raise
-                interval += 5 * (refusal.code == "slow_down")
+                if refusal.code == "slow_down":
+                    interval += 5
         raise StepError("the device code expired before anyone logged in")
 
     async def _ask(
@@ -129,16 +133,14 @@ class OAuth2(Signer):
             raise StepError(f"`{url_key}` must start with http:// or https://")
         headers = [("Accept", JSON_TYPE), ("Content-Type", FORM_TYPE)]
         if auth.get("client_secret") and auth.get("client_auth") != "body":
-            headers.append(
-                ("Authorization", basic(quote_plus(auth["client_id"]), quote_plus(auth["client_secret"])))
-            )
+            credentials = basic(quote_plus(auth["client_id"]), quote_plus(auth["client_secret"]))
+            headers.append(("Authorization", credentials))
         else:
             form = form | {key: auth[key] for key in ("client_id", "client_secret") if auth.get(key)}
         content = urlencode(form, errors="replace").encode()
+        request = Request(method="POST", url=auth[url_key], headers=tuple(headers), content=content)
         try:
-            response = await self._send(
-                Request(method="POST", url=auth[url_key], headers=tuple(headers), content=content)
-            )
+            response = await self._send(request)
         except SendError as error:
             raise SendError(f"no OAuth2 token: {error}", retryable=error.retryable) from None
         if response.status >= 500:  # which says nothing against the credentials
@@ -147,9 +149,8 @@ class OAuth2(Signer):
             answer = response.json if isinstance(response.json, dict) else {}
         except UnreadableBody:
             answer = {}
-        self._masker.add(
-            [answer.get(key) for key in ("access_token", "refresh_token", "id_token", "device_code")]
-        )
+        secret_keys = "access_token", "refresh_token", "id_token", "device_code"
+        self._masker.add([answer.get(key) for key in secret_keys])
         if response.status != 200 or not (isinstance(answer.get(wanted), str) and answer[wanted]):
             raise Refused(response, answer)
         return answer

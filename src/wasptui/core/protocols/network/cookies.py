@@ -15,7 +15,7 @@ type _Cookies = dict[tuple[str, str, str], Cookie | None]
 
 
 class CookieJar:
-    """Costs nothing, not even an import, until a server sets a cookie."""
+    """The cookies to send. http.cookiejar is imported only once a server sets one."""
 
     def __init__(self) -> None:
         self._cookies: httpx.Cookies | None = None

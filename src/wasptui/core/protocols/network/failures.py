@@ -10,6 +10,8 @@ from wasptui.core.errors import StepError
 
 
 class SendError(StepError):
+    """A request got no usable response. It says whether a retry is safe and could help."""
+
     def __init__(self, message: str, *, retryable: bool = True, may_have_arrived: bool = False) -> None:
         super().__init__(message)
         self.retryable = retryable

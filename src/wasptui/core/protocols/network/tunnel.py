@@ -35,6 +35,8 @@ _ADVICE = (
 
 
 class Tunnel:
+    """An ssh process that forwards a local socket to one host and port."""
+
     def __init__(self, destination: str, host: str, port: int) -> None:
         if not shutil.which("ssh"):
             raise SendError("the environment uses `ssh`, which is not installed", retryable=False)
