@@ -3,19 +3,30 @@
 import asyncio
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
+from uuid import UUID
 
-lazy import httpx
+import httpx
 
-from wasptui.core import api
+from wasptui.core import api, values
+from wasptui.core.collection.workspace import Workspace
 from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.target import Target
+from wasptui.core.errors import LoadError
 from wasptui.core.history.summaries import step_rows
-from wasptui.core.reports.records import Record, problem_text
+from wasptui.core.model.steps import Collection
+from wasptui.core.policy.rules import JUDGE_MODES
+from wasptui.core.reports.records import Record, needs_attention, problem_text
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import visible
 
 type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Transport = httpx.AsyncBaseTransport | AbstractAsyncContextManager[httpx.AsyncBaseTransport]
 
 IN_PROCESS_URL = "http://testserver"
 
@@ -64,14 +75,21 @@ class Result:
     def __str__(self) -> str:
         lines = [f"error: {problem}" for problem in self.problems]
         for collection in self.report["collections"]:
-            if failed := [step for step in collection["steps"] if step["outcome"] == "failed"]:
+            if troubled := [step for step in collection["steps"] if needs_attention(step)]:
                 lines.append(collection["name"])
-                rows = (row for step in failed for row in step_rows(step, collection["file"]))
+                rows = (row for step in troubled for row in step_rows(step, collection["file"]))
                 lines += ("".join(text for text, _ in row).rstrip() for row in rows)
         counts = (
             f"{self.report[f'steps_{outcome}']} {outcome}" for outcome in ("passed", "failed", "skipped")
         )
         return "\n".join(map(visible, [*lines, ", ".join(counts)]))
+
+
+class _InProcessTarget(Target):
+    """An app in this process has no address, so a collection that is given none gets a made-up one."""
+
+    def base_url(self, collection: Collection) -> str:
+        return super().base_url(collection) or IN_PROCESS_URL
 
 
 async def run_async(
@@ -80,7 +98,7 @@ async def run_async(
     env: str | None = None,
     base_url: str | None = None,
     vars: Mapping[str, Any] = frozendict(),
-    transport: httpx.AsyncBaseTransport | None = None,
+    transport: Transport | None = None,
     allow_production: bool = False,
     judge: Literal["auto", "always", "never"] = "auto",
     history: bool = False,
@@ -88,27 +106,25 @@ async def run_async(
     """Run the collections in a file or folder, or in several; by default, the workspace's.
 
     `transport` takes the network's place: with `httpx.ASGITransport(app)`, the app is tested in this process.
+    It may be an async context manager that gives a transport, to start and stop the app on the run's loop.
     `history` stores the run and compares it with its baseline, as `wasptui run` does. A failure is a Result.
     An unknown environment, a broken wasptui.toml or a variable that nothing uses raises LoadError.
     """
+    if judge not in JUDGE_MODES:
+        raise ValueError(f"`judge` must be one of {', '.join(JUDGE_MODES)}")
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    workspace, found = api.find([Path(os.path.abspath(each)) for each in paths])
-    if transport and not base_url:
-        has_one = workspace.environment(env).base_url or any(each.base_url for each in found.collections)
-        base_url = None if has_one else IN_PROCESS_URL
-    target = api.open_target(workspace, found, env, base_url, vars)
-    policy = api.Policy(
-        allowed_production=frozenset(workspace.environments if allow_production else ()), judge=judge
-    )
-    connections = Connections(target, transport)
-    run = api.Run(
-        api.select(target, found), policy, source="python" if history else None, connections=connections
-    )
     try:
-        await run.execute()
-    finally:
-        await connections.close()
-    return _result_of(run.record())
+        workspace, found = api.find([Path(os.path.abspath(each)) for each in paths])
+        api.open_target(workspace, found, env, base_url, vars)  # refuses a variable that nothing uses
+    except LoadError as error:
+        raise masked(error, Masker()) from None
+    policy = api.Policy(
+        allowed_production=frozenset(workspace.environments if allow_production else ()),
+        how_to_allow="pass allow_production=True",
+        judge=judge,
+    )
+    target = make_target(workspace, env, base_url, vars, transport)
+    return await execute(api.select(target, found), policy, transport, history)
 
 
 def run(
@@ -117,13 +133,15 @@ def run(
     env: str | None = None,
     base_url: str | None = None,
     vars: Mapping[str, Any] = frozendict(),
-    transport: httpx.AsyncBaseTransport | None = None,
+    transport: Transport | None = None,
     allow_production: bool = False,
     judge: Literal["auto", "always", "never"] = "auto",
     history: bool = False,
 ) -> Result:
     """As `run_async`, for code that has no event loop running."""
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:  # leaves the thread's own loop alone
+    if is_loop_running():
+        raise RuntimeError("an event loop is running in this thread; use `await wasptui.run_async(...)`")
+    with new_runner() as runner:
         return runner.run(
             run_async(
                 path,
@@ -136,6 +154,81 @@ def run(
                 history=history,
             )
         )
+
+
+def is_loop_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def new_runner() -> asyncio.Runner:
+    return asyncio.Runner(loop_factory=asyncio.new_event_loop)  # a factory leaves the thread's own loop alone
+
+
+def masked(error: LoadError, masker: Masker) -> LoadError:
+    return LoadError(*map(masker.mask_problem, error.problems))
+
+
+def make_target(
+    workspace: Workspace,
+    env: str | None,
+    base_url: str | None,
+    variables: Mapping[str, Any],
+    transport: Transport | None,
+) -> Target:
+    given = {name: _as_json(value, name) for name, value in variables.items()}
+    kind = Target if transport is None else _InProcessTarget
+    return kind(workspace, workspace.environment(env), given=given, base_url=base_url)
+
+
+async def execute(
+    selection: api.Selection, policy: api.Policy, transport: Transport | None, history: bool = False
+) -> Result:
+    async with AsyncExitStack() as stack:
+        connections = Connections(selection.target, await _entered(transport, stack))
+        stack.push_async_callback(connections.close)
+        source = "python" if history else None
+        planned = api.Run(selection, policy, source=source, connections=connections)
+        await planned.execute()
+    return _result_of(planned.record())
+
+
+async def _entered(transport: Transport | None, stack: AsyncExitStack) -> httpx.AsyncBaseTransport | None:
+    """A plain transport stays its owner's to close."""
+    if transport is None or isinstance(transport, httpx.AsyncBaseTransport):
+        return transport
+    given: object = transport
+    if isinstance(given, AbstractAsyncContextManager):
+        given = await stack.enter_async_context(given)
+    if not isinstance(given, httpx.AsyncBaseTransport):
+        raise TypeError(
+            "the transport must be an async httpx transport, such as httpx.ASGITransport(app), "
+            f"not {type(given).__name__}"
+        )
+    return given
+
+
+def _as_json(value: Any, name: str) -> Any:
+    """The engine compares, sends and masks only what JSON can hold."""
+    match value:
+        case None | bool() | int() | float() | str():
+            return value
+        case Mapping():
+            return {str(key): _as_json(item, name) for key, item in value.items()}
+        case list() | tuple():
+            return [_as_json(item, name) for item in value]
+        case Decimal():
+            return values.loads(str(value))
+        case date() | time():
+            return value.isoformat()
+        case UUID() | Path():
+            return str(value)
+    raise TypeError(
+        f"the variable `{name}` holds a {type(value).__name__}; give it a value that JSON can hold"
+    )
 
 
 def _result_of(report: Record) -> Result:

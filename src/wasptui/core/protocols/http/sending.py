@@ -23,7 +23,7 @@ from wasptui.core.protocols.http import compression, events
 from wasptui.core.protocols.http.auth import basic
 from wasptui.core.protocols.http.signers import Signer
 from wasptui.core.protocols.network import urls
-from wasptui.core.protocols.network.failures import SendError, explain
+from wasptui.core.protocols.network.failures import SendError, explain, raised_in_process
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 from wasptui.version import __version__
@@ -84,7 +84,7 @@ class Exchange:
             ) from None
         except Exception as error:
             if self._transports.is_custom and not isinstance(error, StepError):  # an app in this process
-                raise StepError(f"the transport raised {type(error).__name__}: {error}") from error
+                raise raised_in_process(error) from error
             if not type(error).__module__.startswith(("socksio", "h2")):  # httpx lets theirs through
                 raise
             hop = self._transports.first_hop(self._origin) or self._place

@@ -5,8 +5,14 @@ import re
 import socket
 import ssl
 from collections.abc import Iterator
+from pathlib import Path
+lazy from traceback import extract_tb
 
 from wasptui.core.errors import StepError
+from wasptui.core.text import display_path
+
+# Frozen modules, the standard library, and wasptui.
+_LIBRARIES = ("<", f"{Path(ssl.__file__).parent}/", f"{Path(__file__).parents[3]}/")
 
 
 class SendError(StepError):
@@ -52,6 +58,17 @@ def explain(error: Exception, place: str, was_sent: bool, first_hop: str | None 
     else:
         message = f"{place} closed the connection without an answer; look at its log, or try https://"
     return SendError(message, may_have_arrived=was_sent)
+
+
+def raised_in_process(error: Exception) -> StepError:
+    """For an app or a mock that stands in for the network. It names the last line of the user's own code."""
+    while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    place = ""
+    for frame in extract_tb(error.__traceback__):
+        if not frame.filename.startswith(_LIBRARIES) and "site-packages" not in frame.filename:
+            place = f" at {display_path(Path(frame.filename))}:{frame.lineno}"
+    return StepError(f"the app raised {type(error).__name__}{place}: {error}")
 
 
 def _explain_tls(error: ssl.SSLError, place: str) -> str:

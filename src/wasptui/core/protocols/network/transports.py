@@ -12,11 +12,25 @@ import httpx
 from wasptui.core.errors import StepError
 from wasptui.core.model.network import Network
 from wasptui.core.protocols.network import urls
+from wasptui.core.protocols.network.failures import raised_in_process
 from wasptui.core.protocols.network.tls import tls_context
 from wasptui.core.protocols.network.urls import Origin
 lazy from wasptui.core.protocols.network.tunnel import Tunnel
 
 _NO_LIMIT = httpx.Limits(max_connections=None, max_keepalive_connections=None)
+
+
+class _InProcess(httpx.AsyncBaseTransport):
+    """Keeps an app's own OSError or TimeoutError from being explained, and retried, as the network's."""
+
+    def __init__(self, inner: httpx.AsyncBaseTransport) -> None:
+        self._inner = inner
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        try:
+            return await self._inner.handle_async_request(request)
+        except OSError as error:
+            raise raised_in_process(error) from error
 
 
 class Transports:
@@ -29,7 +43,7 @@ class Transports:
         custom: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         """A unix socket serves only `socket_origins`, if given. `custom` takes the network's place."""
-        self._custom = custom
+        self._custom = None if custom is None else _InProcess(custom)
         self.is_custom = custom is not None
         self._network = network
         self._socket_origins = socket_origins
