@@ -1,6 +1,6 @@
 """Measure wasptui's commands at a size and at ten times that size, and print a Markdown table.
 
-    python benchmarks/scale.py [--runs 5] [--only steps body history spec]
+    python benchmarks/scale.py [--runs 5] [--only steps body bodies rows history spec]
 
 Each figure is the median wall time or peak RSS of a whole process, with the defaults on and with output going
 to a file. Growth is the large figure over the small one: up to 10x keeps pace with the job. Both include
@@ -10,6 +10,8 @@ then exits with 1.
 steps    One collection of 1,000 and of 10,000 steps, the chain of commands.py, against a loopback server.
          A report's row is a whole run that also writes that report.
 body     One step that checks the last field of 5 MB and of 50 MB of JSON, and extracts an id from it.
+bodies   40 and 400 steps that each check the status of 1 MB of JSON, with all three reports.
+rows     One step, for each of 5,000 and of 50,000 rows of data. A `first run` has no history to compare with.
 history  A collection of 10 steps that has already run 100 and 1,000 times.
 spec     An OpenAPI spec of 100 and of 1,000 operations, a fifth of which a collection already tests.
 """
@@ -33,6 +35,7 @@ from runners import WASPTUI, Job, Workload
 from server import LAST_VALUE, Server
 
 OUT = "out"  # removed before every run
+FIRST = "first "  # before a command, it has the history removed too
 
 
 class Servers(NamedTuple):
@@ -55,6 +58,20 @@ def write_body(folder: Path, megabytes: int, servers: Servers) -> None:
         f"""check = ["status == 200", "$.last == '{LAST_VALUE}'"]\nextract = {{ id = "items.4321.id" }}\n"""
     )
     measure([[WASPTUI, "run"]], folder)  # the server makes a body when it is first asked for
+
+
+def write_bodies(folder: Path, count: int, servers: Servers) -> None:
+    step = f'[[step]]\nurl = "{servers.bodies.url}/big/1"\ncheck = "status == 200"\n'
+    (folder / "collections" / "bodies.toml").write_text(step * count)
+
+
+def write_rows(folder: Path, count: int, servers: Servers) -> None:
+    rows = (f"{number},Product {number}\n" for number in range(count))
+    (folder / "collections" / "rows.csv").write_text("".join(["id,name\n", *rows]))
+    (folder / "collections" / "rows.toml").write_text(
+        f'data = "rows.csv"\n[[step]]\nurl = "{servers.bodies.url}/items/<<id>>"\n'
+        """check = ["status == 200", "$.items[0].name == '<<name>>'"]\n"""
+    )
 
 
 def write_history(folder: Path, runs: int, servers: Servers) -> None:
@@ -100,11 +117,14 @@ def operation(name: str, status: str, answer: object, body: object = None) -> di
 
 
 REPORTS = [f"run --report-{kind} {OUT}/report.{kind}" for kind in ("json", "junit", "html")]
+ALL_REPORTS = "run" + "".join(each.removeprefix("run") for each in REPORTS)
 
 # Each subject's writer, small size, unit and commands.
 SUBJECTS: dict[str, tuple[Callable[[Path, int, Servers], None], int, str, list[str]]] = {
     "steps": (write_steps, 1000, "steps", ["run", "validate", *REPORTS, "export collections"]),
     "body": (write_body, 5, "MB body", ["run", REPORTS[-1]]),
+    "bodies": (write_bodies, 40, "bodies of 1 MB", [ALL_REPORTS]),
+    "rows": (write_rows, 5000, "rows", [f"{FIRST}run", "run", REPORTS[0]]),
     "history": (write_history, 100, "stored runs", ["history", "history -n 1000", "history last", "run"]),
     "spec": (
         write_spec,
@@ -126,7 +146,9 @@ def figures(command: str, folder: Path, runs: int) -> Figures | None:
     results = []
     for _ in range(runs):
         shutil.rmtree(folder / OUT, ignore_errors=True)
-        results.append(result := measure([[WASPTUI, *command.split()]], folder))
+        if command.startswith(FIRST):
+            shutil.rmtree(folder / ".wasptui", ignore_errors=True)
+        results.append(result := measure([[WASPTUI, *command.removeprefix(FIRST).split()]], folder))
         if result.exit_code:
             last_line = result.output.rpartition("\n")[2]
             print(f"`wasptui {command}` exited with {result.exit_code}: {last_line}", file=sys.stderr)

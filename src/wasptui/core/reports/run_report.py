@@ -1,6 +1,7 @@
 """The record of a whole run, gathered step by step so that no response has to be kept."""
 
 import pickle
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ class _Packed(NamedTuple):
     id: StepId
     content: bytes
     secrets_known: int
+    first_row: bytes | None  # the dictionary with which `content` is compressed, if it is
 
 
 class Baselines(NamedTuple):
@@ -56,6 +58,7 @@ class RunReport:
         self._masker = masker
         self._plan: Plan | None = None
         self._steps: dict[Pass, list[_Packed]] = {}
+        self._first_rows: dict[tuple[str, int], bytes] = {}  # by path and step
         self._body_room = {True: limits.RECORDED_RUN_CHARACTERS, False: limits.RECORDED_RUN_CHARACTERS}
 
     def __call__(self, event: Event) -> None:
@@ -67,8 +70,15 @@ class RunReport:
             for side, message in zip(_SIDES, (result.request, result.response), strict=True):
                 record[side] = message and message_record(message, self._masker, self._body_room[is_urgent])
                 self._body_room[is_urgent] -= len(record[side]["body"]) if message else 0
-            packed = _Packed(result.id, pickle.dumps(record), len(self._masker))
-            self._steps.setdefault(event.of, []).append(packed)
+            self._steps.setdefault(event.of, []).append(self._pack(result.id, record))
+
+    def _pack(self, id: StepId, record: Record) -> _Packed:
+        content, first_row = pickle.dumps(record), None
+        if id.row:  # rows of data differ little from the first
+            first_row = self._first_rows.setdefault((id.path, id.step), content)
+            packer = zlib.compressobj(1, zdict=first_row)
+            content = packer.compress(content) + packer.flush()
+        return _Packed(id, content, len(self._masker), first_row)
 
     def record(
         self, run: RunResult, *, with_messages: bool = False, baselines: Baselines | None = None
@@ -133,7 +143,10 @@ class RunReport:
                 }
 
     def _unpack(self, packed: _Packed, with_messages: bool) -> Record:
-        step: Record = pickle.loads(packed.content)
+        content = packed.content
+        if packed.first_row:
+            content = zlib.decompressobj(zdict=packed.first_row).decompress(content)
+        step: Record = pickle.loads(content)
         if not with_messages:
             del step["request"], step["response"]
         return step if packed.secrets_known == len(self._masker) else masked_again(step, self._masker)
