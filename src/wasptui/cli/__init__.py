@@ -39,7 +39,8 @@ COMMANDS = {
 
 def launch() -> int:
     """`main`, in a process of its own. Most of what it makes stays to the end, so collecting often is waste."""
-    gc.set_threshold(50_000, 20, 100)
+    is_run = sys.argv[1:2] == ["run"]  # nobody waits for a key there, so a pause may be longer
+    gc.set_threshold(200_000 if is_run else 50_000, 20, 100)
     sys.meta_path.insert(0, OptionalImportSkipper())
     try:
         return main()

@@ -10,7 +10,6 @@ from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.policy import confinement
 from wasptui.core.policy.inheritance import Home, inherit
 from wasptui.core.protocols.http import auth
 from wasptui.core.protocols.http.auth import Auth
@@ -18,6 +17,7 @@ from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets import places
 from wasptui.core.secrets.masker import Masker
+lazy from wasptui.core.policy import confinement
 
 _PROBE = "zq0probe0qz"
 

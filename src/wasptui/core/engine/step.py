@@ -20,7 +20,6 @@ from wasptui.core.judge.verdicts import Verdict, judge
 from wasptui.core.model.messages import Message, Request, Response
 from wasptui.core.model.steps import Step
 from wasptui.core.model.variables import Binding, MissingVariable
-from wasptui.core.policy.confinement import evaluate_blindly, extract_blindly, without_secrets
 from wasptui.core.protocols.http.building import build_mock_response
 from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.protocols.network import urls
@@ -28,6 +27,7 @@ from wasptui.core.secrets import scanning
 lazy from wasptui.core.engine.retrying_sender import RetryingSender
 lazy from wasptui.core.openapi.conformance import Contract, contract_for
 lazy from wasptui.core.openapi.matching import api_urls
+lazy from wasptui.core.policy.confinement import evaluate_blindly, extract_blindly, without_secrets
 
 type OnProgress = Callable[[StepResult, Phase], object]
 

@@ -16,13 +16,13 @@ from wasptui.core.expressions import template
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.steps import DEFAULT_SETTINGS, Collection, Settings, Step
 from wasptui.core.model.variables import Binding, Variables
-from wasptui.core.policy import confinement
 from wasptui.core.policy.inheritance import Home
 from wasptui.core.policy.production import ProductionLock
 from wasptui.core.protocols.network import urls
 from wasptui.core.protocols.network.cookies import CookieJar
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.collection.rows import load_rows
+lazy from wasptui.core.policy import confinement
 
 type Row = dict[str, Binding]
 

@@ -1,11 +1,11 @@
 """What a variable's name stands for at a moment in a run."""
 
-import random
 import time
-import uuid
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
+lazy import random
+lazy import uuid
 
 from wasptui.core.errors import StepError, suggest
 from wasptui.core.expressions import template

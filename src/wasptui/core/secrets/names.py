@@ -55,7 +55,7 @@ _HOLDERS = frozenset(
         "current",
     ]
 )
-_DESCRIPTIVE = re.compile(
+_DESCRIPTIVE = (
     r"ids?|type|kind|names?|title|label|description|format|scopes?|roles?|permissions|status|state|messages?"
     r"|errors?|detail|reason|user(?:name)?|owner|email|login|ur[il]|href|provider|method|alg(?:orithm)?|version"
     r"|expir\w*|exp|created|updated|issued|issuer|at|in|on|date|time|ttl|count|length|domain|path|required|ref"
@@ -97,7 +97,7 @@ def is_holder_name(name: str) -> bool:
 
 def is_descriptive_name(name: str) -> bool:
     """It tells about a credential, as in {"token": {"expires_at": …}}."""
-    return _DESCRIPTIVE.fullmatch(_words(name)[-1]) is not None
+    return re.fullmatch(_DESCRIPTIVE, _words(name)[-1]) is not None
 
 
 @lru_cache(maxsize=1024)

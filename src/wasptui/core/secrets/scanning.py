@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus
 lazy import base64
@@ -18,8 +19,7 @@ _STEMS = (
     b"token secret pass pwd credential auth jwt cookie bearer key sess sid otp sig refresh access".split()
 )
 _NAME_BEFORE = re.compile(r"(?<![\w.-])[\w.-]*+\Z")
-_NAME_AND_VALUE = re.compile(
-    r"""(?P<rest>[\w.-]{0,40}+)(?:\]|%5[Dd])?(?:
+_NAME_AND_VALUE = r"""(?P<rest>[\w.-]{0,40}+)(?:\]|%5[Dd])?(?:
         ["']?\s{0,8}[:=]\s{0,8}(?: "(?P<double>(?:[^"\\\n]|\\.)++) | '(?P<single>[^'\n]++) )
       | (?:\\")?\s{0,8}:\s{0,8}\\"(?P<escaped>(?:[^"\\\n]|\\\\\\?.|\\[^"])++)
       | "?\s{0,8}:\s{0,8}(?P<number>\d{4,}+)(?![.\w-])
@@ -32,9 +32,7 @@ _NAME_AND_VALUE = re.compile(
         (?:<!\[CDATA\[(?P<cdata>.+?)\]\]> | (?P<element>[^<\n]++)(?=\s*+</))
       | :[ ](?P<line>(?:\w+[ ])?[^\s"'<{\[]++)(?=\r?\n|$)
       | [ ](?P<bearer>[\w.~+/=-]{16,}+)
-    )""",
-    re.VERBOSE,
-)
+    )"""
 _SIGNED_URL_NAMES = re.compile(r"(?:^key|^sig|signature)$")
 _BEARER_HEADER = re.compile(r"(?i)bearer +[\w.~+/-]{8,}=*")
 _MESSAGE = re.compile(r"[^\W\d]+(?:[ ,'’-]{1,2}(?:[^\W\d]+|\d{1,3}))* [^\W\d]+[.!]?")
@@ -51,6 +49,11 @@ class Found(NamedTuple):
 
     place: str
     value: str
+
+
+@cache  # it is slow to compile, and many runs never meet a name of interest
+def _name_and_value() -> re.Pattern[str]:
+    return re.compile(_NAME_AND_VALUE, re.VERBOSE)
 
 
 def in_text(text: str) -> Iterator[Found]:
@@ -76,7 +79,16 @@ def in_url(url: str) -> Iterator[Found]:
         yield Found("password", unquote(userinfo[1]))
 
 
-def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[Found]:
+def in_headers(headers: Iterable[tuple[str, str]]) -> tuple[Found, ...]:
+    return _remembered_in_headers(tuple(headers))
+
+
+@lru_cache(maxsize=16)  # step after step sends, and often gets, the same headers
+def _remembered_in_headers(headers: tuple[tuple[str, str], ...]) -> tuple[Found, ...]:
+    return tuple(_in_headers(headers))
+
+
+def _in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[Found]:
     for name, value in headers:
         lowered = name.lower()
         if lowered in ("cookie", "set-cookie"):
@@ -102,7 +114,7 @@ def named_in(text: str) -> Iterator[Found]:
         position = lowered.find(stem)
         while position >= 0:
             end = position + len(stem)
-            if match := _NAME_AND_VALUE.match(text, position):
+            if match := _name_and_value().match(text, position):
                 found, end = _at(text, match)
                 yield from (each for each in found if each.value.lower() not in _NOT_VALUES)
             position = lowered.find(stem, end)
