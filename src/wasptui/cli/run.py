@@ -6,6 +6,7 @@ import importlib
 import re
 import sys
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -15,7 +16,7 @@ from wasptui.cli.output import Output, print_error
 from wasptui.core import api
 from wasptui.core.engine.results import RunResult
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.files import is_stream, write_output
+from wasptui.core.files import Content, is_stream, pieces_of, write_output
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.policy.rules import GATES, JUDGE_MODES
 from wasptui.core.reports.records import Record
@@ -167,7 +168,8 @@ def _write_reports(targets: dict[str, str], run: api.Run) -> list[Problem]:
 
 
 def _write_report(kind: str, target: str, record: Record) -> Problem | None:
-    content: bytes = importlib.import_module(f"wasptui.core.reports.{kind}_report").render(record)
+    module = importlib.import_module(f"wasptui.core.reports.{kind}_report")
+    content: Content = partial(module.encoded_pieces, record) if kind == "json" else module.render(record)
     if target == "-":
         return _print_report(content)
     path = Path(target)
@@ -179,9 +181,9 @@ def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     return None
 
 
-def _print_report(content: bytes) -> Problem | None:
+def _print_report(content: Content) -> Problem | None:
     try:
-        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.writelines(pieces_of(content))
         sys.stdout.flush()
     except BrokenPipeError:
         raise

@@ -3,10 +3,13 @@
 import errno
 import os
 import stat
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from wasptui.core import limits
 from wasptui.core.errors import LoadError, Problem
+
+type Content = bytes | Callable[[], Iterable[bytes]]  # a function gives what is too large to hold, in pieces
 
 BOM = "\ufeff"
 
@@ -35,7 +38,11 @@ def read_text(path: Path) -> str:
         raise LoadError(Problem("not UTF-8 text; save the file as UTF-8", path, line)) from None
 
 
-def write_atomically(path: Path, content: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
+def pieces_of(content: Content) -> Iterable[bytes]:
+    return content() if callable(content) else [content]
+
+
+def write_atomically(path: Path, content: Content, *, mode: int = 0o666, durable: bool = True) -> None:
     """Readers see the old content or the new, never a part. A link and its target's mode survive."""
     target = path.resolve()
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
@@ -43,7 +50,7 @@ def write_atomically(path: Path, content: bytes, *, mode: int = 0o666, durable: 
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             if target.exists():
                 os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
-            file.write(content)
+            file.writelines(pieces_of(content))
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -63,10 +70,11 @@ def is_stream(path: Path) -> bool:
     return True
 
 
-def write_output(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+def write_output(path: Path, content: Content, *, mode: int = 0o666) -> None:
     """To wherever the user has said. If that is a file, a full disk leaves it as it was."""
     if is_stream(path):
-        path.write_bytes(content)
+        with path.open("wb") as file:
+            file.writelines(pieces_of(content))
         return
     if path.exists() and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
@@ -76,7 +84,7 @@ def write_output(path: Path, content: bytes, *, mode: int = 0o666) -> None:
         # A file that is mounted by itself, or is in a read-only folder, can be written but not replaced.
         if error.errno not in (errno.EBUSY, errno.EACCES, errno.EPERM, errno.EROFS) or not path.exists():
             raise
-        _overwrite(path, content)
+        _overwrite(path, b"".join(pieces_of(content)))
 
 
 def _overwrite(path: Path, content: bytes) -> None:

@@ -37,7 +37,7 @@ class Attempt(NamedTuple):
     duration_ms: float
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class StepResult:
     """One execution of a step: finished, or as far as it has come."""
 
@@ -66,6 +66,12 @@ class StepResult:
     was_compared: bool = False  # with a baseline
     regressions: tuple[str, ...] = ()
     is_known_failure: bool = False  # the baseline fails in every way that this result does
+
+    def changed(self, **changes: Any) -> StepResult:
+        """As dataclasses.replace, which is too slow to be called several times a step."""
+        copy = object.__new__(StepResult)
+        vars(copy).update(vars(self), **changes)
+        return copy
 
     @property
     def can_be_compared(self) -> bool:

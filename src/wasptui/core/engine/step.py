@@ -89,7 +89,7 @@ class _Execution:
 
     def update(self, phase: Phase | None = None, **changes: Any) -> None:
         if changes:
-            self.result = replace(self.result, **changes)
+            self.result = self.result.changed(**changes)
         if phase:
             self._on_progress(self.result, phase)
 

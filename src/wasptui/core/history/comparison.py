@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from itertools import cycle, islice
 from typing import Any
 
@@ -66,8 +65,7 @@ class Comparison:
         if not (has_failed and self._policy.gate == "regression" and not is_known):
             self._candidates[current.path, identity.key] = new
         was_compared = bool(old) and not self._policy.accepts
-        return replace(
-            result,
+        return result.changed(
             snapshot=new,
             was_compared=was_compared,
             regressions=tuple(found),

@@ -1,6 +1,5 @@
 """The JSON report."""
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -11,12 +10,14 @@ _C1_CONTROL = re.compile("[\x7f-\x9f]")
 
 
 def render(run: Record) -> bytes:
-    output = io.BytesIO()
+    return b"".join(encoded_pieces(run))
+
+
+def encoded_pieces(run: Record) -> Iterator[bytes]:
     for piece in _pieces(run):
         # JSON lets these controls stand raw, but a terminal that shows the report would obey them.
         text = _C1_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", piece)
-        output.write(text.encode(errors="backslashreplace"))
-    return output.getvalue()
+        yield text.encode(errors="backslashreplace")
 
 
 def _pieces(run: Record) -> Iterator[str]:
