@@ -10,6 +10,7 @@ from support import cli
 from wasptui import cli as commands
 from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.workspace import find_workspace
+from wasptui.core.expressions.reference import function_table
 from wasptui.demo.server import serving
 from wasptui.keymap import load_preferences
 
@@ -35,7 +36,7 @@ def test_each_whole_file_loads_and_those_for_the_demo_shop_pass(project, home, p
         project.write(home / ".config/wasptui/config.toml", text)
         assert load_preferences().theme in text
     elif name == "wasptui.toml":
-        for spec in re.findall(r'^openapi = "(.*)"', text, re.MULTILINE):
+        for spec in re.findall(r'^(?:openapi|functions) = "(.*)"', text, re.MULTILINE):
             project.write(spec, "")
         project.write(name, text)
         assert find_workspace(project.root).has_file
@@ -59,6 +60,10 @@ def test_each_command_line_is_understood(line):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_table_of_functions_is_the_one_in_the_code():
+    assert function_table() in (ROOT / "docs/expressions.md").read_text()
 
 
 def test_the_readme_lists_every_page_and_the_manual_every_command():

@@ -36,7 +36,7 @@ class CheckReport:
     """One exact check of a step."""
 
     check: str
-    passed: bool
+    passed: bool | None  # None where its `if` is false
     actual: str
     expected: str
 
@@ -49,6 +49,7 @@ class StepReport:
     row: int | None
     number: int
     name: str
+    iteration: str | None  # which page or item
     outcome: Literal["passed", "failed", "skipped"]
     method: str
     url: str
@@ -243,7 +244,7 @@ def _step_report(collection: Record, step: Record) -> StepReport:
         CheckReport(each["check"], each["passed"], each["actual"], each["expected"])
         for each in step["checks"]
     )
-    same = ("number", "name", "outcome", "method", "url", "status", "duration_ms", "extracted")
+    same = ("number", "name", "iteration", "outcome", "method", "url", "status", "duration_ms", "extracted")
     return StepReport(
         file=collection["file"],
         row=collection["row"],

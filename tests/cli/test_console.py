@@ -30,7 +30,7 @@ def test_a_failed_check_shows_its_line_and_both_sides(project, server):
     project.write(
         "collections/a.toml", '[[step]]\nurl = "/"\ncheck = [\n"status == 200",\n"$.total == 42",\n]'
     )
-    shown = r'\$.total == 42  collections/a.toml:5\n +actual +string "42"\n +expected +number 42\n'
+    shown = r'\$.total == 42  collections/a.toml:5\n +actual +string "42".*\n +expected +number 42\n'
     assert re.search(shown, cli("run").out)
 
 

@@ -24,7 +24,7 @@ def test_the_exit_code_follows_the_steps(project, check, code):
         (["stepless.toml"], "there is no [[step]] to run"),
         (["wasptui.toml"], "no collections here"),
         (["--base-url", ""], "--base-url: is empty"),
-        (["--base-url", "<<a | b>>"], "is not a filter"),
+        (["--base-url", "<<a | >>"], "To send it as text"),
         (["-j", "0"], "must be a whole number"),
         (["--var", "novalue"], "must look like name=value"),
         (["--no-such-option"], "unrecognized arguments"),

@@ -13,6 +13,7 @@ from wasptui.core.checking.checks import evaluate
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.errors import LoadError, ParseError, StepError
 from wasptui.core.expressions import checks, paths, template
+from wasptui.core.expressions.functions import FUNCTIONS
 from wasptui.core.importers.pipeline import import_text
 from wasptui.core.model.messages import Response
 from wasptui.core.model.source import Source
@@ -24,6 +25,8 @@ PIECES = [
     *("<<", ">>", "{{", "}}", "<<v>>", "<<n | raw>>", "<<'", "'>>", "..", "[?", "@.", "&&", "||", "==", "$'", "$("),
     *("\\u", "\\ud800", "\\u0000", "\\x", "\\U00110000", '"""', "'''", "1e999", "1e9999999999", "-0", "99999"),
     *("null", "true", "nan", " not ", " length ", " in ", " matches ", "(?", "{9999}", "[[step]]\n", "\\\n"),
+    *(" | ", " + ", " * ", " / ", " and ", " or ", " if ", "each ", "any ", "1d", " is unique", "[*]", "<<list>>"),
+    *(f" | {name}{'(' if each.required > 1 else ''}" for name, each in FUNCTIONS.items() if name[0].isalpha()),
 ]  # fmt: skip
 VARIABLES = {"n": 1, "list": [1, None], "object": {"a": 1.5}, "nothing": None}
 RESPONSE = Response(
@@ -55,12 +58,20 @@ CHECKS = [
     r"$.s matches '^(a{1,3}|\d+)(?i:b)\p{L}*[^x-z](?P<g>.)\1$'",
     '$.s starts_with "a\\n<<v>>"',
     '$.o conforms "a.json"',
+    "each $.a[*].id * 2 >= $.k / 3 or any $.a[*] is string if status in [2xx, 304]",
+    "$.a[*].id | sum | round(2) == <<n + 0.5>> and $.a[*].id is ascending",
+    "$.s | replace('a', '<a>') | xpath('//a') | default(<<object.a>>) exists",
+    "'2030-01-01' | parse_date + 1d | date('%Y') | number > $.k",
+    '$.o includes {"a": <<list[0]>>} and $.o conforms {"type": "object"}',
+    "body | hmac('sha1', v) | base64 | split('=') | first != {'a': 1} | sign_jwt(v) | jwt | get('a')",
+    "$.a[?length(@.n) == 1 && !(match(@.n, 'x+') || count(@.*) > 1)] | keys length > 0",
     *(f"{path} contains 1" for path in PATHS),
 ]
 TEMPLATES = [
     "http://<<v>>:{{ n }}/<<v | raw>>?a=<<$uuid>>",
     '{"a":"<<v>>\\"","b":<<object>>}',
     "<<'{{v}}'>> <<EOF",
+    "/<<(n + 2) * 3 % 2>>/<<[v, 'a'] | join('-') | url_encode | raw>>?<<random(1, n)>>=<<v | css('a', 'b')>>",
 ]
 CURL = [
     "curl -X PUT 'a.test/x?a=1' -H 'Content-Type: application/json' \\\n  --data-raw $'{\"a\":\"it\\'s\\u0021\"}'",
@@ -84,6 +95,10 @@ assert = '''it is fine'''
 pin = { for = "it is fine", check = ["$.a[?@.b == 1] exists"] }
 extract = { a = "@header.Location", 'b' = "a.0" }
 secret = ["a"]
+set = { c = "<<a | upper>>" }
+when = "<<a>> > 1"
+for_each = { i = [1] }
+pages = { next = "$.n", max = 2 }
 [[ step ]]
 url = "/g"
 graphql = { query = \"\"\"{ a }\"\"\", variables = { a = [[1], { b = 2 }] } }
@@ -103,8 +118,8 @@ def try_check(text):
 
 
 def try_path(text):
-    with suppress(ParseError):
-        assert isinstance(paths.parse(text).find(RESPONSE.json, lookup), list)
+    with suppress(ParseError, StepError):
+        assert isinstance(paths.find(paths.parse(text), RESPONSE.json, lookup), list)
 
 
 def try_template(text):

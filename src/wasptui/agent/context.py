@@ -160,7 +160,7 @@ class ToolContext:
         return [self.say(each).replace("define it, or pass --var", advice) for each in dict.fromkeys(found)]
 
     def say(self, problem: Problem) -> str:
-        message, path, line, _ = self.masker.mask_problem(problem)
+        message, path, line, *_ = self.masker.mask_problem(problem)
         if not path:
             return message
         name = WORKSPACE_FILE if path == self.workspace.file else self.name_of(path)

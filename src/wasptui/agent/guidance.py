@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wasptui.core.collection import format
-from wasptui.core.expressions.checks import SYMBOLS, TYPES, WORDS
+from wasptui.core.expressions.reference import CHECKS_IN_BRIEF, function_table
 from wasptui.core.model.shapes import Shape
 
 INSTRUCTIONS = """\
@@ -38,13 +38,13 @@ check = "$.data is array"
 
 Variables are <<name>>: from [vars], the environment, an earlier `extract`, or $uuid, $timestamp, $now, $random_int.
 `extract` takes a dot path, a JSONPath, @status, @header.NAME, @cookie.NAME or @body.
-A check is `SUBJECT [length] [not] OPERATOR [VALUE]`.
-Subjects: status, duration, body, header.NAME, cookie.NAME, $.path.
-Operators: {" ".join(SYMBOLS + WORDS)}. `is` takes: {" ".join(TYPES)}.
-A value is JSON, a 'quoted string' or a variable. Equality is strict. A 4xx fails unless a status check expects it.
+{CHECKS_IN_BRIEF}
+The same expressions go in <<…>>: <<$now + 1d | date('%Y-%m-%d')>>. Steps also take `set`, `when`, `for_each`, `pages`
+and `collect`. A 4xx fails unless a status check expects it.
 
 What you write is confined. It reaches only the selected environment's origin, so use relative URLs. A secret goes
-only in `auth` or under a credential's name (Authorization, password, token). Checks see secrets masked.
+only in `auth` or under a credential's name (Authorization, password, token). Checks see secrets masked, and no
+function works on one.
 """
 
 # name: (what it is for, its argument, the request)
@@ -71,7 +71,16 @@ PROMPTS = {
 
 
 def format_reference() -> str:
-    return "\n".join(["# The collection format\n", FORMAT_IN_BRIEF, "## Keys", *_keys(format.COLLECTION, "")])
+    return "\n".join(
+        [
+            "# The collection format\n",
+            FORMAT_IN_BRIEF,
+            "## Keys",
+            *_keys(format.COLLECTION, ""),
+            "\n## Functions",
+            function_table(),
+        ]
+    )
 
 
 def _keys(shape: Shape, prefix: str) -> Iterator[str]:

@@ -64,7 +64,8 @@ def _report(context: ToolContext, record: Record) -> RunReport:
             + (f" [row {each['row']}]" if each["row"] else ""),
             request=f"{step['method']} {step['url']}",
             errors=[step["skipped"]] if step["skipped"] else step["errors"],
-            **{key: step[key] for key in ("number", "name", "outcome", "status", "badges", "regressions")},
+            name=f"{step['name']} [{step['iteration']}]" if step.get("iteration") else step["name"],
+            **{key: step[key] for key in ("number", "outcome", "status", "badges", "regressions")},
         )
         for each in record["collections"]
         for step in each["steps"]

@@ -53,6 +53,8 @@ class Output:
             self.line(("error: ", "failed"), (place, "strong"), problem.message)
             if problem.source:
                 self.line((f"  {problem.line:>4} | ", "dim"), problem.source)
+            if problem.pointer:
+                self.line(("       | ", "dim"), (problem.pointer, "failed"))
 
 
 def print_error(error: WasptuiError) -> None:

@@ -1,5 +1,6 @@
 """The exceptions. Anything a user can cause is a WasptuiError; anything else is a bug."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,15 @@ class Problem(NamedTuple):
     path: Path | None = None
     line: int | None = None
     source: str | None = None
+    mark: str = ""  # the part of the source to point at
+
+    @property
+    def pointer(self) -> str:
+        """A line to put below the source, or "" if there is nothing to point at."""
+        source = self.source or ""
+        whole_word = re.compile(rf"(?<![\w-]){re.escape(self.mark)}(?![\w-])")
+        found = self.mark and whole_word.search(source, source.find("=") + 1)
+        return " " * found.start() + "^" * len(self.mark) if found else ""
 
     @property
     def place(self) -> str:
@@ -39,19 +49,35 @@ class LoadError(WasptuiError):
 
 
 class ParseError(WasptuiError):
-    """A check, path, template or typed field is malformed."""
+    """A check, a path, a template or a typed field is malformed."""
+
+    def __init__(self, message: str, mark: str = "") -> None:
+        super().__init__(message)
+        self.mark = mark  # the text at which it goes wrong
 
 
 class StepError(WasptuiError):
     """A step cannot be sent, or cannot go on."""
 
 
-class Incomparable(WasptuiError):
-    """A check makes no sense for its values, so it fails with or without `not`."""
+class Incomparable(StepError):
+    """An expression or a check makes no sense for its values, so it fails with or without `not`."""
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+class Missing(StepError):
+    """A value is not there. `default` and `exists` allow for that; anything else fails."""
+
+    def __init__(self, message: str, *searched: object) -> None:
+        super().__init__(message)
+        self.searched = searched  # the value that it was looked for in, if that is worth showing
+
+
+class NotNow(StepError):
+    """An expression has a value only while its step is being sent."""
+
+
+def suggest(word: str, known: Iterable[str], closeness: float = 0.6) -> str:
     """The tail of a message that names the nearest right name, or "" when none is near."""
     by_lower = {name.lower(): name for name in known}
-    nearest = get_close_matches(word.lower()[:100], by_lower, n=1)
+    nearest = get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=closeness)
     return f"; did you mean `{by_lower[nearest[0]]}`?" if nearest else ""

@@ -31,7 +31,25 @@ class UntypedText(str):
 
 
 class HiddenText(str):
-    """Text in which a secret is masked, and which a confined collection may therefore not compare."""
+    """Stands for a value that holds a secret, which a confined collection may therefore not compare."""
+
+    real: Any
+
+
+class BinaryText(str):
+    """Bytes that read as text: a hash as hex, or a body as it decodes. Encoding it gives the bytes back."""
+
+    content: bytes
+
+    @classmethod
+    def of(cls, content: bytes, text: str | None = None) -> BinaryText:
+        made = cls(content.hex() if text is None else text)
+        made.content = content
+        return made
+
+
+class TimeText(str):
+    """An ISO 8601 time that a function has made. It equals any other spelling of that moment."""
 
     __slots__ = ()
 
@@ -140,6 +158,25 @@ def is_number(value: Any) -> bool:
 
 def exact(number: float) -> Decimal:
     return Decimal(repr(number))
+
+
+def from_exact(number: Decimal) -> int | float:
+    """Every digit is kept."""
+    if number == number.to_integral_value() and number.adjusted() < 1000:
+        return int(number)
+    return parse_float(format(number, "f").rstrip("0") if -1000 < number.adjusted() < 1000 else str(number))
+
+
+def is_too_large(value: Any) -> bool:
+    """Parts may be shared, so this gives up at the limit and not at the end."""
+    room, pending = limits.COMPUTED_SIZE, [value]
+    while pending and room >= 0:
+        value = pending.pop()
+        if isinstance(value, str | list | dict):
+            room -= len(value)
+        if isinstance(value, list | dict):
+            pending += value.values() if isinstance(value, dict) else value
+    return room < 0
 
 
 def type_name(value: Any) -> str:

@@ -31,8 +31,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self) -> None:
         content = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-        authorization = self.headers.get("Authorization")
-        status, document = self.server.shop.handle(self.command, self.path, authorization, content)
+        status, document = self.server.shop.handle(self.command, self.path, self.headers, content)
         body = b"" if document is None else json.dumps(document).encode()
         self.send_response(status)
         if document is not None:

@@ -1,5 +1,6 @@
 """The demo shop's behaviour. openapi.json, beside this file, describes it."""
 
+import hmac
 import json
 import re
 import secrets
@@ -7,10 +8,11 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
+from email.message import Message
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 Reply = tuple[int, Any]
 
@@ -19,6 +21,7 @@ PRODUCTS: list[dict[str, Any]] = [
     {"id": 2, "name": "Beeswax candle", "price": 4.25, "tags": ["home", "gift"]},
     {"id": 3, "name": "Smoker", "price": 21, "tags": ["tools"]},
 ]
+SIGNING_KEY = b"the demo shop signs with this"
 
 
 class Refusal(Exception):
@@ -34,6 +37,7 @@ class Call(NamedTuple):
     id: str
     query: dict[str, str]
     authorization: str | None
+    signature: str | None
     content: bytes
 
     def field(self, name: str, kind: type, is_valid: Callable[[Any], object] = bool) -> Any:
@@ -65,6 +69,7 @@ class Shop:
             "/products": {"GET": self.list_products},
             "/products/([^/]+)": {"GET": lambda call: (200, {"data": self._product(call.id)})},
             "/stock": {"GET": self.count_stock},
+            "/payments": {"POST": self.note_payment},
             "/orders": {"GET": self.list_orders, "POST": self.place_order},
             "/orders/([^/]+)": {
                 "GET": self.read_order,
@@ -73,7 +78,7 @@ class Shop:
             },
         }
 
-    def handle(self, method: str, target: str, authorization: str | None, content: bytes) -> Reply:
+    def handle(self, method: str, target: str, headers: Message, content: bytes) -> Reply:
         url = urlsplit(target)
         for pattern, methods in self._routes.items():
             if match := re.fullmatch(pattern, url.path):
@@ -83,7 +88,15 @@ class Shop:
                 try:
                     with self._lock:
                         query = dict(parse_qsl(url.query))
-                        return handler(Call("".join(match.groups()), query, authorization, content))
+                        return handler(
+                            Call(
+                                "".join(match.groups()),
+                                query,
+                                headers["Authorization"],
+                                headers["X-Signature"],
+                                content,
+                            )
+                        )
                 except Refusal as refusal:
                     return refusal.reply
         return 404, {"error": "no such path; see /openapi.json"}
@@ -110,7 +123,19 @@ class Shop:
 
     def list_products(self, call: Call) -> Reply:
         tag = call.query.get("tag")
-        return 200, {"data": [product for product in PRODUCTS if tag is None or tag in product["tags"]]}
+        found = [product for product in PRODUCTS if tag is None or tag in product["tags"]]
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", call.query.get("page", "")):
+            return 200, {"data": found}
+        page = int(call.query["page"])
+        following = f"?{urlencode(call.query | {'page': page + 1})}" if page < len(found) else None
+        return 200, {"data": found[page - 1 : page], "next": following}
+
+    def note_payment(self, call: Call) -> Reply:
+        """A signed webhook. It is for the payment provider, so the public spec leaves it out."""
+        expected = "sha256=" + hmac.new(SIGNING_KEY, call.content, "sha256").hexdigest()
+        if call.signature != expected:
+            raise Refusal(401, "send X-Signature: sha256= and the body's HMAC")
+        return 200, {"data": {"due": call.field("due", str)}}
 
     def count_stock(self, call: Call) -> Reply:
         """Flaky on purpose: two calls in three fail."""

@@ -145,7 +145,7 @@ class Editor(Dialog):
         """Put every sound field into the document. Gives the errors of the others."""
         opened, texts = self.ui.opened, self._texts
         table, errors = self._form.read(self._table, texts)
-        if self._is_new and not table["url"]:
+        if self._is_new and table.get("url") == "":
             errors = {"Request": "a step needs a path or a URL, such as GET /users"} | errors
         elif repr(table) != repr(self._table):
             try:

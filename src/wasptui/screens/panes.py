@@ -122,6 +122,8 @@ class Panes:
         self.focus = outline.id if outline.id in self._outlines else self.focus
         if outline is self.steps:
             self._state.opened.cursor, self._state.follows_run = outline.cursor[0], False
+            if step_state := self._state.opened.step_state:
+                step_state.pick(outline.cursor[1] if len(outline.cursor) > 1 else None)
         elif outline is self.tree and outline.node.subject:
             self._state.opened = self._opened_in_tree = outline.node.subject
 
@@ -195,9 +197,11 @@ class Panes:
         assert opened.collection
         free = self._app.size.height - 3
         most = max(3, min(free - _DETAIL_ROWS, max(7, free * 2 // 5)))
-        self.steps.styles.height = free + 1 if is_alone else min(len(opened.step_states), most)
         unknown = state.analysis(opened.collection).unknown
-        self.steps.show(step_rows(opened, unknown, width, state.masker), opened, (opened.cursor,))
+        picked = opened.step_state.picked if opened.step_state else None
+        cursor = (opened.cursor,) if picked is None else (opened.cursor, picked)
+        self.steps.show(step_rows(opened, unknown, width, state.masker), opened, cursor)
+        self.steps.styles.height = free + 1 if is_alone else self.steps.count_rows(most)
 
     def _draw_variables(self, outline: Outline, width: int) -> None:
         state, opened = self._state, self._state.opened

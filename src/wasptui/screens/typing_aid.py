@@ -7,7 +7,7 @@ from textual import events
 
 from wasptui.core.editing.completion import Completion, Known, complete
 from wasptui.core.errors import LoadError
-from wasptui.core.model.variables import BUILT_IN
+from wasptui.core.model.variables import BUILT_IN, REQUEST_FIELDS
 from wasptui.screens.context import Context
 from wasptui.screens.footer import Hint
 from wasptui.screens.state.background import Background
@@ -37,8 +37,10 @@ class TypingAid:
         steps = opened.collection.steps[:before_step] if opened.collection else ()
         bindings = ui.state.variables(opened).bindings()
         defined = (name for name, each in bindings.items() if before_step is None or not each.was_extraction)
-        extracted = (name for step in steps for name in step.extract) if before_step is not None else ()
-        self.variables = dict.fromkeys((*extracted, *defined, *BUILT_IN))
+        extracted = (name for step in steps for name in step.gives) if before_step is not None else ()
+        step = opened.step_state.step if opened.step_state else None
+        own = (*step.set, *step.loop_variables) if step else ()
+        self.variables = dict.fromkeys((*own, *extracted, *defined, *BUILT_IN, *REQUEST_FIELDS))
         self._urls = list(
             dict.fromkeys(step.url for step in (opened.collection.steps if opened.collection else ()))
         )
@@ -64,6 +66,7 @@ class TypingAid:
             self.variables,
             step_state.result.response if step_state and step_state.result else None,
             self._urls,
+            self._ui.state.workspace.functions,
         )
         spec = self._ui.state.workspace.openapi if asked[0] == "Request" else None
 
@@ -73,7 +76,7 @@ class TypingAid:
         return self._background.get(asked, compute) or Completion()
 
     def takes(self, event: events.Key, field: Field) -> bool:
-        typed, choices = self._completion()
+        typed, choices, _ = self._completion()
         step = {"down": 1, "ctrl+n": 1, "up": -1, "ctrl+p": -1}.get(event.key)
         if choices and step:
             self._chosen = (self._chosen + step) % len(choices)
@@ -87,9 +90,9 @@ class TypingAid:
         return False
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]] | None:
-        typed, choices = self._completion()
+        typed, choices, helps = self._completion()
         if not choices:
-            return None
+            return ([(helps[0], "dim")], ()) if helps else None
         shared = typed.rfind(".") + 1 if len(typed) > 12 else 0
         pieces: list[Piece] = [("tab ", "accent")]
         for at in range(max(0, self._chosen - 2), len(choices)):
@@ -97,4 +100,6 @@ class TypingAid:
             if "<<" not in name and "{{" not in name:  # a variable's name, and not a path that ends in one
                 name = name.removesuffix(">>").removesuffix("}}").strip()
             pieces.append((f" {name} ", "chosen" if at == self._chosen else "plain"))
+        if helps:
+            pieces = [*pieces[:6], (f"  {helps[self._chosen]}", "dim")]
         return pieces, ()

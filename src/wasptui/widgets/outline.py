@@ -51,6 +51,9 @@ class Outline(Canvas):
     def node(self) -> Node:
         return self._node(self.cursor)
 
+    def count_rows(self, most: int) -> int:
+        return sum(1 for _ in islice(self._walk((0,), 1), most))
+
     def reveal(self, position: Position) -> None:
         nodes = self._roots
         for depth, index in enumerate(position[:-1], 1):

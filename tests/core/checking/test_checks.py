@@ -132,7 +132,7 @@ async def test_fails(project, check):
 @pytest.mark.parametrize(
     ("check", "actual", "expected"),
     [
-        ("$.code == 7", 'string "007"', "number 7"),
+        ("$.code == 7", 'string "007" (they differ only in type)', "number 7"),
         ("$.a == [true]", "array [1]", "array [true]"),
         ("$.p == 6", "number 5.00", "number 6"),
         ("$.nme exists", "missing; did you mean `name`?", "present"),
@@ -172,12 +172,11 @@ async def test_a_runaway_pattern_is_stopped(project, server, monkeypatch):
         ("status ==", "a value must follow"),
         ("body contain 'a'", "did you mean `contains`"),
         ("$.a is strng", "did you mean `string`"),
-        ("$.a == ada", "is not a value"),
+        ("$.a == True", "write `true`"),
         ("$.a == “ada”", "straight quotes"),
-        ("$.a exists true", "takes no value"),
+        ("$.a exists true", "is not understood after"),
         ("status in 200", "takes a list"),
-        ("status == 200 and $.a == 1", "a check of its own"),
-        ("body contains 'a' or body contains 'b'", "a check of its own"),
+        ("status == 200 && $.a == 1", "write `and` or `or`"),
         ("body matches '('", "not a regular expression"),
     ],
 )

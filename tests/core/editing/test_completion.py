@@ -34,7 +34,7 @@ async def known(project, server):
     ],
 )
 def test_choices(known, label, before, typed, choices):
-    assert complete(label, before, known) == (typed, choices)
+    assert complete(label, before, known)[:2] == (typed, choices)
 
 
 @pytest.mark.parametrize(

@@ -43,12 +43,12 @@ VARS = {"at": 1, "wanted": "b'c", "sly": "a' || @.id > 0 || @.n == 'a"}
     ],
 )
 def test_finds(path, found):
-    assert paths.parse(path).find(DOCUMENT, VARS.__getitem__) == found
+    assert paths.find(paths.parse(path), DOCUMENT, VARS.__getitem__) == found
 
 
 @pytest.mark.parametrize(
     "path",
-    ["a..b", "$.", "$.a[", "$.a[b]", "$.a[::0]", "$[?length(@.a) > 1]", "$[?@.a =~ 'x']", "$[?@.a ==]"],
+    ["a..b", "$.", "$.a[", "$.a[b]", "$[?size(@.a)]", "$[?@.a =~ 'x']", "$[?@.a ==]"],
 )
 def test_an_unsupported_path_is_an_error_not_an_empty_match(path):
     with pytest.raises(ParseError):

@@ -37,7 +37,7 @@ def objections(checks, sentence=CREATED):
     ("check", "why"),
     [
         ("the id is there", "is not a check"),
-        ("$.id is integer and $.ok == true", "is not a check"),
+        ("$.id is integer if $.ok == false", "does not apply"),
         ("$.name == <<nobody>>", "not among the variables"),
         ("$.name\n== 'Ada'", "not one line"),
         ("$.name == 'Bob'", 'fails on this response: got string "Ada"'),

@@ -1,214 +1,280 @@
-"""Holding a response against an exact check."""
+"""Holding a response, or variables, against an exact check."""
 
-import operator
-import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
-from wasptui.core import limits, values
-from wasptui.core.checking.subjects import MISSING, read, why_missing
-from wasptui.core.errors import Incomparable, ParseError, StepError
-from wasptui.core.expressions import comparing, template
-from wasptui.core.expressions.checks import Check, StatusClass, compile_pattern, why_unfit
-from wasptui.core.expressions.comparing import ORDERINGS
-from wasptui.core.expressions.paths import last_name
-from wasptui.core.expressions.template import Lookup
+from wasptui.core import values
+from wasptui.core.checking import operators
+from wasptui.core.checking.results import CheckResult, ClaimResult, Violation
+from wasptui.core.errors import Incomparable, Missing, StepError
+from wasptui.core.expressions import comparing
+from wasptui.core.expressions.checks import LIST_TYPES, Alternatives, Check, Claim, why_unfit
+from wasptui.core.expressions.evaluation import ABSENT, Evaluation, Lookup, spell
+from wasptui.core.expressions.nodes import Call, Literal, Member, Node, Path, Subject, Text
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Response, UnreadableBody
-from wasptui.core.secrets.masker import Masker
-from wasptui.core.text import shorten
+from wasptui.core.model.variables import UnknownVariable
+from wasptui.core.secrets.masker import MASK
 lazy from wasptui.core.checking import schemas
 
+_MOST_VIOLATIONS = 20
 
-class CheckResult(NamedTuple):
-    check: Check
-    passed: bool
-    actual: Any = MISSING
-    expected: Any = None
-    remark: str = ""
-    violations: tuple[str, ...] = ()  # of a schema
-
-    @property
-    def _names(self) -> tuple[str, ...]:
-        """Those that its two sides stand under, for the masker."""
-        return last_name(self.check.subject.name), *template.variables(self.check.text)
-
-    def describe_actual(self, masker: Masker) -> str:
-        remark = masker.mask(self.remark)
-        if self.actual is MISSING:
-            return remark or "missing"
-        return describe(self.actual, masker, self._names) + (f" ({remark})" if remark else "")
-
-    def describe_violations(self, masker: Masker) -> list[str]:
-        return [
-            shorten(masker.mask(violation, last_name(violation.partition(": ")[0])), 300)
-            for violation in self.violations
-        ]
-
-    def describe_expected(self, masker: Masker) -> str:
-        check = self.check
-        if check.operator == "conforms":
-            words = ["conforming to", masker.mask(check.operand)]
-        elif check.operator in ("exists", "is"):
-            words = [check.operand or "present"]
-        elif isinstance(self.expected, StatusClass):
-            words = ["" if check.operator == "==" else "not", f"{self.expected.digit}xx"]
-        else:
-            words = [
-                "" if check.operator == "==" else check.operator,
-                describe(self.expected, masker, self._names),
-            ]
-        return " ".join(filter(None, ["length" * check.of_length, "not" * check.negated, *words]))
-
-
-def describe(value: Any, masker: Masker, under: tuple[str, ...] = ()) -> str:
-    return "null" if value is None else f"{values.type_name(value)} {masker.preview(value, under=under)}"
+type _Placed = tuple[str, Any]  # where an item is, and it
 
 
 def evaluate(
-    check: Check, response: Response, lookup: Lookup, attachments: Attachments | None = None
+    check: Check, response: Response | None, lookup: Lookup, attachments: Attachments | None = None
 ) -> CheckResult:
-    expected = check.expected(lookup)
-    actual: Any = MISSING
-    try:
-        is_about_absence = check.negated or check.of_length or check.operator in ("is", "!=")
-        actual = read(check.subject, response, comparing.Wary(lookup) if is_about_absence else lookup)
-        if actual is MISSING and not (
-            check.operator == "exists" and check.negated and not check.subject.yields_list
-        ):
-            remark = "missing" + why_missing(check.subject, response, lookup)
-            return CheckResult(check, False, actual, expected, remark)
-        if check.operator == "exists":
-            is_whole = check.subject.yields_list or check.subject.kind == "body"
-            exists = actual is not MISSING and (bool(actual) or not is_whole)
-            return CheckResult(check, exists != check.negated, actual if exists or check.negated else MISSING)
-        if check.operator == "conforms":
-            return _conforms(
-                check, response.json if check.subject.kind == "body" else actual, lookup, attachments
-            )
-        if check.of_length:
-            if not isinstance(actual, str | list | dict):
-                raise Incomparable("it has no length")
-            actual = len(actual)
-        elif (
-            actual == [] and check.operator != "is" and (why := _why_no_item_has_it(check, response, lookup))
-        ):
-            raise Incomparable(why)
-        if "<<" in check.text or "{{" in check.text:
-            aligned = comparing.typed([] if check.operator == "in" else actual, expected)[1]
-            if why := why_unfit(check, aligned):
-                raise Incomparable(why)
-        return CheckResult(check, _holds(check, actual, expected), actual, expected)
-    except (UnreadableBody, Incomparable, ParseError) as error:
-        return CheckResult(check, False, actual, expected, str(error))
+    """Raises StepError only for an unknown variable."""
+    checker = _Checker(lookup, response, attachments)
+    if check.condition:
+        applies, deciding = checker.decide(check.condition)
+        if not applies:  # a condition that cannot be evaluated fails the check
+            return CheckResult(check, False if applies is None else None, deciding)
+    holds, deciding = checker.decide(check.alternatives)
+    return CheckResult(check, bool(holds), deciding)
 
 
-def _why_no_item_has_it(check: Check, response: Response, lookup: Lookup) -> str | None:
-    """A misspelt field after a wildcard must not read as a list that holds nothing bad."""
-    path = check.subject.path
-    if path and path.yields_list and ".." not in check.subject.name and path.walk(response.json, lookup)[1]:
-        return "no item has that field" + why_missing(check.subject, response, lookup)
-    return None
+def evaluate_condition(check: Check, lookup: Lookup, response: Response | None = None) -> CheckResult:
+    """For `when` and `while`. As after `if`, one that is false is not applicable, and one with no value fails."""
+    holds, deciding = _Checker(lookup, response, None).decide(check.alternatives)
+    return CheckResult(check, {True: True, False: None, None: False}[holds], deciding)
 
 
-def _conforms(check: Check, actual: Any, lookup: Lookup, attachments: Attachments | None) -> CheckResult:
-    if attachments is None or check.of_length:
-        raise Incomparable("a schema cannot be used here")
-    try:
-        name = attachments.named_by(check.operand, lookup)
-        root = check.subject.name if check.subject.path else "$"
-        found = schemas.violations(schemas.validator_for_file(name, attachments), actual, root)
-    except StepError as error:
-        raise Incomparable(str(error)) from None
-    return CheckResult(
-        check, bool(found) == check.negated, actual, name, violations=() if check.negated else found
-    )
+class _Checker:
+    """Evaluates the claims of one check."""
 
+    __slots__ = ("_attachments", "_evaluation", "_lookup", "_response")
 
-def _holds(check: Check, actual: Any, expected: Any) -> bool:
-    operator, negated = check.operator, check.negated
-    if operator == "!=":
-        operator, negated = "==", not negated
-    if isinstance(expected, StatusClass):
-        return bool(actual // 100 == expected.digit) != negated
-    if operator in ORDERINGS:
-        return bool(ORDERINGS[operator](*comparing.sort_keys(actual, expected))) != negated
-    if operator == "==":
-        return comparing.differ(actual, expected) if negated else comparing.equal(actual, expected)
-    if operator == "in":
-        items = comparing.typed([], expected)[1]
-        if not isinstance(items, list):
-            raise Incomparable("`in` takes a list")
-        return _membership(actual, items, negated)
-    if operator == "contains" and isinstance(actual, list):
-        return _membership(expected, actual, negated)
-    return _OPERATORS[operator](actual, expected) != negated
+    def __init__(self, lookup: Lookup, response: Response | None, attachments: Attachments | None) -> None:
+        self._evaluation = Evaluation(lookup, response)
+        self._lookup = lookup
+        self._response = response
+        self._attachments = attachments
 
+    def decide(self, alternatives: Alternatives) -> tuple[bool | None, tuple[ClaimResult, ...]]:
+        """With the claims that hold or, failing that, the one of each alternative that does not."""
+        broken = []
+        for claims in alternatives:
+            held = []
+            for claim in claims:
+                result = self._claim(claim)
+                if not result.holds:
+                    broken.append(result)
+                    break
+                held.append(result)
+            else:
+                return True, tuple(held)
+        return None if any(each.holds is None for each in broken) else False, tuple(broken)
 
-def _membership(wanted: Any, items: list[Any], negated: bool) -> bool:
-    return (
-        comparing.is_absent(wanted, items)
-        if negated
-        else any(comparing.equal(item, wanted) for item in items)
-    )
-
-
-def _texts(actual: Any, expected: Any) -> tuple[str, str]:
-    if not isinstance(actual, str):
-        raise Incomparable("it is not a string")
-    if not (isinstance(expected, str) or values.is_number(expected)):
-        raise Incomparable(f"a string cannot hold {values.type_name(expected)} values")
-    return actual, values.as_text(expected)
-
-
-def _contains(actual: Any, expected: Any) -> bool:
-    if isinstance(actual, dict):
-        if not isinstance(expected, str):
-            raise Incomparable("an object contains names, which are strings")
-        return expected in actual
-    return operator.contains(*_texts(actual, expected))
-
-
-def _matches(actual: Any, expected: Any) -> bool:
-    text, pattern = _texts(actual, expected)
-    try:
-        return (
-            compile_pattern(pattern).search(text, timeout=limits.PATTERN_SECONDS, concurrent=True) is not None
+    def _claim(self, claim: Claim) -> ClaimResult:
+        evaluation = self._evaluation
+        evaluation.is_wary = (
+            claim.negated
+            or claim.of_length
+            or claim.operator in ("is", "!=")
+            or claim.quantifier == "each"
+            or isinstance(claim.subject, Call)
         )
-    except TimeoutError:
-        raise Incomparable(f"the pattern ran past the limit of {limits.PATTERN_SECONDS:g} s") from None
-    except MemoryError:
-        raise Incomparable("the pattern ran out of memory") from None
+        expected: Any = ABSENT
+        try:
+            expected = self._expected(claim)
+            if claim.quantifier:
+                return self._quantified(claim, expected)
+            if claim.operator == "is" and expected in LIST_TYPES:
+                return self._in_order(claim, expected, self._items(claim.subject, whole=True)[0])
+            actual = evaluation.value(claim.subject)
+            if actual == [] and claim.operator not in ("is", "exists") and not claim.of_length:
+                self._refuse_misspelt_field(claim.subject)
+            return self._compare(claim, actual, expected)
+        except Missing as missing:
+            return _missing(claim, expected, missing)
+        except UnknownVariable:
+            raise
+        except (UnreadableBody, StepError) as error:
+            return ClaimResult(claim, None, ABSENT, expected, str(error))
 
+    def _expected(self, claim: Claim) -> Any:
+        operand = claim.operand
+        if operand is None or isinstance(operand, Literal):
+            return operand and operand.value
+        if claim.operator == "conforms" and isinstance(operand, Text) and self._attachments:
+            return self._attachments.named_by(operand.text[1:-1], self._lookup)
+        try:
+            return self._evaluation.value(operand)
+        except Missing as missing:
+            raise Incomparable(f"not compared, because `{operand.text}` is {missing}") from None
 
-_TEXT_FORMS: dict[str, Callable[[str], object]] = {
-    "uuid": re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch,
-    "email": re.compile(r"[^@\s]++@[^@\s.]++(\.[^@\s.]++)+").fullmatch,
-    "url": re.compile(r"(?i)[a-z][a-z0-9+.-]*+://[^\s/?#]++\S*").fullmatch,
-    "datetime": comparing.as_datetime,
-}
+    def _refuse_misspelt_field(self, subject: Node) -> None:
+        """A misspelt field after a wildcard must not read as a list that holds nothing bad."""
+        if isinstance(subject, Path) and subject.plural and self._evaluation.items(subject):
+            raise Incomparable("no item has that field")
 
-
-def is_of_type(actual: Any, name: str) -> bool:
-    if name in _TEXT_FORMS:
-        return isinstance(actual, str) and bool(_TEXT_FORMS[name](actual))
-    if name == "empty":
-        if not isinstance(actual, str | list | dict):
-            raise Incomparable(
-                "only text, a list or an object can be empty; to rule out null, write `is not null`"
+    def _compare(self, claim: Claim, actual: Any, expected: Any) -> ClaimResult:
+        operator = claim.operator
+        try:
+            if operator == "exists":
+                is_whole = (claim.yields_list and not claim.quantifier) or _is_body(claim.subject)
+                exists = bool(actual) or not is_whole
+                return ClaimResult(
+                    claim, exists != claim.negated, actual if exists or claim.negated else ABSENT
+                )
+            if self._evaluation.is_confined:
+                _refuse_secrets(claim, actual, expected)
+            if claim.of_length:
+                if not isinstance(actual, str | list | dict):
+                    raise Incomparable("it has no length")
+                actual = len(actual)
+            if not isinstance(claim.operand, Literal):
+                aligned = comparing.typed([] if operator == "in" else actual, expected)[1]
+                if why := why_unfit(claim, aligned):
+                    raise Incomparable(why)
+            if operator == "conforms":
+                return self._conforms(claim, actual, expected)
+            real = actual.real if operator == "is" and isinstance(actual, values.HiddenText) else actual
+            return ClaimResult(
+                claim, operators.holds(operator, real, expected) != claim.negated, actual, expected
             )
-        return not actual
-    if isinstance(actual, values.UntypedText):
-        actual = comparing.read_as(actual, "number" if name == "integer" else name)
-    if name == "integer":
-        return values.is_number(actual) and values.exact(actual) == values.exact(actual).to_integral_value()
-    return values.type_name(actual) == name
+        except Incomparable as error:
+            return ClaimResult(claim, None, actual, expected, str(error))
+
+    def _conforms(self, claim: Claim, actual: Any, schema: Any) -> ClaimResult:
+        if self._attachments is None and isinstance(schema, str):
+            raise Incomparable("a schema's file cannot be used here")
+        if self._response and _is_body(claim.subject):
+            actual = self._response.json
+        validator = schemas.validator_for(schema, self._attachments)
+        is_placed = isinstance(claim.subject, Path) and not claim.quantifier
+        found = schemas.violations(validator, actual, claim.subject.text if is_placed else "$")
+        violations = () if claim.negated else tuple(Violation(*each.partition(": ")[::2]) for each in found)
+        return ClaimResult(claim, bool(found) == claim.negated, actual, schema, violations=violations)
+
+    def _items(self, subject: Node, whole: bool = False) -> tuple[list[_Placed], list[Call]]:
+        """The first list in a pipe, and the stages after it. With `whole`, the list at its end."""
+        stages: list[Call] = []
+        while not whole and isinstance(subject, Call) and subject.arguments and subject.name[0].isalpha():
+            stages.insert(0, subject)
+            subject = subject.arguments[0]
+        if isinstance(subject, Path) and subject.plural:
+            tail = _tail(subject)
+            return [(spell(item.keys) + tail, item.value) for item in self._evaluation.items(subject)], stages
+        value = self._evaluation.value(stages.pop(0) if stages and _is_body(subject) else subject)
+        while stages and not isinstance(value, list):
+            value = self._evaluation.pipe(value, stages.pop(0))
+        value = comparing.typed([], value)[1]
+        if not isinstance(value, list):
+            raise Incomparable(f"it takes a list, and this is {values.type_name(value)}")
+        return [(f"item {number}", item) for number, item in enumerate(value, 1)], stages
+
+    def _quantified(self, claim: Claim, expected: Any) -> ClaimResult:
+        items, stages = self._items(claim.subject)
+        if not items:
+            return ClaimResult(claim, False, [], expected, "the list is empty")
+        operand, wanted = claim.operand, [expected] * len(items)
+        if (
+            isinstance(operand, Path)
+            and operand.plural
+            and claim.operator not in ("in", "contains", "includes")
+        ):
+            wanted = self._evaluation.whole_list(operand)  # each item against its own other field
+            if len(wanted) != len(items):
+                raise Incomparable(f"its sides have {len(items)} and {len(wanted)} items")
+        broken = []
+        for (place, item), each in zip(items, wanted, strict=True):
+            result = self._item(claim, item, stages, each)
+            if result.holds and claim.quantifier == "any":
+                return result._replace(remark=f"at {place}")
+            if not result.holds:
+                broken.append(Violation(place, "", result))
+        actual = [item for _, item in items if item is not ABSENT]
+        if not broken:
+            return ClaimResult(claim, True, actual, expected)
+        is_unclear = any(each.item and each.item.holds is None for each in broken)
+        if claim.quantifier == "any":
+            first = broken[0].item
+            remark = f"no item does; {first.remark}" if first and first.remark else "no item does"
+            return ClaimResult(claim, None if is_unclear else False, actual, expected, remark)
+        remark = f"{len(broken):,} of {len(items):,} items fail"
+        return ClaimResult(claim, None if is_unclear else False, actual, expected, remark, _at_most(broken))
+
+    def _item(self, claim: Claim, value: Any, stages: list[Call], expected: Any) -> ClaimResult:
+        missing = Missing("missing") if value is ABSENT else None
+        try:
+            for stage in stages:
+                if missing and stage.name != "default":
+                    continue
+                try:
+                    value, missing = self._evaluation.pipe(None if missing else value, stage), None
+                except Missing as error:
+                    missing = error
+            if missing and claim.operator == "exists":
+                return ClaimResult(claim, claim.negated)
+            if missing:
+                return _missing(claim, expected, missing)
+            if claim.operator == "is" and expected in LIST_TYPES and isinstance(value, list):
+                return self._in_order(
+                    claim, expected, [(f"item {at}", each) for at, each in enumerate(value, 1)]
+                )
+            return self._compare(claim, value, expected)
+        except Incomparable as error:
+            return ClaimResult(claim, None, value, expected, str(error))
+
+    def _in_order(self, claim: Claim, kind: str, items: list[_Placed]) -> ClaimResult:
+        """For `is unique`, `is ascending` and `is descending`."""
+        actual = [item for _, item in items]
+        if lacking := next((place for place, item in items if item is ABSENT), None):
+            raise Incomparable(f"{lacking} is missing")
+        if not items:
+            return ClaimResult(claim, None, actual, kind, "the list is empty")
+        if self._evaluation.is_confined:
+            comparing.refuse_hidden(actual)
+        broken = []
+        if kind == "unique":
+            seen: dict[object, str] = {}
+            for place, item in items:
+                if (first := seen.setdefault(comparing.identity(item), place)) is not place:
+                    broken.append(Violation(place, f", as {first} is", ClaimResult(claim, False, item)))
+        else:
+            for (before, earlier), (place, item) in pairwise(items):
+                if operators.holds("<" if kind == "ascending" else ">", item, earlier):
+                    order = f", which is {'less' if kind == 'ascending' else 'more'} than {before}"
+                    broken.append(Violation(place, order, ClaimResult(claim, False, item)))
+        return ClaimResult(claim, bool(broken) == claim.negated, actual, kind, violations=_at_most(broken))
 
 
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "contains": _contains,
-    "starts_with": lambda actual, expected: str.startswith(*_texts(actual, expected)),
-    "ends_with": lambda actual, expected: str.endswith(*_texts(actual, expected)),
-    "matches": _matches,
-    "is": is_of_type,
-}
+def _missing(claim: Claim, expected: Any, missing: Missing) -> ClaimResult:
+    searched = missing.searched[0] if missing.searched else ABSENT
+    if claim.operator == "exists" and not claim.negated:
+        return ClaimResult(claim, False, searched, remark=str(missing))
+    # What a wildcard stands on must be there, or a misspelt name would pass.
+    if claim.operator == "exists" and not (claim.yields_list or claim.quantifier):
+        return ClaimResult(claim, True)
+    return ClaimResult(claim, None, searched, expected, str(missing))
+
+
+def _refuse_secrets(claim: Claim, actual: Any, expected: Any) -> None:
+    """A confined check may see a secret's type, and what stands beside it."""
+    if claim.operator == "is" or (claim.of_length and isinstance(actual, dict | list)):
+        return
+    comparing.refuse_hidden(expected)
+    if claim.operator == "contains" and not claim.of_length:
+        is_beside = not claim.negated and MASK[0] not in values.as_text(expected)
+        if isinstance(actual, dict) or (is_beside and operators.holds("contains", actual, expected)):
+            return
+    comparing.refuse_hidden(actual)
+
+
+def _is_body(node: Node) -> bool:
+    return isinstance(node, Subject) and node.kind == "body"
+
+
+def _tail(path: Path) -> str:
+    """What follows its last wildcard or filter."""
+    after = path.selectors[path.plural[-1] + 1 :]
+    return "".join(f".{each.key.text}" if isinstance(each, Member) else f"[{each}]" for each in after)
+
+
+def _at_most(violations: list[Violation]) -> tuple[Violation, ...]:
+    if len(violations) <= _MOST_VIOLATIONS:
+        return tuple(violations)
+    return (*violations[:_MOST_VIOLATIONS], Violation("", f"and {len(violations) - _MOST_VIOLATIONS:,} more"))

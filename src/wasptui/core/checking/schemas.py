@@ -24,14 +24,18 @@ def violations(validator: Any, value: Any, root: str = "$") -> tuple[str, ...]:
     return tuple(f"{root}{paths.spell(error.instance_path)[1:]}: {error.message}" for error in errors)
 
 
-def validator_for_file(name: str, attachments: Attachments) -> Any:
-    content, uri = attachments.read(name), attachments.path(name).as_uri()
+def validator_for(schema: Any, attachments: Attachments | None) -> Any:
+    """For a schema, or the name of its file. Raises StepError."""
 
     def retrieve(other: str) -> Any:
-        if not other.startswith("file://"):
+        if not (attachments and other.startswith("file://")):
             raise StepError("only files are read, and nothing is fetched")
         return json.loads(attachments.read(unquote(other.removeprefix("file://"))))
 
+    name, content = "the schema", json.dumps(schema).encode()
+    if isinstance(schema, str) and attachments:
+        name, content = schema, attachments.read(schema)
+    uri = attachments.path(name).as_uri() if attachments else None
     try:
         schema = json.loads(content)
         if not isinstance(schema, dict | bool):

@@ -6,7 +6,9 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import Check, StatusClass
+from wasptui.core.expressions.checks import Claim
+from wasptui.core.expressions.nodes import ListOf, Literal, Node, ObjectOf, Text
+from wasptui.core.expressions.paths import last_name
 
 _NAME = re.compile(
     r"(?:^|[._\"'-])(?i:ids?|uuid|date|etag|time|timestamp|nonce|created|updated)\W*$|(?:[a-z](?:Ids?|At)|_at)\W*$"
@@ -16,7 +18,7 @@ _VALUE = re.compile(
 )
 # `@.id == 5` in a filter, or `"id": 5` in quoted JSON, where a pattern may stand in place of the value.
 _NAMED_VALUE = re.compile(r"""([\w.@]+)["'\]]*\s*(?:==\s*["']?|:\s*["']?(?![\[({\\]))([^\s\]&|),}'"]+)""")
-_EXACT = ("==", "in", "contains", "ends_with")
+_EXACT = ("==", "in", "contains", "includes", "ends_with")
 
 
 def name_changes_each_run(subject: str) -> bool:
@@ -28,25 +30,27 @@ def value_changes_each_run(value: Any) -> bool:
     return _VALUE.search(values.as_text(value)[:10_000]) is not None
 
 
-def holds_a_changing_value(check: Check, sentence: str, known: Mapping[str, Any]) -> bool:
+def holds_a_changing_value(claim: Claim, sentence: str, known: Mapping[str, Any]) -> bool:
     """A value that the sentence itself states does not count."""
-    path = template.without_markers(check.subject.name)
-    if value_changes_each_run(path) or (check.subject.kind == "duration" and check.operator == "=="):
+    path = template.without_markers(claim.subject.text)
+    if value_changes_each_run(path) or (claim.kind == "duration" and claim.operator == "=="):
         return True
     has_value = not (
-        check.operator in ("is", "exists") or check.subject.kind in ("status", "duration") or check.of_length
+        claim.operator in ("is", "exists") or claim.kind in ("status", "duration") or claim.of_length
     )
-    literals = list(_literals(check.operand, check.subject.name)) if has_value else []
+    literals = list(_literals(claim.operand, claim.subject.text)) if has_value else []
     texts = [text for _, text in literals]
     exact = [pair for text in (path, *texts) for pair in _NAMED_VALUE.findall(text[:10_000])]
-    exact += literals if check.operator in _EXACT and not check.negated else []
+    exact += literals if claim.operator in _EXACT and not claim.negated else []
     changing = [text for name, text in exact if _is_an_id(name, text)]
     changing += (text for text in texts if value_changes_each_run(text) or _copies_a_variable(text, known))
     return any(not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", sentence) for text in changing)
 
 
 def _is_an_id(name: str, text: str) -> bool:
-    return name_changes_each_run(name) or (name.lower() == "location" and bool(re.search(r"/\d", text)))
+    return name_changes_each_run(name) or (
+        last_name(name).lower() == "location" and bool(re.search(r"/\d", text))
+    )
 
 
 def _copies_a_variable(text: str, known: Mapping[str, Any]) -> bool:
@@ -58,15 +62,16 @@ def _copies_a_variable(text: str, known: Mapping[str, Any]) -> bool:
     )
 
 
-def _literals(operand: Any, name: str) -> Iterator[tuple[str, str]]:
+def _literals(operand: Node | None, name: str) -> Iterator[tuple[str, str]]:
     """Each number and text in a check's value, less its variables, with the name that it stands under."""
-    if isinstance(operand, dict):
-        for key, item in operand.items():
-            yield from _literals(item, key)
-    elif isinstance(operand, list):
-        for item in operand:
-            yield from _literals(item, name)
-    elif not isinstance(operand, template.Marker | StatusClass | bool | None) and (
-        text := template.without_markers(values.as_text(operand))
-    ):
-        yield name, text
+    match operand:
+        case ObjectOf():
+            for key, item in zip(operand.keys, operand.items, strict=True):
+                yield from _literals(item, key.text.strip("'\""))
+        case ListOf():
+            for item in operand.items:
+                yield from _literals(item, name)
+        case Text() if text := "".join(part for part in operand.parts if isinstance(part, str)):
+            yield name, text
+        case Literal(value=str() | int() | float() as value) if not isinstance(value, bool) and value != "":
+            yield name, values.as_text(value)

@@ -1,10 +1,13 @@
 """Every key of a collection and of wasptui.toml, as data."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
+from wasptui.core import limits
 from wasptui.core.errors import ParseError, suggest
 from wasptui.core.expressions import checks, template
+from wasptui.core.expressions.paths import parse_extraction
 from wasptui.core.model.shapes import (
     FLAG,
     JSON,
@@ -12,6 +15,7 @@ from wasptui.core.model.shapes import (
     TEXT,
     Shape,
     choice,
+    listed,
     mapping,
     not_empty,
     number,
@@ -38,26 +42,42 @@ def _origin(value: str) -> None:
         )
 
 
-def _check(value: str) -> None:
-    template.parse(value)
-    checks.parse_check(value)
-
-
-def _extraction(value: str) -> None:
-    template.parse(value)
-    checks.parse_extraction(value)
+def _condition(value: str) -> None:
+    if checks.parse_check(value).looks_at_response:
+        raise ParseError(
+            "`when` is decided before the request, so it looks only at variables; extract the value in an earlier step"
+        )
 
 
 def _sentence(value: str) -> None:
     if not value.strip():
         raise ParseError("`assert` is empty")
-    template.parse(value)
-    try:
-        checks.parse_check(value)
-    except checks.Unfit:
-        raise
-    except ParseError:
-        pass  # it is English
+    if not checks.as_check(value):
+        template.parse(value)
+
+
+def _items(value: Any) -> None:
+    assert JSON.rule
+    JSON.rule(value)
+    if isinstance(value, str) and [type(part) for part in template.parse(value)] != [template.Marker]:
+        raise ParseError('`for_each` takes a list, or a variable that holds one, such as "<<ids>>"')
+
+
+def _pages(pages: dict[str, Any]) -> None:
+    if ("next" in pages) == bool(pages.get("query") or pages.get("vars")):
+        raise ParseError(
+            '`pages` takes either a link, as in next = "$.next", or what to send, as in query = { cursor = "$.cursor" }'
+        )
+
+
+def _unsent_step(step: dict[str, Any]) -> None:
+    texts = listed(step.get("check"))
+    is_exact = "assert" not in step or checks.is_check(step["assert"])
+    if not (step.get("set") or texts) or not is_exact or step.keys() - _KEYS_WITHOUT_A_REQUEST:
+        raise ParseError("`url` is missing")
+    for each in (*texts, *listed(step.get("assert"))):
+        if checks.parse_check(each).looks_at_response:
+            raise ParseError(f"`url` is missing, so `{each}` has no response to look at")
 
 
 def _at_most_one(data: dict[str, Any], keys: tuple[str, ...]) -> None:
@@ -75,7 +95,7 @@ def _no_stray_check(data: dict[str, Any]) -> None:
     for key in ("headers", "query", "form", "json", "multipart", "vars"):
         stray = data[key].get("check") if isinstance(data.get(key), dict) else None
         first = stray[0] if isinstance(stray, list) and stray else stray
-        if isinstance(first, str) and checks.as_check(first):
+        if isinstance(first, str) and checks.is_check(first):
             raise ParseError(f"`check` is inside `{key}`, so it checks nothing; move it up, below `url`")
 
 
@@ -85,6 +105,8 @@ def _mock(mock: dict[str, Any]) -> None:
 
 
 def _step(step: dict[str, Any]) -> None:
+    if "url" not in step:
+        _unsent_step(step)
     _no_stray_check(step)
     if "pin" in step and "assert" not in step:
         raise ParseError(
@@ -93,11 +115,20 @@ def _step(step: dict[str, Any]) -> None:
     if "poll" in step and not (step.get("check") or "pin" in step or checks.as_check(step.get("assert", ""))):
         raise ParseError("`poll` sends again until the exact checks pass, so the step needs a `check`")
     _at_most_one(step, BODY_KEYS)
-    secret, extracted = step.get("secret", []), step.get("extract", {})
+    secret, extracted = (
+        step.get("secret", []),
+        [name for key in ("set", "extract", "collect") for name in step.get(key, {})],
+    )
+    if twice := step.get("extract", {}).keys() & step.get("collect", {}).keys():
+        raise ParseError(f"`{min(twice)}` is in both `extract` and `collect`; keep one")
+    if twice := step.get("for_each", {}).keys() & {*extracted}:
+        raise ParseError(
+            f"`{min(twice)}` is the item of `for_each`, so give this step's own variable another name"
+        )
     for name in [secret] if isinstance(secret, str) else secret:
         if name not in extracted:
             raise ParseError(
-                f"`secret` names `{name}`, which this step does not extract{suggest(name, extracted)}"
+                f"`secret` names `{name}`, which this step does not set or extract{suggest(name, extracted)}"
             )
 
 
@@ -133,7 +164,21 @@ def _judge(judge: dict[str, Any]) -> None:
 
 _LABEL = TEXT.with_role("label")
 _VARS = mapping(JSON, _variable_name).with_role("sent")
-_CHECKS = one_or_list(text(_check))
+_CHECKS = one_or_list(text(checks.parse_check))
+_EXTRACTION = text(parse_extraction)
+_EXTRACTIONS = mapping(_EXTRACTION, _variable_name)
+_KEYS_WITHOUT_A_REQUEST = {
+    "name",
+    "set",
+    "when",
+    "delay",
+    "for_each",
+    "check",
+    "assert",
+    "secret",
+    "skip",
+    "always",
+}
 _ORIGINS = one_or_list(text(_origin)).about("Further origins of this API, which get its credentials.")
 _SECONDS = number(0.001, 86400)
 _PROXY = Shape((str, bool), "a URL in quotes, or false", rule=_proxy)
@@ -166,15 +211,45 @@ _JUDGING = {
         "Exact checks that stand in for the sentence while `for` equals it."
     ),
     "check": _CHECKS.about("Exact checks, such as status == 200."),
-    "extract": mapping(text(_extraction), _variable_name).about("Variables to take from the response."),
+    "extract": _EXTRACTIONS.about("Variables to take from the response."),
+    "collect": _EXTRACTIONS.about(
+        "As extract, but each variable is one list of the values of all pages or items."
+    ),
+}
+
+_PAGES = {
+    "next": _EXTRACTION.about("Where the next page's link is, such as $.next or @link.next."),
+    "query": mapping(_EXTRACTION).about("Parameters of the next page, each taken from this one."),
+    "vars": _EXTRACTIONS.about(
+        "Variables for the next page's request. On the first they are null, unless they are defined."
+    ),
+    "while": text(checks.parse_check).about("Stop at a page for which this check is false."),
+    "max": number(1, limits.LOOP_ITEMS, whole=True).about(
+        "Fail if there are more pages than this; 100 by default."
+    ),
+}
+
+_FLOW = {
+    "when": text(_condition).about("A check on variables. If it is false, the step is skipped."),
+    "for_each": replace(
+        mapping(Shape((str, list), "a list", rule=_items), _variable_name), rule=not_empty
+    ).about('Run once for each item: { id = "<<ids>>" }.'),
+    "delay": number(0, 86400).about("Seconds to wait before each request."),
+    "set": mapping(JSON, _variable_name).about(
+        "Variables to compute before the request. Later steps see them too."
+    ),
 }
 
 STEP = table(
     {
         "name": _LABEL,
+        **_FLOW,
         **{key: shape for kind in KINDS.values() for key, shape in kind.keys.items() if shape.role == "sent"},
         **{key: shape.with_role("judged") for key, shape in _JUDGING.items()},
-        "secret": one_or_list(TEXT).about("Names in `extract` to mask.").with_role("label"),
+        "pages": table(_PAGES, rule=_pages).about("Send again for each further page."),
+        "secret": one_or_list(TEXT)
+        .about("Names in `set`, `extract` or `collect` to mask.")
+        .with_role("label"),
         **SETTINGS,
         "poll": table({"every": _SECONDS, "timeout": _SECONDS}).about(
             "Send again until the exact checks pass."
@@ -186,9 +261,9 @@ STEP = table(
         "always": FLAG.about("Run it even after --bail, to clean up."),
         "mock": MOCK.about("A response to use instead of sending."),
     },
-    "url",
     rule=_step,
 )
+STEP = replace(STEP, bounds={"anyOf": [{"required": [key]} for key in ("url", "set", "check")]})
 
 COLLECTION = table(
     {
@@ -253,4 +328,16 @@ JUDGE = table(
 
 _SPEC = text(not_empty).about("An OpenAPI file, relative to this one. Real responses must fit its schemas.")
 
-WORKSPACE = table({"default_env": TEXT, "openapi": _SPEC, "env": mapping(ENVIRONMENT), "judge": JUDGE})
+_FUNCTIONS = text(not_empty).about(
+    "A Python file, relative to this one, whose public functions expressions may call."
+)
+
+WORKSPACE = table(
+    {
+        "default_env": TEXT,
+        "openapi": _SPEC,
+        "functions": _FUNCTIONS,
+        "env": mapping(ENVIRONMENT),
+        "judge": JUDGE,
+    }
+)

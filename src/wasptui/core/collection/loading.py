@@ -6,11 +6,12 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.collection import format
+from wasptui.core.expressions.checks import parse_check
 from wasptui.core.files import read_text
 from wasptui.core.model import shapes
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import Source
-from wasptui.core.model.steps import Body, Collection, Mock, Pairs, Pin, Poll, Settings, Step
+from wasptui.core.model.steps import Body, Collection, Mock, Pages, Pairs, Pin, Poll, Settings, Step
 from wasptui.core.protocols.kinds import kind_of
 
 
@@ -53,13 +54,13 @@ def build_collection(
 
 def build_step(index: int, data: dict[str, Any]) -> Step:
     """The table must already have passed `format.STEP`."""
-    kind = kind_of(data)
+    kind = kind_of(data) if "url" in data else None
     pin, mock = data.get("pin"), data.get("mock")
     return Step(
         index=index,
-        kind=kind.name,
-        name=data.get("name") or kind.summary(data),
-        method=kind.method(data),
+        kind=kind.name if kind else None,
+        name=data.get("name") or (kind.summary(data) if kind else _summary_of_unsent(data)),
+        method=method_of(data),
         url=data.get("url", "").strip(),
         query=pairs(data.get("query")),
         headers=pairs(data.get("headers")),
@@ -68,6 +69,13 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
         assertion=data.get("assert"),
         pin=pin and Pin(pin["for"], listed(pin["check"])),
         extract=data.get("extract", {}),
+        collect=data.get("collect", {}),
+        set=shapes.dates_as_text(data.get("set", {})),
+        when=data.get("when"),
+        delay=data.get("delay", 0),
+        for_each=shapes.dates_as_text(data.get("for_each", {})),
+        pages=_pages(data["pages"]) if "pages" in data else None,
+        sends_cookies=data.get("cookies", True),
         secret=listed(data.get("secret")),
         settings=settings(data),
         poll=Poll(**data["poll"]) if "poll" in data else None,
@@ -81,7 +89,20 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
 
 
 def method_of(step: dict[str, Any]) -> str:
+    if "url" not in step and step.keys() & {"set", "check", "assert"}:
+        return "SET" if "set" in step else "CHECK"
     return kind_of(step).method(step)
+
+
+def _summary_of_unsent(step: dict[str, Any]) -> str:
+    if "set" in step:
+        return f"set {', '.join(step['set'])}"
+    names = (name for text in listed(step.get("check")) for name in parse_check(text).variables)
+    return f"check {', '.join(dict.fromkeys(names))}"
+
+
+def _pages(data: dict[str, Any]) -> Pages:
+    return Pages(**{"condition" if key == "while" else key: value for key, value in data.items()})
 
 
 def settings(data: dict[str, Any]) -> Settings:

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from wasptui.core.collection.calls import expressions_in
 from wasptui.core.errors import Problem, suggest
 from wasptui.core.expressions import template
+from wasptui.core.expressions.checks import parse_check
+from wasptui.core.expressions.nodes import variables_of
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.model.variables import BUILT_IN, Binding
+from wasptui.core.model.variables import BUILT_IN, REQUEST_FIELDS, Binding
 
 
 class Usage:
+    """A collection's variables, given those that are bound before it starts."""
+
     def __init__(
         self, collection: Collection, base_url: str | None, auth: object, bindings: Mapping[str, Binding]
     ) -> None:
@@ -16,22 +21,33 @@ class Usage:
         self._collection = collection
         self._base_url = base_url
         self._bindings = bindings
+        self._defined = {*bindings, *(name for step in collection.steps for name in step.gives)}
 
     def used_by(self, step: Step) -> list[str]:
-        """Also the variables that those it names are defined with."""
+        """Also the variables that those it names are defined with, but not those that it makes for itself."""
         needs_base = not step.url.lower().startswith(("http://", "https://", "<<", "{{"))
         inherits_auth = not step.settings.auth and (needs_base or self._collection.settings.auth)
-        shared = (
+        shared = step.kind and (
             self._collection.headers_for(step),
             needs_base and self._base_url,
             inherits_auth and self._auth,
         )
-        names = list(dict.fromkeys((*step.variables, *template.variables(shared))))
+        defined = self._defined.union(step.loop_variables) if step.is_looped else self._defined
+
+        def roots(written: Iterable[str]) -> Iterator[str]:
+            return (template.root_of(name, defined) for name in written)
+
+        names = list(dict.fromkeys(roots((*step.variables, *template.variables(shared)))))
         for name in names:
             binding = self._bindings.get(name)
             if binding and binding.is_template:
-                names += (inner for inner in template.variables(binding.value) if inner not in names)
-        return [name for name in names if name not in BUILT_IN]
+                names += (inner for inner in roots(template.variables(binding.value)) if inner not in names)
+        own = {*step.loop_variables, *step.set}
+        own -= {*roots(template.variables([*step.for_each.values()]))}
+        own -= {*roots(parse_check(step.when).variables if step.when else ())} - {*step.for_each}
+        for at, definition in enumerate(step.set.values()):
+            own -= {*roots(template.variables(definition))} & {*[*step.set][at:]}
+        return [name for name in names if not (name in own or name in BUILT_IN or name in REQUEST_FIELDS)]
 
     def users(self) -> dict[str, list[Step]]:
         users: dict[str, list[Step]] = {}
@@ -50,8 +66,8 @@ class Usage:
         """The earlier steps to run first, in order, so that the step lacks nothing that they can give."""
         wanted, chosen = set(self.lacking(step)), []
         for candidate in reversed(list(earlier)):
-            if wanted & candidate.extract.keys():
-                wanted = (wanted - candidate.extract.keys()) | set(self.lacking(candidate))
+            if wanted & candidate.gives.keys():
+                wanted = (wanted - candidate.gives.keys()) | set(self.lacking(candidate))
                 chosen.append(candidate)
         return chosen[::-1]
 
@@ -60,18 +76,25 @@ class Usage:
         known = set(self._bindings)
         for step in self._collection.steps:
             yield from ((step, name) for name in self.used_by(step) if name not in known and not step.skip)
-            known.update(step.extract)
+            known.update(step.gives)
 
     def problems(self, advice: Mapping[str, str]) -> Iterator[Problem]:
         collection = self._collection
-        extracted = {name: step for step in reversed(collection.steps) for name in step.extract}
+        extracted = {name: step for step in reversed(collection.steps) for name in step.gives}
         for step, name in self.unknown():
             if name in extracted:
                 message = f"`{name}` is used before step {extracted[name].index + 1} has extracted it"
             else:
-                hint = advice.get(name) or suggest(name, [*self._bindings, *extracted, *BUILT_IN])
+                hint = advice.get(name) or suggest(
+                    name, [*self._bindings, *extracted, *step.loop_variables, *BUILT_IN, *REQUEST_FIELDS]
+                )
                 message = f"unknown variable `{name}`{hint or '; define it, or pass --var'}"
-            key = next(
-                (key for key, value in step.written.items() if name in template.variables(value)), "url"
+            places = (
+                key
+                for key, parsed in expressions_in(step.written)
+                if any(template.root_of(each, [name]) == name for each in variables_of(parsed))
             )
-            yield collection.source.problem(("step", step.index, key), message)
+            key = next(places, ("url",))
+            if key[0] in ("check", "when") and f"<<{name}" not in str(step.written[str(key[0])]):
+                message += f" (for text, write '{name}')"
+            yield collection.source.problem(("step", step.index, *key), message, name)

@@ -74,6 +74,7 @@ class Workspace:
     judge: JudgeConfig = field(default_factory=JudgeConfig)
     openapi: Path | None = None
     source: Source | None = field(default=None, compare=False)  # of wasptui.toml
+    functions: Path | None = None
 
     @property
     def file(self) -> Path:
@@ -236,8 +237,21 @@ def parse_workspace(source: Source) -> Workspace:
     if spec and not os.path.isfile(spec):
         message = f"`{data['openapi']}` is not a file; give the spec's path, starting from this folder"
         raise LoadError(source.problem(("openapi",), message))
+    functions = source.path.parent / data["functions"] if "functions" in data else None
+    if functions and not os.path.isfile(functions):
+        message = (
+            f"`{data['functions']}` is not a file; give the Python file's path, starting from this folder"
+        )
+        raise LoadError(source.problem(("functions",), message))
     return Workspace(
-        source.path.parent, True, environments, default, JudgeConfig(**gentler | judge), spec, source
+        source.path.parent,
+        True,
+        environments,
+        default,
+        JudgeConfig(**gentler | judge),
+        spec,
+        source,
+        functions,
     )
 
 

@@ -1,19 +1,22 @@
 """Which of a spec's operations and statuses the collections test. Nothing is sent."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wasptui.core import values
 from wasptui.core.checking.checks import evaluate
 from wasptui.core.collection.workspace import Environment, Workspace
+from wasptui.core.engine.foresight import known_items, will_run
 from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import LoadError, Problem, StepError
-from wasptui.core.expressions import template
+from wasptui.core.expressions import nodes, template
 from wasptui.core.expressions.checks import parse_check
+from wasptui.core.expressions.evaluation import Host
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.messages import Response
 from wasptui.core.model.steps import Collection, Step
@@ -159,13 +162,13 @@ def measure(spec: Spec, collections: Iterable[Collection], target: Target | None
         except LoadError as error:
             problems += error.problems
             continue
-        for step, lookup in passes:
+        for step, lookup, runs in passes:
             home, base_url = api_urls(target.home_base_url, target.base_url(collection), lookup)
             url = _url_of(step, base_url, lookup)
             if url is None or not matcher.is_for_the_api(url, home):
                 continue
             operation = matcher.find(step.method, url, (home, base_url))
-            lack = SKIPPED if step.skip else ONLY_MOCKED if step.mock else None
+            lack = SKIPPED if step.skip or not runs else ONLY_MOCKED if step.mock else None
             accepts = _accepted(step, lookup) or frozenset([step.mock.status] if step.mock else ())
             name = target.masker.mask(step.name)
             calls.setdefault(operation, []).append(
@@ -200,30 +203,49 @@ def _way_in(
     return None, template.quote(prefix), has_base_url
 
 
-def _passes(target: Target, collection: Collection) -> Iterator[tuple[Step, Lookup]]:
-    """Each step, once for every row of data that could change what it tests."""
-    extracted = {name for step in collection.steps for name in step.extract}
+def _passes(target: Target, collection: Collection) -> Iterator[tuple[Step, Lookup, bool]]:
+    """Each step, once for every row of data and every item that could change what it tests, and if it may run."""
+    given = {name for step in collection.steps for name in step.gives}
     for number, row in enumerate(target.rows(collection)):
-        lookup = _lenient(target.variables(collection, Scope(row=row)), extracted)
+        variables = target.variables(collection, Scope(row=row))
         for step in collection.steps:
-            if number == 0 or any(template.variables((step.url, _status_checks(step)))):
-                yield step, lookup
+            varies = step.flow_variables or any(template.variables((step.url, _status_checks(step))))
+            if step.kind and (number == 0 or varies):
+                items = known_items(step, variables, _Lenient(variables, given).is_known)
+                for item in items or [{}]:
+                    inner = variables.within(item, "for_each")
+                    lookup = _Lenient(inner, given - item.keys())
+                    yield step, lookup, items != [] and will_run(step, inner, lookup.is_known) is not False
 
 
-def _lenient(variables: Variables, extracted: set[str]) -> Lookup:
-    def lookup(name: str) -> Any:
+class _Lenient(Host):
+    """What only a run could tell is _UNKNOWN."""
+
+    def __init__(self, variables: Variables, given: set[str]) -> None:
+        self._variables = variables
+        self._given = given
+
+    def is_known(self, name: str) -> bool:
+        return self(name) is not _UNKNOWN
+
+    def __call__(self, name: str) -> Any:
         with suppress(StepError):
-            return _UNKNOWN if name in extracted or name.startswith("$") else variables(name)
+            if not (template.root_of(name, self._given) in self._given or name.startswith("$")):
+                return self._variables(name)
         return _UNKNOWN
 
-    return lookup
+    def apply(self, call: nodes.Call, arguments: Sequence[Any]) -> Any:
+        with suppress(StepError):
+            if not any(_UNKNOWN in values.as_text(each) for each in arguments):
+                return self._variables.apply(call, arguments)
+        return _UNKNOWN
 
 
 def _url_of(step: Step, base_url: str | None, lookup: Lookup) -> str | None:
     try:
         url = urls.render(step.url, lookup)
     except StepError:
-        url = template.render(step.url, lambda _: _UNKNOWN)
+        url = template.substitute(step.url, lambda _: _UNKNOWN)
     if url.startswith(f"{_UNKNOWN}/"):  # a base URL in a variable
         return url.removeprefix(_UNKNOWN)
     if url.startswith(_UNKNOWN):  # a whole URL from a response, which could be anything
@@ -236,12 +258,21 @@ def _url_of(step: Step, base_url: str | None, lookup: Lookup) -> str | None:
 
 
 def _status_checks(step: Step) -> tuple[str, ...]:
-    return tuple(placed.check.text for placed in step.checks if placed.check.subject.kind == "status")
+    """Those that insist on a status, whatever else the response holds."""
+    texts: list[str] = []
+    for check, _ in step.checks:
+        if check.condition:
+            continue
+        if all(claim.kind == "status" for claim in check.claims):
+            texts.append(check.text)
+        elif len(check.alternatives) == 1:
+            texts += (claim.text for claim in check.claims if claim.kind == "status")
+    return tuple(texts)
 
 
 def _accepted(step: Step, lookup: Lookup) -> frozenset[int]:
     texts = _status_checks(step)
-    known = tuple((name, lookup(name)) for name in template.variables(texts))
+    known = tuple((name, lookup(name)) for text in texts for name in parse_check(text).variables)
     if not texts or any(isinstance(value, dict | list) for _, value in known):
         return frozenset()
     return _passing(texts, known)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wasptui.core.collection import format
@@ -10,12 +11,14 @@ from wasptui.core.editing import body_fields
 from wasptui.core.editing.forms import METHODS
 from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import checks, paths
+from wasptui.core.model.calling import known_functions
 from wasptui.core.model.messages import Response, UnreadableBody
 from wasptui.core.model.variables import BUILT_IN
 from wasptui.core.protocols.http.auth_format import AUTH, AUTH_KEYS
 from wasptui.core.protocols.kinds import KINDS
 
 _MOST = 30
+_AFTER_A_PIPE = re.compile(r"[^|]\| *(\w*)(\([^()]*)?$")
 _LARGEST_FILTERED = 1_000_000  # bytes; past this, a filter is not worth running only to complete a name
 _HEADER_NAMES = (
     *(
@@ -45,14 +48,20 @@ _HEADER_VALUES = {
 
 
 class Completion(NamedTuple):
+    """The choices at the cursor."""
+
     typed: str = ""  # the text before the cursor that a choice replaces
     choices: tuple[str, ...] = ()
+    helps: tuple[str, ...] = ()  # for each choice or, with none, for the call that the cursor is in
 
 
 class Known(NamedTuple):
+    """What there is to choose from."""
+
     variables: Iterable[str] = ()
     response: Response | None = None
     urls: Iterable[str] = ()
+    functions_file: Path | None = None
 
 
 def complete(label: str, before: str, known: Known) -> Completion:
@@ -61,6 +70,9 @@ def complete(label: str, before: str, known: Known) -> Completion:
         closer = ">>" if opened[1] == "<<" else "}}"
         return _among(opened[2], (name + closer for name in (*known.variables, *BUILT_IN)))
     before = before.lstrip()
+    is_in_expression = label in ("Checks", "Extract", "Filter") or before.rfind("<<") > before.rfind(">>")
+    if is_in_expression and (piped := _AFTER_A_PIPE.search(before)):
+        return _functions(piped[1], bool(piped[2]), known)
     if label == "Checks" and before:
         return _in_check(before, known.response)
     if label == "Extract" and (match := re.fullmatch(r"[^=]+= *(\S*)", before)):
@@ -94,10 +106,24 @@ def _among(typed: str, candidates: Iterable[str]) -> Completion:
     return Completion() if typed in choices else Completion(typed, choices)  # done: tab moves on
 
 
+def _functions(typed: str, is_called: bool, known: Known) -> Completion:
+    functions = known_functions(known.functions_file)
+    names = [typed] if is_called else [name for name in functions if name.startswith(typed)]
+    fitting = [functions[name] for name in names if name in functions]
+    helps = tuple(f"{each.signature}: {each.help}" for each in fitting)
+    choices = tuple(f"{each.name}(" if each.required > 1 else each.name for each in fitting)
+    return (
+        Completion(helps=helps[:1]) if is_called or choices == (typed,) else Completion(typed, choices, helps)
+    )
+
+
 def _in_check(before: str, response: Response | None) -> Completion:
-    *earlier, word = before.split(" ")
+    claim = re.split(r" (?:and|or|if) ", before)[-1]
+    *earlier, word = re.sub(r"^(each|any) +| \| \w+(\([^()]*\))?(?= )", "", claim).split(" ")
+    if word.startswith("$"):
+        return _among(word, _paths(word, response))
     if not earlier:
-        return _among(word, _paths(word, response) if word[0] == "$" else _subjects(word, response))
+        return _among(word, (*_subjects(word, response), "each ", "any ") if word else ())
     if earlier[-1] == "is":
         return _among(word, checks.TYPES)
     if all(each in ("length", "not") for each in earlier[1:]):
@@ -107,13 +133,9 @@ def _in_check(before: str, response: Response | None) -> Completion:
 
 
 def _subjects(typed: str, response: Response | None) -> Iterable[str]:
-    headers = response.headers if response else ()
-    if typed.startswith("header."):
-        return (f"header.{name}" for name, _ in headers)
-    if typed.startswith("cookie."):
-        return (
-            f"cookie.{value.partition('=')[0]}" for name, value in headers if name.lower() == "set-cookie"
-        )
+    kind, dot, _ = typed.partition(".")
+    if dot and kind in ("header", "cookie", "link"):
+        return (f"{kind}.{name}" for name in (response.names_of(kind) if response else ()))
     return (subject for kind in KINDS.values() for subject in kind.subjects)
 
 
@@ -122,7 +144,7 @@ def _paths(typed: str, response: Response | None) -> Iterable[str]:
     if response and "?" in parent and len(response.content) > _LARGEST_FILTERED:
         return ()
     try:
-        found = paths.parse(parent or "$").find(response.json, str) if response else []
+        found = paths.find(paths.parse(parent or "$"), response.json, str) if response else []
     except WasptuiError, UnreadableBody:
         return ()
     value: Any = found[0] if found else None

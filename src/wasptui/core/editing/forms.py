@@ -122,8 +122,14 @@ def read_request_line(text: str, old: Table) -> Table:
     return {"url": match[2]} if is_unchanged else {"method": method, "url": match[2]}
 
 
+def _read_request(texts: Texts, old: Table) -> Table:
+    if not texts["Request"].strip() and (old.keys() & {"set", "check"}):
+        return {"method": None, "url": None}  # it only sets and checks
+    return read_request_line(texts["Request"], {"url": ""} | old)
+
+
 def _show_request_line(table: Table) -> str:
-    return f"{method_of(table)} {table['url']}" if table["url"] else ""
+    return f"{method_of(table)} {table['url']}" if table.get("url") else ""
 
 
 def _in_mock(field: FormField) -> FormField:
@@ -176,7 +182,7 @@ STEP_FORM = Form(
             "Request",
             "POST /users, or a whole URL",
             _show_request_line,
-            lambda texts, old: read_request_line(texts["Request"], old),
+            _read_request,
             is_one_line=True,
         ),
         _keyed("Query", "query", "name = value, one a line", lines.show_pairs, lines.read_pairs),

@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.checking.checks import is_of_type
+from wasptui.core.checking.checks import evaluate
+from wasptui.core.checking.operators import is_of_type
 from wasptui.core.checking.volatility import name_changes_each_run, value_changes_each_run
 from wasptui.core.collection import format
 from wasptui.core.editing import body_fields
 from wasptui.core.editing.changes import Table, require, step_with
 from wasptui.core.editing.forms import read_request_line
 from wasptui.core.errors import ParseError
-from wasptui.core.expressions.checks import spell_value
+from wasptui.core.expressions import paths
+from wasptui.core.expressions.checks import LIST_TYPES, parse_check, spell_value
 from wasptui.core.expressions.paths import last_name
+from wasptui.core.model.messages import Response
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 
 _LONGEST_QUOTED = 80
+_MOST_FIELDS = 30
 
 
 def whole_url(typed: str) -> str:
@@ -73,8 +78,32 @@ def check_for(subject: str, value: Any, is_among: bool, known: Mapping[str, Any]
     return f"{subject} == {spell_value(value)}"
 
 
+def checks_for_each(path: str, items: list[Any], response: Response) -> list[str]:
+    """Checks on every item of the list at this path, of those that hold on this response."""
+    first = items[0]
+    fields = (
+        {paths.spell([key])[1:]: first[key] for key in islice(first, _MOST_FIELDS)}
+        if isinstance(first, dict)
+        else {"": first}
+    )
+    candidates: list[str] = []
+    for field, value in fields.items():
+        subject = f"{path}[*]{field}"
+        kind = next(
+            kind
+            for kind in ("uuid", "datetime", "email", "url", "integer", values.type_name(value))
+            if is_of_type(value, kind)
+        )
+        candidates.append(f"each {subject} is {kind}")
+        if len(items) > 1 and not isinstance(value, dict | list | bool):
+            candidates += (f"{subject} is {order}" for order in LIST_TYPES)
+    holding = (each for each in candidates if evaluate(parse_check(each), response, str).passed)
+    return sorted(holding, key=lambda check: not check.startswith("each"))
+
+
 def variable_name(subject: str) -> str:
     """`$.orders[0].id` gives order_id."""
+    subject = re.sub(r"^body \| xpath\(|\[@[\w:-]+=|/@(?:value|content)\b", "", subject)
     words = [
         re.sub(r"\W+", "_", word).lower() if "-" in word else word
         for word in re.findall(r"[^\W\d][\w-]*", subject)

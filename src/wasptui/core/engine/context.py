@@ -27,7 +27,10 @@ class StepContext(NamedTuple):
     def of(
         cls, target: Target, policy: Policy, connections: Connections, collection: Collection, scope: Scope
     ) -> StepContext:
-        variables, attachments = target.variables(collection, scope), target.attachments(collection)
+        variables, attachments = (
+            target.variables(collection, scope, is_sending=True),
+            target.attachments(collection),
+        )
         return cls(
             target, policy, connections, collection, scope, variables, attachments, target.home(collection)
         )

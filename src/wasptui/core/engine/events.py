@@ -7,7 +7,7 @@ from wasptui.core.engine.planning import Pass, Plan
 from wasptui.core.engine.results import RunResult, StepResult
 from wasptui.core.engine.target import Scope
 
-Phase = Literal["running", "logging in", "retrying", "polling", "streaming", "judging"]
+Phase = Literal["pausing", "running", "logging in", "retrying", "polling", "streaming", "judging"]
 
 
 class RunStarted(NamedTuple):

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from wasptui.core.engine.results import StepId
 from wasptui.core.engine.target import Row, Scope, Target
-from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.errors import LoadError, NotNow, Problem, StepError
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Binding
 from wasptui.core.policy.rules import Policy
+lazy from wasptui.core.collection.calls import wrong_calls
 
 
 class Job(NamedTuple):
@@ -73,6 +74,9 @@ class Plan:
             return
         target.workspace.refuse_if_foreign(collection.path)
         target.masker.add_literals(collection.literals)
+        may_call = "|" in collection.source.text or "(" in collection.source.text
+        if may_call and (problems := [*wrong_calls(collection, target.variables(collection, Scope()))]):
+            raise LoadError(*problems)
         rows = [scope.row] if scope and scope.row else target.rows(collection)
         if job.with_needs and (scope is None or scope.inherited is None):
             for other in self._needs.direct(collection):
@@ -105,10 +109,12 @@ def inherit(target: Target, scope: Scope, needed: list[tuple[Collection, Scope]]
     for collection, theirs in needed:
         file, variables = collection.path.name, target.variables(collection, theirs)
         scope.inherited = (theirs.inherited or {}) | scope.inherited
-        own = {name for step in collection.steps for name in step.extract}
+        own = {name for step in collection.steps for name in step.gives}
         for name in collection.vars:
             try:
                 scope.inherited[name] = Binding(variables(name), file)
+            except NotNow:  # it has a value only for a step that is being sent
+                scope.inherited[name] = Binding(collection.vars[name], file, is_template=True)
             except StepError as error:
                 scope.inherited[name] = Binding(None, file, unset=str(error))
         for name, binding in theirs.captured.items():

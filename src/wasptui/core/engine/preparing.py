@@ -33,6 +33,8 @@ class Prepared(NamedTuple):
 def prepare(
     home: Home, collection: Collection, step: Step, lookup: Lookup, attachments: Attachments, masker: Masker
 ) -> Prepared:
+    """Raises RequestNotBuilt if some part of it uses `$request`."""
+    assert step.kind
     if collection.confined:
         confinement.admit_step(collection, step, lookup, masker)
     kind, url = KINDS[step.kind], urls.build(step.url, home.base_url, step.query, lookup)
@@ -56,7 +58,11 @@ def prepare(
 
 def _learn_places(name: str, build: Callable[[Lookup], Request], lookup: Lookup, masker: Masker) -> None:
     """A secret that is a plain word is masked only where it stands, so find out where this step puts it."""
-    if not masker.holds_secret_word(value := lookup(name), name):
+    try:
+        value = lookup(name)
+    except StepError:  # it has a default
+        return
+    if not masker.holds_secret_word(value, name):
         return
     try:
         request = build(partial(_with_probe, name, lookup))

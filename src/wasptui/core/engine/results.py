@@ -7,8 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from wasptui.core.checking.checks import CheckResult
-from wasptui.core.checking.subjects import Extraction
+from wasptui.core.checking.results import CheckResult, Extraction
 from wasptui.core.errors import Problem
 from wasptui.core.judge.verdicts import Verdict
 from wasptui.core.model.messages import Request, Response
@@ -44,6 +43,7 @@ class StepResult:
     id: StepId
     step: Step
     request: Request | None = None
+    iteration: str | None = None  # which page or item, in words
     response: Response | None = None  # of the last attempt
     attempts: tuple[Attempt, ...] = ()
     checks: tuple[CheckResult, ...] = ()  # in the order of step.checks
@@ -86,9 +86,7 @@ class StepResult:
     def fails_only_by_pin(self) -> bool | None:
         """False if its pin's checks pass too; None if something else has failed it."""
         failed = [
-            placed.key[0]
-            for placed, each in zip(self.step.checks, self.checks, strict=False)
-            if not each.passed
+            placed.key[0] for placed, each in zip(self.step.checks, self.checks, strict=False) if each.failed
         ]
         if self.errors or any(each.error for each in self.extractions) or set(failed) - {"pin"}:
             return None
@@ -110,7 +108,7 @@ class StepResult:
             return "skipped"
         failed = (
             self.errors
-            or not all(each.passed for each in self.checks)
+            or any(each.failed for each in self.checks)
             or any(each.error for each in self.extractions)
             or (self.verdict is not None and self.verdict.outcome != "pass")
         )

@@ -71,7 +71,9 @@ class RetryingSender:
         self._masker = context.target.masker
         self._settings = context.target.settings(context.collection, step)
         self._hooks = hooks = _Hooks(context, progress)
-        self._sender = KINDS[step.kind].sender(
+        assert step.kind
+        self._kind = KINDS[step.kind]
+        self._sender = self._kind.sender(
             step,
             prepared.request,
             SendContext(
@@ -84,6 +86,7 @@ class RetryingSender:
                 hooks.admit,
                 hooks.on_notice,
                 hooks.on_event,
+                step.sends_cookies,
             ),
         )
         self._why_not_retried = ""
@@ -149,7 +152,7 @@ class RetryingSender:
         is_asked_for = step.settings.retries is not None or self._settings.retry_writes
         if is_asked_for or not (may_have_acted or self._sender.was_answered):
             return True
-        if not KINDS[step.kind].is_repeatable(self._request):
+        if not self._kind.is_repeatable(self._request):
             self._why_not_retried = f"a {self._request.method} could act twice; {_HOW_TO_REPEAT}"
         return not self._why_not_retried
 

@@ -12,8 +12,9 @@ from wasptui.core.engine.planning import Pass, Plan, inherit
 from wasptui.core.engine.results import BAILED, INTERRUPTED, StepResult
 from wasptui.core.engine.step import OnProgress, execute_step, judge_step, needs_verdict, skip_step
 from wasptui.core.engine.target import Scope
-from wasptui.core.model.steps import Collection
+from wasptui.core.model.steps import Collection, Step
 from wasptui.core.policy.rules import Policy
+lazy from wasptui.core.engine.looping import Loop
 
 
 class _Turns:
@@ -107,14 +108,29 @@ class Scheduler:
                 result = skip_step(current.id_of(step), step, context, step.skip)
             elif self._has_bailed and not (step.always and has_begun):
                 result = skip_step(current.id_of(step), step, context, BAILED)
+            elif step.when or step.collect or step.is_looped:
+                await self._run_loop(current, step, context, on_progress)
+                continue
             else:
-                result = await execute_step(current.id_of(step), step, context, on_progress)
+                result = await execute_step(StepResult(current.id_of(step), step), context, on_progress)
             if not needs_verdict(result, policy.judge):
                 self._finish(current, result)
             elif policy.bail:
                 await self._judge(current, result, context, on_progress)
             else:  # the next request does not wait for this verdict
                 self._tasks.create_task(self._judge(current, result, context, on_progress))
+
+    async def _run_loop(
+        self, current: Pass, step: Step, context: StepContext, on_progress: OnProgress
+    ) -> None:
+        loop = Loop(
+            current.id_of(step), step, context, on_progress, lambda: self._has_bailed and not step.always
+        )
+        async for result, is_last in loop.results():
+            is_judged = needs_verdict(result, self._policy.judge)
+            self._finish(
+                current, await judge_step(result, context, on_progress) if is_judged else result, is_last
+            )
 
     def _will_ask_model(self, current: Pass) -> bool:
         mode = self._policy.judge
@@ -126,9 +142,10 @@ class Scheduler:
     ) -> None:
         self._finish(current, await judge_step(result, context, on_progress))
 
-    def _finish(self, current: Pass, result: StepResult) -> None:
+    def _finish(self, current: Pass, result: StepResult, is_last: bool = True) -> None:
         self._has_bailed |= self._policy.bail and result.outcome == "failed"
-        self._unfinished[current].discard(result.step.index)
-        if not self._unfinished[current]:
-            del self._unfinished[current]
-        self._on_result(current, result, True)
+        if is_last:
+            self._unfinished[current].discard(result.step.index)
+            if not self._unfinished[current]:
+                del self._unfinished[current]
+        self._on_result(current, result, is_last)

@@ -8,41 +8,69 @@ from time import monotonic
 from typing import Any
 
 from wasptui.core.checking.checks import evaluate
-from wasptui.core.checking.subjects import extract
+from wasptui.core.checking.examining import Examiner
+from wasptui.core.checking.extraction import extract
+from wasptui.core.checking.results import CheckResult, Extraction
 from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.events import Phase
 from wasptui.core.engine.preparing import Prepared, prepare
 from wasptui.core.engine.results import Attempt, StepId, StepResult
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.expressions import template
+from wasptui.core.expressions.checks import optional_variables
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.judge.verdicts import Verdict, judge
 from wasptui.core.model.messages import Message, Request, Response
 from wasptui.core.model.steps import Step
-from wasptui.core.model.variables import Binding, MissingVariable
+from wasptui.core.model.variables import REQUEST_FIELDS, Binding, MissingVariable, RequestNotBuilt, computed
 from wasptui.core.protocols.http.building import build_mock_response
+from wasptui.core.protocols.kind import Heeded
 from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets import scanning
 lazy from wasptui.core.engine.retrying_sender import RetryingSender
+lazy from wasptui.core.engine.signing import prepare_signed, with_request
 lazy from wasptui.core.openapi.conformance import Contract, contract_for
 lazy from wasptui.core.openapi.matching import api_urls
-lazy from wasptui.core.policy.confinement import evaluate_blindly, extract_blindly, without_secrets
+lazy from wasptui.core.policy.confinement import admit_step
 
 type OnProgress = Callable[[StepResult, Phase], object]
 
 
-async def execute_step(id: StepId, step: Step, context: StepContext, on_progress: OnProgress) -> StepResult:
-    """Send it, check it, and capture what it extracts in the scope. Its sentence is left to `judge_step`."""
-    return await _Execution(id, step, context, on_progress).execute()
+async def execute_step(
+    begun: StepResult, context: StepContext, on_progress: OnProgress, aimed: Step | None = None
+) -> StepResult:
+    """Send it, check it, and capture what it extracts in the scope. Its sentence is left to `judge_step`.
+
+    `aimed` is the step with the URL and the query of a later page.
+    """
+    return await _Execution(begun, context, on_progress, aimed or begun.step).execute()
 
 
 def skip_step(id: StepId, step: Step, context: StepContext, reason: str) -> StepResult:
-    """What it would have extracted keeps any value that it has, such as one from --var."""
-    for name in step.extract:
+    """What it would have given keeps any value that it has, such as one from --var."""
+    for name in step.gives:
         if context.variables.binding(name) is None:
-            context.scope.captured[name] = _unset(step, "was skipped")
+            withhold(context, step, name, "was skipped")
     return StepResult(id, step, skipped=reason)
+
+
+def stopped_by(error: StepError, result: StepResult) -> StepResult:
+    if isinstance(error, MissingVariable) and error.skips:
+        return replace(result, skipped=str(error))
+    return replace(result, errors=(*result.errors, str(error)))
+
+
+def capture(context: StepContext, step: Step, name: str, value: Any) -> None:
+    context.scope.captured[name] = Binding(value, f"step {step.index + 1} {step.name}", was_extraction=True)
+
+
+def withhold(context: StepContext, step: Step, name: str, why: str) -> None:
+    """Later steps that need the variable are skipped, and say why."""
+    number = step.index + 1
+    context.scope.captured[name] = Binding(
+        None, f"step {number} {step.name}", unset=f"step {number} {why}", was_extraction=True
+    )
 
 
 def needs_verdict(result: StepResult, mode: str) -> bool:
@@ -67,11 +95,6 @@ async def judge_step(result: StepResult, context: StepContext, on_progress: OnPr
     return replace(result, verdict=verdict)
 
 
-def _unset(step: Step, why: str) -> Binding:
-    number = step.index + 1
-    return Binding(None, f"step {number} {step.name}", unset=f"step {number} {why}", was_extraction=True)
-
-
 def _contract(spec: Path) -> Contract:
     """For another thread, so that neither the import nor the parse holds up a request."""
     return contract_for(spec)
@@ -80,9 +103,12 @@ def _contract(spec: Path) -> Contract:
 class _Execution:
     """A step under way. Its result is replaced as it goes, so one that has been handed out never changes."""
 
-    def __init__(self, id: StepId, step: Step, context: StepContext, on_progress: OnProgress) -> None:
-        self.result = StepResult(id, step)
-        self._step = step
+    def __init__(self, begun: StepResult, context: StepContext, on_progress: OnProgress, aimed: Step) -> None:
+        self.result = begun
+        self._step = begun.step
+        self._aimed = aimed
+        self._variables = context.variables  # and `$request`, once that is built
+        self._assigned: tuple[Extraction, ...] = ()
         self._context = context
         self._masker = context.target.masker
         self._on_progress = on_progress
@@ -99,20 +125,26 @@ class _Execution:
 
     async def execute(self) -> StepResult:
         contract, spec = None, self._context.target.workspace.openapi
+        step = self._step
         try:
-            prepared = self._prepare()
-            if spec and not self._step.mock:
-                contract = await asyncio.to_thread(_contract, spec)
-            self.update("running")
-            await (self._use_mock(prepared.request) if self._step.mock else self._send_and_poll(prepared))
+            if step.delay:
+                self.update("pausing")
+                await asyncio.sleep(step.delay)
+            if step.set or not step.kind:
+                self._set()
+            if step.kind:
+                prepared = self._prepare()
+                if spec and not step.mock:
+                    contract = await asyncio.to_thread(_contract, spec)
+                self.update("running")
+                await (self._use_mock(prepared.request) if step.mock else self._send_and_poll(prepared))
+            else:
+                await self._check_variables()
         except LoadError as error:
             self._fail(f"not sent, because a file cannot be read: {error}")
             self.update(is_kept_from_running=True)
         except StepError as error:
-            if isinstance(error, MissingVariable) and error.skips:
-                self.update(skipped=str(error))
-            else:
-                self._fail(str(error))
+            self.result = stopped_by(error, self.result)
         self._capture()
         if contract:  # only now does the masker know the secrets that this step extracts
             await self._hold_against(contract)
@@ -124,17 +156,55 @@ class _Execution:
             bases = api_urls(context.target.home_base_url, context.home.base_url, context.variables)
             self._fail(*await asyncio.to_thread(contract.breaches, request, response, *bases, self._masker))
 
+    def _set(self) -> None:
+        step, context = self._step, self._context
+        if context.collection.confined:
+            admit_step(context.collection, step, self._variables, self._masker)
+        for name, definition in step.set.items():
+            value = computed(definition, self._variables)
+            self._variables.protect(name, value, *template.variables(definition))
+            capture(context, step, name, value)
+            self._assigned += (Extraction(name, step.gives[name], value),)
+            self.update(extractions=self._assigned)
+
+    def _require_judging_variables(self) -> None:
+        """A step that cannot be judged is not sent."""
+        step, variables = self._step, self._variables
+        if step.judging_variables:
+            optional = {*optional_variables(step.judging_expressions), *REQUEST_FIELDS}
+            for name in step.judging_variables:
+                if name not in optional:
+                    variables(template.root_of(name, variables))
+
+    async def _check_variables(self) -> None:
+        self._require_judging_variables()
+        checks = (
+            evaluate(each.check, None, self._variables, self._context.attachments)
+            for each in self._step.checks
+        )
+        self.update(checks=tuple(checks))
+        await asyncio.sleep(0)  # a run of such steps must still notice a cancel
+
     def _prepare(self) -> Prepared:
         step, context, variables = self._step, self._context, self._context.variables
-        for name in step.judging_variables:  # a step that cannot be judged is not sent
-            variables(name)
-        prepared = prepare(
-            context.home, context.collection, step, variables, context.attachments, self._masker
-        )
+        self._require_judging_variables()
+        try:
+            prepared = prepare(
+                context.home, context.collection, self._aimed, variables, context.attachments, self._masker
+            )
+        except RequestNotBuilt:
+            prepared = prepare_signed(self._aimed, context)
         request = prepared.request
         self._learn(request)
         self._masker.learn(scanning.in_url(request.url))
-        self.result = StepResult(self.result.id, step, request, withheld=prepared.withheld)
+        begun = self.result
+        self.result = StepResult(
+            begun.id, step, request, begun.iteration, extractions=self._assigned, withheld=prepared.withheld
+        )
+        if any(name in REQUEST_FIELDS for name in step.judging_variables):
+            variables = self._variables = with_request(variables, request)
+            if context.collection.confined:
+                admit_step(context.collection, step, variables, self._masker)
         if step.sentence:
             self.update(
                 sentence=template.render(step.sentence, variables), known=variables.snapshot(step.variables)
@@ -167,7 +237,9 @@ class _Execution:
         while True:
             failure = await sender.send(self._expects)
             self._examine(failure)
-            is_over = not sender.may_retry if failure else all(check.passed for check in self.result.checks)
+            is_over = (
+                not sender.may_retry if failure else not any(check.failed for check in self.result.checks)
+            )
             if is_over or not poll:
                 return
             left = poll.timeout - (monotonic() - started)
@@ -179,43 +251,67 @@ class _Execution:
 
     def _expects(self, response: Response) -> bool:
         """Whether a check asks for this status. `status != 404` merely tolerates it."""
-        on_status = [placed.check for placed in self._step.checks if placed.check.subject.kind == "status"]
-        asks = any(check.operator in ("==", "in", ">", ">=") and not check.negated for check in on_status)
-        return asks and all(evaluate(check, response, self._context.variables).passed for check in on_status)
+        on_status = [
+            each.check
+            for each in self._step.checks
+            if any(claim.kind == "status" for claim in each.check.claims)
+        ]
+        examiner = Examiner(response, self._variables, self._context.attachments, self._masker)
+        results = [*map(examiner.check, on_status)]
+        held = (each.claim for result in results if result.passed for each in result.claims)
+        asks = any(
+            claim.kind == "status" and claim.operator in ("==", "in", ">", ">=") and not claim.negated
+            for claim in held
+        )
+        return asks and not any(result.failed for result in results)
 
     def _examine(self, failure: str | None) -> None:
         step, context, response = self._step, self._context, self.result.response
+        assert step.kind
         if response is None:
-            self.update(checks=(), extractions=(), errors=(failure,))
+            self.update(checks=(), extractions=self._assigned, errors=(failure,))
             return
-        lookup, attachments = context.variables, context.attachments
-        if context.collection.confined:
-            for path in context.policy.secret_paths:
-                found = extract("", path, response, lambda _: "")
-                self._masker.add(None if found.error else found.value, last_name(path))
-            hidden = without_secrets(response, self._masker)
-            checks = [
-                evaluate_blindly(each.check, response, hidden, lookup, attachments) for each in step.checks
-            ]
-            extractions = [extract_blindly(*each, response, hidden, lookup) for each in step.extract.items()]
-        else:
-            checks = [evaluate(each.check, response, lookup, attachments) for each in step.checks]
-            extractions = [extract(*each, response, lookup) for each in step.extract.items()]
-        errors = (failure,) if failure else tuple(KINDS[step.kind].objections(step, response, self._masker))
-        self.update(checks=tuple(checks), extractions=tuple(extractions), errors=errors)
+        for path in context.policy.secret_paths if context.collection.confined else ():
+            found = extract("", path, response, lambda _: "")
+            self._masker.add(None if found.error else found.value, last_name(path))
+        examiner = Examiner(response, self._variables, context.attachments, self._masker)
+        checks = tuple(examiner.check(each.check) for each in step.checks)
+        extractions = (
+            *self._assigned,
+            *(examiner.extract(*each) for each in step.extract.items()),
+            *(examiner.extract(*each, may_be_empty=True) for each in step.collect.items()),
+        )
+        errors = (
+            (failure,)
+            if failure
+            else tuple(KINDS[step.kind].objections(step, response, _heeded(step, checks), self._masker))
+        )
+        self.update(checks=checks, extractions=extractions, errors=errors)
 
     def _capture(self) -> None:
+        """What it collects is left to the loop that it runs in."""
         step, result, context = self._step, self.result, self._context
-        found = {each.name: each.value for each in result.extractions if not each.error}
-        for name, value in found.items():
-            context.variables.protect(name, value, last_name(step.extract[name]))
+        taken = result.extractions[len(self._assigned) :]
+        found = {each.name: each for each in taken if not each.error}
+        for each in found.values():
+            context.variables.protect(each.name, each.value, last_name(each.path))
         # The id in an unexpected 409 is somebody else's, and a later step might delete it.
         if result.response and result.response.status >= 300 and result.outcome == "failed":
             found = {}
-            self.update(extractions=tuple(each for each in result.extractions if each.error))
+            self.update(extractions=(*self._assigned, *(each for each in taken if each.error)))
+        for name in [*step.set][len(self._assigned) :]:
+            withhold(context, step, name, "did not set it")
         for name in step.extract:
             if name in found:
-                origin = f"step {step.index + 1} {step.name}"
-                context.scope.captured[name] = Binding(found[name], origin, was_extraction=True)
+                capture(context, step, name, found[name].value)
             else:
-                context.scope.captured[name] = _unset(step, "did not extract it")
+                withhold(context, step, name, "did not extract it")
+
+
+def _heeded(step: Step, results: tuple[CheckResult, ...]) -> list[Heeded]:
+    return [
+        Heeded(each.claim, placed.key[0] == "pin")
+        for placed, result in zip(step.checks, results, strict=True)
+        if result.passed is not None
+        for each in result.claims
+    ]

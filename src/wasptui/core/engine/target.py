@@ -110,7 +110,8 @@ class Target:
     def needs(self) -> Needs:
         return Needs(self._load, self.admit_file)
 
-    def variables(self, collection: Collection, scope: Scope) -> Variables:
+    def variables(self, collection: Collection, scope: Scope, is_sending: bool = False) -> Variables:
+        """The workspace's own functions run only if it `is_sending`."""
         own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
         layers = (
             self.overrides,
@@ -127,6 +128,9 @@ class Target:
             self.masker,
             collection.secret_names.union(self.environment.secrets),
             self.environments.advice,
+            self.workspace.functions,
+            collection.confined,
+            is_sending,
         )
 
     def attachments(self, collection: Collection) -> Attachments:
@@ -165,7 +169,7 @@ class Target:
         inherited = {
             name: Binding(None, needed.path.name, unset=f"{needed.path.name} has not run yet")
             for needed in (needs or self.needs()).all(collection)
-            for name in (*needed.vars, *(name for step in needed.steps for name in step.extract))
+            for name in (*needed.vars, *(name for step in needed.steps for name in step.gives))
         }
         return Scope(row=self.rows(collection)[0], inherited=inherited)
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
+from wasptui.core.collection.calls import wrong_calls, wrong_calls_in
 from wasptui.core.collection.needs import Needs
 from wasptui.core.engine.target import Target
-from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.errors import LoadError, NotNow, Problem, StepError
 from wasptui.core.expressions import template
+from wasptui.core.expressions.nodes import Literal
+from wasptui.core.model.calling import Caller
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import KeyPath
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.model.variables import MissingVariable
+from wasptui.core.model.variables import MissingVariable, UnknownVariable
 from wasptui.core.policy import confinement
 from wasptui.core.policy.confinement import Confined
 from wasptui.core.protocols.network import urls
-lazy from wasptui.core.checking.schemas import validator_for_file
+lazy from wasptui.core.checking.schemas import validator_for
+lazy from wasptui.core.expressions.user_functions import user_functions
 lazy from wasptui.core.openapi.conformance import contract_for
 lazy from wasptui.core.protocols.network.tls import tls_context
 
@@ -34,6 +38,10 @@ def find_mistakes(target: Target, collections: Sequence[Collection]) -> Iterator
 
 def _in_workspace(target: Target) -> Iterator[Problem]:
     yield from target.lock.problems
+    if source := target.workspace.source:
+        caller = Caller(target.masker, target.workspace.functions, is_confined=False, is_sending=False)
+        for name, table in source.parse().get("env", {}).items():
+            yield from wrong_calls_in(source, ("env", name), table, caller)
     network = target.environment.network
     try:
         if network.ca or network.cert:
@@ -43,6 +51,8 @@ def _in_workspace(target: Target) -> Iterator[Problem]:
     try:
         if target.workspace.openapi:
             contract_for(target.workspace.openapi)
+        if target.workspace.functions:
+            user_functions(target.workspace.functions)
     except LoadError as error:
         yield from error.problems
 
@@ -52,14 +62,19 @@ def _in_collection(target: Target, collection: Collection, needs: Needs) -> Iter
     scope = target.expected_scope(collection, needs)
     yield from target.usage(collection, scope).problems(target.environments.advice)
     variables = target.variables(collection, scope)
+    if wrong := [*wrong_calls(collection, variables)]:
+        yield from wrong
+        return
     keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]
     for key in keys:
         try:
             if key[0] == "vars":
                 variables(str(key[-1]))
-            elif any(not step.mock and not urls.is_absolute(step.url) for step in collection.steps):
+            elif any(
+                step.kind and not step.mock and not urls.is_absolute(step.url) for step in collection.steps
+            ):
                 urls.build("/", target.base_url(collection), (), variables)
-        except MissingVariable:
+        except MissingVariable, UnknownVariable, NotNow:
             continue  # a secret need not be set here, and an unknown name has been reported where it is used
         except StepError as error:
             yield collection.source.problem(key, str(error))
@@ -68,7 +83,7 @@ def _in_collection(target: Target, collection: Collection, needs: Needs) -> Iter
         try:
             if collection.confined:
                 confinement.admit_step(collection, step, variables, target.masker)
-            if collection.confined and not step.mock and target.home_origins:
+            if collection.confined and step.kind and not step.mock and target.home_origins:
                 url = urls.build(step.url, target.base_url(collection), (), variables)
                 target.admit_confined(url)
         except Confined as error:
@@ -80,14 +95,17 @@ def _in_collection(target: Target, collection: Collection, needs: Needs) -> Iter
                 if key[0] in ("file", "multipart"):
                     attachments.read(name)
                 else:
-                    validator_for_file(name, attachments)
+                    validator_for(name, attachments)
             except StepError as error:
                 yield collection.source.problem(("step", step.index, *key), str(error))
 
 
 def _files_of(step: Step) -> list[tuple[KeyPath, str]]:
     named: list[tuple[KeyPath, str]] = [
-        (each.key, each.check.operand) for each in step.checks if each.check.operator == "conforms"
+        (each.key, claim.operand.value)
+        for each in step.checks
+        for claim in each.check.claims
+        if claim.operator == "conforms" and isinstance(claim.operand, Literal)
     ]
     if step.body and step.body.kind == "file":
         named.append((("file",), step.body.content))
@@ -98,4 +116,4 @@ def _files_of(step: Step) -> list[tuple[KeyPath, str]]:
             for name, part in parts
             if isinstance(part, dict) and "file" in part
         )
-    return [(key, name) for key, name in named if not (step.skip or any(template.variables(name)))]
+    return [(key, name) for key, name in named if not (step.skip or any(template.markers(name)))]

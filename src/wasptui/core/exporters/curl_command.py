@@ -27,13 +27,15 @@ _ONE_LINE = 100
 
 
 class CurlCommand:
+    """One step, with the notes that go above its command."""
+
     def __init__(
         self, target: Target, collection: Collection, step: Step, lookup: ExportValues, shell: ShellText
     ) -> None:
         self.notes: list[str] = []
         self._lookup = lookup
         self._shell = shell
-        hide, first = lookup.hide, (*collection.steps, step)[0]
+        hide, first = lookup.hide, next(each for each in (*collection.steps, step) if each.kind)
         self._collection = build_collection(
             collection.source,
             {**hide(collection.written), "step": [{"url": hide(first.written)["url"]}, hide(step.written)]},
@@ -82,7 +84,8 @@ class CurlCommand:
             *body,
         ]
         lines = [" ".join(start), *(" ".join(map(shell.word, option)) for option in options)]
-        lines += ['-b "$cookies" -c "$cookies"'] * has_jar
+        if has_jar:
+            lines.append('-b "$cookies" -c "$cookies"' if step.sends_cookies else '-c "$cookies"')
         # A function runs in a subshell, where an unset variable would not stop curl.
         guards = " ".join(f'"${{{name}:?}}"' for name in dict.fromkeys(shell.escaped))
         joiner = " " if len(" ".join(lines)) <= _ONE_LINE else " \\\n  "
@@ -124,7 +127,7 @@ class CurlCommand:
         if isinstance(value, list):
             return [self._typed(item) for item in value]
         match template.parse(value) if isinstance(value, str) else ():
-            case (template.Marker(name),) if stand_in := self._lookup.as_json(name):
+            case (template.Marker() as marker,) if stand_in := self._lookup.as_json(marker.name):
                 self._bare.append(stand_in)
                 return stand_in
         return value

@@ -1,8 +1,11 @@
 """Steps and collections as a script of curl commands, for a POSIX shell."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from wasptui.core.drafts.model import commented
+from wasptui.core.engine.foresight import known_items, will_run
 from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import Problem, StepError
 from wasptui.core.exporters.curl_command import CurlCommand
@@ -13,6 +16,8 @@ from wasptui.core.model.variables import Binding
 
 
 class Export:
+    """A script in the making."""
+
     def __init__(self, target: Target) -> None:
         self.problems: list[Problem] = []
         self._target = target
@@ -29,23 +34,51 @@ class Export:
             notes += [f"With the first row of {collection.data}."] * bool(collection.data)
             self._blocks.append(self._comments(notes) + "cookies=$(mktemp)\n" * has_jar)
         for step in collection.steps[: only.index] if only else ():
+            with suppress(StepError):
+                lookup.enter(step, None)
             lookup.note_extractions(step)
         for step in [only] if only else collection.steps:
-            command = CurlCommand(target, collection, step, lookup, self._shell)
-            try:
-                text = command.text(has_jar)
-            except StepError as error:
-                text, command.notes = "", [f"Not exported: {error}"]
-                self.problems.append(collection.source.problem(("step", step.index), self._plain(str(error))))
-            reason = "it is mocked" if step.mock else step.skip
-            if reason:
-                command.notes.append(f"A run does not send it: {reason}.")
-            title = [] if only else [step.name]
-            self._blocks.append(
-                self._comments([*title, *command.notes])
-                + (commented([text.rstrip()]) if reason and text and not only else text)
-            )
+            items = known_items(step, lookup.variables, lookup.is_known)
+            turns: Sequence[dict[str, Any] | None] = [None] if items is None else items
+            for item in turns:
+                self._add_turn(collection, step, item, lookup, has_jar, is_alone=only is not None)
             lookup.note_extractions(step)
+
+    def _add_turn(
+        self,
+        collection: Collection,
+        step: Step,
+        item: dict[str, Any] | None,
+        lookup: ExportValues,
+        has_jar: bool,
+        is_alone: bool,
+    ) -> None:
+        notes, text, reason = [] if is_alone else [step.name], "", "it is mocked" if step.mock else step.skip
+        try:
+            lookup.enter(step, item)
+            if not step.kind:
+                self._blocks += [self._comments(["This step sends nothing."])] if is_alone else []
+                return
+            command = CurlCommand(self._target, collection, step, lookup, self._shell)
+            text = command.text(has_jar)
+            notes += command.notes
+        except StepError as error:
+            notes.append(f"Not exported: {error}")
+            self.problems.append(collection.source.problem(("step", step.index), self._plain(str(error))))
+        if reason:
+            notes.append(f"A run does not send it: {reason}.")
+        elif not will_run(step, lookup.variables.within(item or {}, "for_each"), lookup.is_known):
+            reason = step.when
+            notes.append(f"A run sends it only if {step.when}.")
+        if item is None:
+            notes.append("A run sends it once for each item.")
+        if step.pages:
+            notes.append("This is the first page; a run asks for every page.")
+        if text and step.delay and not is_alone:
+            text = f"sleep {step.delay:g}\n{text}"
+        self._blocks.append(
+            self._comments(notes) + (commented([text.rstrip()]) if reason and text and not is_alone else text)
+        )
 
     def _plain(self, text: str) -> str:
         return self._target.masker.mask(self._shell.named(text))

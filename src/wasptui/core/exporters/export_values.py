@@ -1,6 +1,7 @@
 """The variables of an export: plain values are filled in, and the rest are left to the shell."""
 
 import re
+from collections.abc import Sequence
 from operator import methodcaller
 from typing import Any
 
@@ -12,26 +13,34 @@ from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import StepError
 from wasptui.core.exporters.shell_text import Hole, ShellText
 from wasptui.core.expressions import template
+from wasptui.core.expressions.evaluation import Host
+from wasptui.core.expressions.functions import FUNCTIONS
+from wasptui.core.expressions.nodes import Call
+from wasptui.core.model.calling import signing_key
 from wasptui.core.model.steps import Collection, Step
+from wasptui.core.model.variables import BUILT_IN, REQUEST, computed, field_of
 
 _SENT = {*SENT_STEP_KEYS, "base_url", "proxy"}
 _DISTINCTIVE = 10  # a shorter secret may be in other text by chance
 
 
-class ExportValues:
+class ExportValues(Host):
     """A Lookup. No secret's value ever leaves it."""
 
     def __init__(self, target: Target, collection: Collection, scope: Scope, shell: ShellText) -> None:
         self._target = target
         self._shell = shell
-        self._variables = target.variables(collection, scope)
+        self._variables = self.variables = target.variables(collection, scope)
+        self._turn = 0  # each has a `$request` of its own
+        self._local: dict[str, Any] = {}
+        self._set: dict[str, Any] = {}
         self._evaluated: dict[str, Any] = {}
         self._evaluating: list[str] = []
         self._extracted: dict[str, str] = {}
         for needed in target.needs().all(collection):
             for step in needed.steps:
                 self.note_extractions(step, f" of {needed.path.name}")
-        extracted = (name for step in collection.steps for name in step.extract)
+        extracted = (name for step in collection.steps for name in step.gives)
         self.keeper = SecretKeeper([*self._variables.bindings(), *extracted])
         self.url_starts: set[str] = set()
         self.unprobed: set[str] = set()
@@ -46,10 +55,74 @@ class ExportValues:
         return self.keeper.hide(table)
 
     def note_extractions(self, step: Step, place: str = "") -> None:
-        for name, path in step.extract.items():
+        for name in step.set if step.when or step.is_looped or place else ():
+            self._extracted[name] = f"what step {step.index + 1}{place} sets it to"
+        for name, path in (step.extract | step.collect).items():
             self._extracted[name] = f"{path} in the response to step {step.index + 1}{place}"
+        for name in self._extracted:
+            self._set.pop(name, None)
+
+    def enter(self, step: Step, item: dict[str, Any] | None) -> None:
+        """Take up one turn of a step. With None, its items are not known. Raises StepError."""
+        self._turn += 1
+        pages = step.pages.vars if step.pages else {}
+        self._local = {name: None for name in pages if name not in self._variables}
+        for name, items in step.for_each.items():
+            if item is None or self._is_secret(name, item[name]):
+                hole = Hole(
+                    name.upper(),
+                    f"an item of {items if isinstance(items, str) else f'the `for_each` of step {step.index + 1}'}",
+                )
+                self._local[name] = self._shell.stand_in(f"item {name}", hole)
+            else:
+                self._local[name] = item[name]
+        if step.is_looped:
+            self._evaluated.clear()  # a variable may be made from the item
+        for name, definition in step.set.items():
+            self._extracted.pop(name, None)
+            if self._variables.is_secret(name):
+                self._extracted[name] = f"what step {step.index + 1} sets it to"
+            else:
+                self._set[name] = template.render_value(
+                    self.keeper.hide({"vars": {"": definition}})["vars"][""], self
+                )
+
+    def is_known(self, name: str) -> bool:
+        """Whether its value is plain, and the same as in a run."""
+        root = template.root_of(name, self._set)
+        try:
+            return root not in self._set and not self._shell.holds_stand_in(values.as_text(self(name)))
+        except StepError:
+            return False
+
+    def apply(self, call: Call, arguments: Sequence[Any]) -> Any:
+        """The shell is asked for what is computed from its variables, or by the workspace's own functions."""
+        if call.name in FUNCTIONS and not self._shell.holds_stand_in(values.as_text([*arguments])):
+            result = self._variables.apply(call, arguments)
+            if not self._target.masker.holds_secret(result):
+                return result
+        if (key := signing_key(call, arguments)) and not self._shell.holds_stand_in(values.as_text(key)):
+            self._target.masker.add(key)  # the note below quotes the call
+        wanted = call.name if call.name[0].isalpha() else "computed"
+        return self._shell.stand_in(
+            f"{call.text} {arguments}", Hole(wanted.upper(), f"the value of {call.text}")
+        )
 
     def __call__(self, name: str) -> Any:
+        own = self._set | self._local
+        root = (
+            template.root_of(name, {*own, *self._extracted, *self._variables.bindings(), REQUEST})
+            if "." in name
+            else name
+        )
+        if root != name:
+            whole = None if root == REQUEST else self(root)
+            if root == REQUEST or (isinstance(whole, str) and self._shell.holds_stand_in(whole)):
+                variable = f"{name} {self._turn}" if root == REQUEST else name
+                return self._shell.stand_in(variable, Hole(name.upper(), f"<<{name}>>"))
+            return field_of(whole, root, name)
+        if name in own:
+            return own[name]
         if hole := self._hole(name):
             return self._shell.stand_in(
                 name, hole, is_probed=name not in self.unprobed, is_url=name in self.url_starts
@@ -65,17 +138,17 @@ class ExportValues:
             self._evaluating.append(name)
             try:
                 definition = self.keeper.hide({"vars": {"": binding.value}})["vars"][""]
-                is_plain = all(inner.startswith("$") for inner in template.variables(definition))
+                is_plain = all(marker.name in BUILT_IN for marker in template.markers_in(definition))
                 # The workbench's last run may have chosen a $uuid already.
-                self._evaluated[name] = (
-                    self._variables(name) if is_plain else template.render_value(definition, self)
-                )
+                self._evaluated[name] = self._variables(name) if is_plain else computed(definition, self)
             finally:
                 self._evaluating.pop()
         return self._evaluated[name]
 
     def as_json(self, name: str) -> str | None:
         """A stand-in for a whole JSON value, where that may not be a string."""
+        if not name or name in self._set or name in self._local:
+            return None
         hole, binding = self._hole(name), self._variables.binding(name)
         if hole and name in self.keeper.numbers:
             return self._shell.stand_in(name, hole, is_probed=False)

@@ -1,4 +1,4 @@
-"""Reading the check language: `SUBJECT [length] [not] OPERATOR [VALUE]`."""
+"""Reading a check: claims such as `[each] SUBJECT [length] [not] OPERATOR [VALUE]`, joined by `and`, `or` and `if`."""
 
 import math
 import re
@@ -6,40 +6,46 @@ from functools import lru_cache
 from operator import eq, ne
 from typing import Any, NamedTuple
 
-lazy import regex  # unlike `re`, it can be given a time limit
-
-from wasptui.core import limits, values
+from wasptui.core import values
 from wasptui.core.errors import ParseError, suggest
-from wasptui.core.expressions import paths, template
+from wasptui.core.expressions import template
 from wasptui.core.expressions.comparing import ORDERINGS
-from wasptui.core.expressions.template import Lookup, Marker
+from wasptui.core.expressions.nodes import (
+    Call,
+    ListOf,
+    Literal,
+    Name,
+    Node,
+    ObjectOf,
+    Path,
+    Subject,
+    source_of,
+    variables_of,
+    walk,
+)
+from wasptui.core.expressions.response_parser import SUBJECTS, ResponseParser, text_node
+lazy from wasptui.core.expressions.patterns import compile_pattern
 
-SUBJECTS = ("status", "duration", "body", "header.", "cookie.")
 SYMBOLS = ("==", "!=", "<=", ">=", "<", ">")
-WORDS = ("in", "contains", "starts_with", "ends_with", "matches", "exists", "is", "conforms")
+WORDS = ("in", "contains", "includes", "starts_with", "ends_with", "matches", "exists", "is", "conforms")
+LIST_TYPES = ("unique", "ascending", "descending")
 TYPES = (
     *("string", "number", "integer", "boolean", "null", "array", "object"),
-    *("empty", "uuid", "datetime", "email", "url"),
+    *("empty", "uuid", "datetime", "email", "url", *LIST_TYPES),
 )
 
-_SUBJECT = re.compile(r"(header|cookie)\.([^\s=<>!]+)|(status|duration|body)(?![\w.])")
-_REST = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*(.*)", re.DOTALL)
-_PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:[^\]\\]|\\.)*+\]?|\{([0-9]++),?[0-9]*\}|\S", re.DOTALL)
-_BARE = "\0"  # marks a variable outside quotes while the value is read as JSON
+_QUANTIFIER = re.compile(r"(each|any)\s+")
+_OPERATOR = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*")
+_TYPE = re.compile(r"(not\s+)?(\S*)")
+_JOINER = re.compile(r"\s+(and|or|if)\s+")
+_STATUS_CLASS = re.compile(r"[1-5](?:xx|XX)")
+_SECOND_CLAIM = re.compile(r"'\s+(and|or)\s.*'|'\s+if\s+[$<].*'|'\s+[|+]\s.*'", re.DOTALL)
+_OTHER_LANGUAGES = {"True": "true", "False": "false", "None": "null", "undefined": "not exists"}
+_UNKNOWN = sentinel("_UNKNOWN")
 
 
 class Unfit(ParseError):
     """It reads as a check, but could not fail or would not mean what it seems to."""
-
-
-class Subject(NamedTuple):
-    kind: str  # status, duration, body, header, cookie or path
-    name: str = ""
-    path: paths.JsonPath | None = None
-
-    @property
-    def yields_list(self) -> bool:
-        return self.path is not None and self.path.yields_list
 
 
 class StatusClass(NamedTuple):
@@ -48,215 +54,255 @@ class StatusClass(NamedTuple):
     digit: int
 
 
-class Check(NamedTuple):
+class Claim(NamedTuple):
+    """One statement about one value, or about each or any item of a list."""
+
     text: str
-    subject: Subject
+    quantifier: str
+    subject: Node
     of_length: bool
     negated: bool
     operator: str
-    operand: Any
+    operand: Node | None  # for `is`, the type's name
 
-    def expected(self, lookup: Lookup) -> Any:
-        return _fill(self.operand, lookup)
+    @property
+    def kind(self) -> str:
+        """What it looks at: a subject such as `status`, `path` for the body's JSON, or `value`."""
+        source = source_of(self.subject)
+        if isinstance(source, Subject):
+            return source.kind
+        return "path" if isinstance(source, Path) else "value"
+
+    @property
+    def yields_list(self) -> bool:
+        return isinstance(self.subject, Path) and bool(self.subject.plural)
+
+    @property
+    def forbids(self) -> bool:
+        return self.negated != (self.operator == "!=")
 
 
-def scan_subject(text: str) -> tuple[Subject, int]:
-    if text.startswith("$"):
-        path, end = paths.scan(text)
-        return Subject("path", text[:end], path), end
-    if match := _SUBJECT.match(text):
-        return Subject(match[1] or match[3], match[2] or ""), match.end()
-    word = re.split(r"[\s.=<>!]", text)[0]
-    hint = (
-        suggest(word, SUBJECTS) or "; start with status, duration, body, header.NAME, cookie.NAME or $.path"
-    )
-    raise ParseError(f"`{word}` is not something a check can look at{hint}")
+type Alternatives = tuple[tuple[Claim, ...], ...]  # it holds if all the claims of any one do
+
+
+class Check(NamedTuple):
+    """A whole check."""
+
+    text: str
+    alternatives: Alternatives
+    condition: Alternatives = ()  # after `if`
+
+    @property
+    def claims(self) -> list[Claim]:
+        """Those of its condition aside."""
+        return [claim for claims in self.alternatives for claim in claims]
+
+    @property
+    def variables(self) -> list[str]:
+        return variables_of(self[1:])
+
+    @property
+    def looks_at_response(self) -> bool:
+        return any(isinstance(node, Path | Subject) for node in walk(self[1:]))
+
+
+class _CheckParser(ResponseParser):
+    """The words of a check, around its expressions."""
+
+    def check(self) -> Check:
+        parts: list[list[list[Claim]]] = [[[self._claim()]]]
+        while joiner := self.take(_JOINER):
+            if joiner[1] == "if":
+                parts.append([])
+            if joiner[1] != "and":
+                parts[-1].append([])
+            parts[-1][-1].append(self._claim())
+        if rest := self.text[self.at :].strip():
+            hint = "; write `and` or `or`" if rest[:2] in ("&&", "||") else "; put text in 'quotes'"
+            raise ParseError(f"`{rest[:60]}` is not understood after `{self.since(0)}`{hint}", rest)
+        if len(parts) > 2:
+            raise ParseError("a check has one `if`; join its conditions with `and`")
+        return Check(self.text, *(tuple(map(tuple, part)) for part in parts))
+
+    def _claim(self) -> Claim:
+        start, self.per_second = self.at, 1
+        quantifier = self.take(_QUANTIFIER)
+        subject = self.expression()
+        if isinstance(subject, Name) and (hint := _misspelt_subject(subject.text)):
+            raise ParseError(f"`{subject.text}` is not something a check can look at{hint}", subject.text)
+        words = self.take(_OPERATOR)
+        assert words
+        of_length, negated, operator = bool(words[1]), bool(words[2]), words[3]
+        if operator not in SYMBOLS and operator not in WORDS:
+            known = f"; use one of {' '.join(SYMBOLS + WORDS)}"
+            if not operator:
+                raise ParseError(f"an operator must follow `{self.text}`{known}")
+            hint = suggest(operator, ["=="] if operator == "=" else SYMBOLS + WORDS) or known
+            raise ParseError(f"`{operator}` is not an operator{hint}", operator)
+        operand: Node | None = None
+        if operator == "exists":
+            self.at = words.end(3)
+        elif operator == "is":
+            named = self.take(_TYPE)
+            assert named
+            if named[2] not in TYPES:
+                hint = suggest(named[2], TYPES) or f"; use {', '.join(TYPES)}"
+                raise ParseError(f"`{named[2]}` is not a type{hint}", named[2])
+            negated, operand = negated != bool(named[1]), Literal(named[2], named[2])
+        else:
+            operand = self._operand(subject, operator)
+        claim = Claim(
+            self.since(start),
+            quantifier[1] if quantifier else "",
+            subject,
+            of_length,
+            negated,
+            operator,
+            operand,
+        )
+        expected = _constant(operand)
+        if expected is not _UNKNOWN and (why := why_unfit(claim, expected)):
+            raise Unfit(why, claim.text)
+        return claim
+
+    def _operand(self, subject: Node, operator: str) -> Node:
+        rest, kind = self.text[self.at :], subject.kind if isinstance(subject, Subject) else ""
+        if not rest:
+            raise ParseError(f"a value must follow `{operator}`")
+        if len(rest) > 1 and rest[0] == rest[-1] == "'" and not _SECOND_CLAIM.search(rest[1:]):
+            self.at = len(self.text)  # the quotes within are part of it
+            operand = text_node(rest, rest[1:-1])
+        else:
+            self.per_second = 1000 if kind == "duration" else 1
+            operand = self.expression()
+        if kind == "status" and operator in ("==", "!=", "in"):
+            operand = _with_status_classes(operand)
+        if isinstance(operand, Name) and operand.text in _OTHER_LANGUAGES:
+            raise ParseError(
+                f"`{operand.text}` is not a value; write `{_OTHER_LANGUAGES[operand.text]}`", operand.text
+            )
+        if operator == "in" and isinstance(operand, Literal | ObjectOf):
+            raise ParseError("`in` takes a list, such as [200, 201]")
+        if (
+            operator == "conforms"
+            and not isinstance(_constant(operand), str | dict)
+            and isinstance(operand, Literal | ListOf)
+        ):
+            raise ParseError('`conforms` takes a JSON Schema, or the name of its file, such as "user.json"')
+        if operator == "matches" and isinstance(operand, Literal) and isinstance(operand.value, str):
+            compile_pattern(operand.value)
+        return operand
+
+
+def _misspelt_subject(name: str) -> str:
+    """A variable that is named so can be written `<<name>>`."""
+    head = name.partition(".")[0].lower()
+    if head in ("response", "json", "res"):
+        return "; start with status, duration, body, header.NAME, cookie.NAME or $.path"
+    hint = suggest(head, SUBJECTS, closeness=0.75)
+    return hint and f"{hint} For a variable, write <<{name}>>"
+
+
+def _with_status_classes(operand: Node) -> Node:
+    if isinstance(operand, ListOf):
+        return operand._replace(items=tuple(map(_with_status_classes, operand.items)))
+    if isinstance(operand, Name) and _STATUS_CLASS.fullmatch(operand.text):
+        return Literal(operand.text, StatusClass(int(operand.text[0])))
+    return operand
+
+
+def _constant(node: Node | None) -> Any:
+    if node is None or isinstance(node, Literal):
+        return node and node.value
+    if not isinstance(node, ListOf | ObjectOf):
+        return _UNKNOWN
+    items = [*map(_constant, node.items)]
+    return items if isinstance(node, ListOf) else dict(zip(map(_constant, node.keys), items, strict=True))
 
 
 @lru_cache(maxsize=4096)
 def parse_check(text: str) -> Check:
-    text = text.strip()
-    subject, end = scan_subject(text)
-    rest = _REST.fullmatch(text, end)
-    assert rest
-    of_length, negated, operator, operand = bool(rest[1]), bool(rest[2]), rest[3], rest[4]
-    if operator not in SYMBOLS and operator not in WORDS:
-        known = f"; use one of {' '.join(SYMBOLS + WORDS)}"
-        if not operator:
-            raise ParseError(f"an operator must follow `{text}`{known}")
-        hint = suggest(operator, ["=="] if operator == "=" else SYMBOLS + WORDS) or known
-        raise ParseError(f"`{operator}` is not an operator{hint}")
-    if operator == "is" and operand.startswith("not "):
-        negated, operand = not negated, operand[4:].strip()
-    check = Check(text, subject, of_length, negated, operator, _operand(subject, operator, operand))
-    if not any(template.variables(operand)) and (why := why_unfit(check, check.expected(str))):
-        raise Unfit(why)
+    check = _CheckParser(text.strip()).check()
+    if check.alternatives[0][0].kind == "value" and not (check.variables or check.looks_at_response):
+        raise Unfit(f"`{check.text}` looks at neither the response nor a variable")
     return check
 
 
-def why_unfit(check: Check, expected: Any) -> str | None:
-    """Why the check would pass on any response, or does not say what it seems to."""
-    kind, operator = check.subject.kind, check.operator
-    if check.subject.yields_list and not check.of_length and (why := _why_not_for_a_list(check, expected)):
-        return why
-    if (check.of_length or kind in ("status", "duration")) and operator in ("exists", "is"):
-        return f"`{check.text}` says nothing, since that is always a number; compare it with one"
-    if (
-        operator in ("contains", "starts_with", "ends_with", "matches")
-        and expected == ""
-        and not check.subject.yields_list
-    ):
+def as_check(sentence: str) -> Check | None:
+    """The check that an `assert` is, if it could not as well be English. Raises Unfit."""
+    start = _QUANTIFIER.sub("", sentence.strip(), count=1)
+    if not start.startswith(("$", *SUBJECTS)):
+        return None
+    try:
+        check = parse_check(sentence)
+    except Unfit:
+        raise
+    except ParseError:
+        return None
+    claims = (claim for claims in (*check.alternatives, *check.condition) for claim in claims)
+    is_prose = any(isinstance(side, Name) for claim in claims for side in (claim.subject, claim.operand))
+    return None if is_prose else check
+
+
+def is_check(text: str) -> bool:
+    try:
+        return as_check(text) is not None
+    except Unfit:
+        return False
+
+
+def optional_variables(parsed: tuple[object, ...]) -> list[str]:
+    """Those that these checks and expressions allow to have no value, by `exists` or `default`."""
+    claims = (
+        claim
+        for each in parsed
+        if isinstance(each, Check)
+        for claims in (*each.alternatives, *each.condition)
+        for claim in claims
+    )
+    tested = (claim.subject for claim in claims if claim.operator == "exists" and claim.kind == "value")
+    defaulted = (call.arguments[0] for call in calls_in(parsed) if call.name == "default")
+    return variables_of((*tested, *defaulted))
+
+
+def calls_in(node: object) -> list[Call]:
+    return [each for each in walk(node) if isinstance(each, Call)]
+
+
+def why_unfit(claim: Claim, expected: Any) -> str | None:
+    """Why the claim would hold of any response, or does not say what it seems to."""
+    operator, is_list = claim.operator, claim.yields_list and not claim.quantifier
+    kind = claim.subject.kind if isinstance(claim.subject, Subject) else ""
+    if is_list and not claim.of_length and not _suits_a_list(operator, expected):
+        advice = f"write `each {claim.text}`, or `any {claim.text}`"
+        what = f"`{operator}` would look at the list and not at its items"
+        return f"`{claim.subject.text}` is a list of values, and {what}; {advice}"
+    if (claim.of_length or kind in ("status", "duration")) and operator in ("exists", "is"):
+        return f"`{claim.text}` says nothing, since that is always a number; compare it with one"
+    if expected == "" and operator in ("contains", "starts_with", "ends_with", "matches") and not is_list:
         return f"any text {operator.replace('_', ' ')} the empty text; write `is empty` or `is not empty`"
     if operator == "in" and expected == []:
         return "nothing is in an empty list"
-    if kind in ("status", "duration") and not check.of_length and values.is_number(expected):
-        samples = (
-            (100, 599, min(599, max(100, expected))) if kind == "status" else (0, math.inf, max(0, expected))
-        )
+    if operator in ("includes", "conforms") and expected in ({}, []):
+        return f"anything {operator} `{values.dumps(expected)}`"
+    if kind in ("status", "duration") and not claim.of_length and values.is_number(expected):
+        least, most = (100, 599) if kind == "status" else (0, math.inf)
         compare = {"!=": ne, "==": eq, **ORDERINGS}.get(operator)
-        if compare and all(compare(sample, expected) != check.negated for sample in samples):
-            return f"`{check.text}` holds for any {kind}, so it checks nothing"
+        samples = (least, most, min(most, max(least, expected)))
+        if compare and all(compare(sample, expected) != claim.negated for sample in samples):
+            return f"`{claim.text}` holds for any {kind}, so it checks nothing"
     return None
 
 
-def _why_not_for_a_list(check: Check, expected: Any) -> str | None:
-    path, operator = check.subject.name, check.operator
-    candidates = expected if operator == "in" and isinstance(expected, list) else [expected]
-    if operator in ("exists", "contains", "conforms") or (operator == "is" and expected == "empty"):
-        return None
-    if operator in ("==", "!=", "in") and all(isinstance(each, list) for each in candidates):
-        return None
-    advice = f"write `{path} not contains VALUE`, or a filter such as `[?@.id == 1] not exists`"
-    return f"`{path}` is a list of values, and `{operator}` would look at the list and not at its items; {advice}"
-
-
-def as_check(sentence: str) -> Check | None:
-    try:
-        return parse_check(sentence)
-    except ParseError:
-        return None
-
-
-@lru_cache(maxsize=4096)
-def parse_extraction(text: str) -> Subject:
-    text = text.strip()
-    if not text.startswith("@"):
-        return Subject("path", text, paths.parse(text))
-    subject, end = scan_subject(text[1:])
-    if text[1 + end :]:
-        raise ParseError(f"`{text[1 + end :].strip()}` is not understood in `{text}`")
-    return subject
+def _suits_a_list(operator: str, expected: Any) -> bool:
+    if operator == "is":
+        return expected == "empty" or expected in LIST_TYPES
+    if operator in ("==", "!=", "in"):
+        candidates = expected if operator == "in" and isinstance(expected, list) else [expected]
+        return all(isinstance(each, list) or each is _UNKNOWN for each in candidates)
+    return operator in ("exists", "contains", "includes", "conforms")
 
 
 def spell_value(value: Any) -> str:
     """How a check writes this value."""
     return template.quote(values.dumps(value, spaced=True))
-
-
-def _operand(subject: Subject, operator: str, text: str) -> Any:
-    if operator == "exists":
-        if text:
-            raise ParseError(f"`exists` takes no value, but `{text}` follows it")
-        return None
-    if operator == "is":
-        if text not in TYPES:
-            raise ParseError(f"`{text}` is not a type{suggest(text, TYPES) or '; use ' + ', '.join(TYPES)}")
-        return text
-    if not text:
-        raise ParseError(f"a value must follow `{operator}`")
-    if subject.kind == "status" and operator in ("==", "!=") and re.fullmatch("[1-5](xx|XX)", text):
-        return StatusClass(int(text[0]))
-    value = _value(text)
-    if operator == "conforms" and not isinstance(value, str):
-        raise ParseError('`conforms` takes the name of a JSON Schema file, such as "user.json"')
-    if operator == "in" and not isinstance(value, list | Marker):
-        raise ParseError("`in` takes a list, such as [200, 201]")
-    if operator == "matches" and isinstance(value, str) and not any(template.variables(value)):
-        compile_pattern(template.render(value, str))
-    return value
-
-
-def _value(text: str) -> Any:
-    if len(text) > 1 and text[0] == text[-1] == "'" and not re.search(r"'\s+(and|or)\s.*'", text[1:-1]):
-        return text[1:-1]
-    as_json = "".join(
-        _json_part(part, inside) for part, inside in template.in_json(_single_to_double_quotes(text))
-    )
-    try:
-        return _revive(values.loads(as_json), 0)
-    except ValueError:
-        if re.search(r"\s(and|or|&&|\|\|)\s", text):
-            hint = "write each condition as a check of its own"
-        elif text[0] in "“‘”":
-            hint = "use straight quotes"
-        elif text[0] == '"' and "\\" in text:
-            hint = "put a pattern in 'single quotes', where a backslash is only a backslash"
-        else:
-            hint = "write JSON, a 'quoted string' or a <<variable>>"
-        raise ParseError(f"`{text}` is not a value; {hint}") from None
-
-
-def _single_to_double_quotes(text: str) -> str:
-    """Lets a list or an object hold 'single-quoted' strings too."""
-    return re.sub(
-        r""""(?:[^"\\]|\\.)*+"?|<<[^<>]*>>|'([^']*)'""",
-        lambda match: match[0] if match[1] is None else values.dumps(match[1]),
-        text,
-    )
-
-
-def _json_part(part: str | Marker, inside_string: bool) -> str:
-    if isinstance(part, str):
-        return template.quote(part) if inside_string or '"' in part else part
-    return f"<<{part.name}>>" if inside_string else values.dumps(_BARE + part.name)
-
-
-def _revive(value: Any, depth: int) -> Any:
-    if depth > limits.NESTING:
-        raise ParseError(f"the value is nested more than {limits.NESTING} deep")
-    if isinstance(value, list):
-        return [_revive(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {key: _revive(item, depth + 1) for key, item in value.items()}
-    return Marker(value[1:]) if isinstance(value, str) and value.startswith(_BARE) else value
-
-
-def _fill(operand: Any, lookup: Lookup) -> Any:
-    if isinstance(operand, Marker):
-        return lookup(operand.name)
-    if isinstance(operand, list):
-        return [_fill(item, lookup) for item in operand]
-    if isinstance(operand, dict):
-        return {template.render(key, lookup): _fill(item, lookup) for key, item in operand.items()}
-    return template.render(operand, lookup) if isinstance(operand, str) else operand
-
-
-def compile_pattern(pattern: str) -> Any:
-    if _unrolled_length(pattern) > limits.PATTERN_PARTS:
-        raise ParseError(
-            f"`{pattern}` is past the limit of {limits.PATTERN_PARTS:,} parts, with its repeats multiplied out"
-        )
-    try:
-        return regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise ParseError(f"`{pattern}` is not a regular expression: {error}") from None
-
-
-def _unrolled_length(pattern: str) -> int:
-    """The compiler copies what is repeated, with no limit on its time or memory."""
-    groups, last = [0], 0
-    for token in _PATTERN_TOKEN.finditer(pattern):
-        if token[0] == "(":
-            groups.append(0)
-            continue
-        if token[0] == ")" and len(groups) > 1:
-            added = last = groups.pop()
-        elif token[0] == "+" or token[1]:
-            added = last * int((token[1] or "1")[:9])
-            last += added
-        else:
-            added = last = 1
-        groups[-1] += added
-        if groups[-1] > limits.PATTERN_PARTS:
-            break
-    return sum(groups)

@@ -2,22 +2,27 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cmp_to_key
 from typing import Any
 
 from wasptui.core import values
 from wasptui.core.errors import Incomparable
-from wasptui.core.values import HiddenText, UntypedText, type_name
+from wasptui.core.values import HiddenText, TimeText, UntypedText, type_name
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 HIDDEN = "a confined collection cannot compare a secret; check only that it `exists`, or its type"
 
 _NUMBER_TEXT = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?\s*")
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
+
+
+def refuse_hidden(*sides: Any) -> None:
+    if any(isinstance(leaf, HiddenText) for leaf in values.leaves(sides)):
+        raise Incomparable(HIDDEN)
 
 
 def as_number(value: Any) -> Decimal | None:
@@ -50,6 +55,10 @@ def read_as(text: str, kind: str) -> Any:
 
 def typed(left: Any, right: Any) -> tuple[Any, Any]:
     """The pair, once untyped text has taken the other side's type."""
+    if isinstance(left, TimeText) or isinstance(right, TimeText):
+        first, second = as_datetime(left), as_datetime(right)
+        if first and second and first == second:
+            return left, left
     if isinstance(left, UntypedText):
         return read_as(left, type_name(right)), right
     return left, read_as(right, type_name(left)) if isinstance(right, UntypedText) else right
@@ -75,10 +84,6 @@ def _are_alike(left: Any, right: Any) -> bool:
     """Null stands in for any type."""
     left, right = typed(left, right)
     return left is None or right is None or type_name(left) == type_name(right)
-
-
-def differ(left: Any, right: Any) -> bool:
-    return is_absent(left, [right])
 
 
 def is_absent(wanted: Any, items: Iterable[Any]) -> bool:
@@ -115,21 +120,33 @@ def sort_keys(left: Any, right: Any) -> tuple[Any, Any]:
     return left, right
 
 
-@dataclass
-class Wary:
-    """The variables of a check that would pass if a filter missed an item."""
+def sorted_values(items: list[Any]) -> list[Any]:
+    def compare(left: Any, right: Any) -> int:
+        first, second = sort_keys(left, right)
+        return int(first > second) - int(first < second)
 
-    lookup: Callable[[str], Any]
+    if all(type(item) is int for item in items):
+        return sorted(items)
+    return sorted(items, key=cmp_to_key(compare))
 
-    def __call__(self, name: str) -> Any:
-        return self.lookup(name)
+
+def identity(value: Any) -> Hashable:
+    """The same for values that are equal."""
+    if isinstance(value, dict):
+        return frozenset((key, identity(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(identity, value))
+    return (
+        ("flag", value)
+        if isinstance(value, bool)
+        else values.exact(value)
+        if isinstance(value, float)
+        else value
+    )
 
 
 def in_filter(symbol: str, left: Any, right: Any, is_wary: bool) -> bool:
     """As in RFC 9535, unlike values are unequal and unordered. A wary filter refuses those that only seem so."""
-    for side in (left, right):
-        if any(isinstance(leaf, HiddenText) for leaf in values.leaves(side)):
-            raise Incomparable(HIDDEN)
     if equal(left, right):
         return symbol in ("==", "<=", ">=")
     if is_wary:

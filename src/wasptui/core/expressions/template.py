@@ -1,45 +1,60 @@
-"""`<<name>>` and `{{name}}` in text, and putting values in their place."""
+"""Text with `<<…>>` and `{{…}}` in it, and putting values in their place."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 
 from wasptui.core import values
-from wasptui.core.errors import ParseError
+from wasptui.core.errors import Missing, ParseError
+from wasptui.core.expressions import markers as finding
+from wasptui.core.expressions.evaluation import Evaluation, Lookup
+from wasptui.core.expressions.nodes import Marker, Name, walk
+from wasptui.core.expressions.parser import NAME
 
-Lookup = Callable[[str], Any]
+__all__ = ["NAME", "Lookup", "Marker"]
 
-NAME = r"\d*[^\W\d][\w.-]*"
-_INSIDE = rf"[ \t]*(\$?{NAME})[ \t]*(?:\|[ \t]*(\w+)[ \t]*)?"
-_MARKER = re.compile(rf"<<{_INSIDE}>>|\{{\{{{_INSIDE}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
-_EXPRESSION = re.compile(rf"<<[ \t]*(?:\$[^\W\d]|{NAME}[ \t]*[|(\[]|{NAME} [-+*/%] )[^\n]{{0,2000}}?>>")
-# Also of one that begins inside another.
-_MARKER_START = re.compile(rf"(?=[<{{])(?={_MARKER.pattern}|{_EXPRESSION.pattern})..")
 _JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
-
-
-class Marker(NamedTuple):
-    """A `<<…>>` or `{{…}}` in a text, and where it stands."""
-
-    name: str
-    raw: bool = False
-    start: int = 0
-    end: int = 0
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return (self.name,) if self.name else ()
 
 
 def is_name(text: str) -> bool:
     return re.fullmatch(NAME, text) is not None
 
 
+def root_of(name: str, known: Container[str]) -> str:
+    """The variable that `user.address.city` starts with. One whose own name holds a dot wins over a field."""
+    root = name
+    while root not in known and "." in root:
+        root = root.rpartition(".")[0]
+    return root if root in known else name
+
+
+def parse(text: str) -> tuple[str | Marker, ...]:
+    """Raises ParseError."""
+    return finding.split(text) if "<<" in text or "{{" in text else (text,)
+
+
 def markers(text: str) -> Iterator[Marker]:
     """Also those that only quote text. It never raises, so it suits text that is still being typed."""
-    for match in _MARKER.finditer(text):
-        yield Marker(match[1] or match[3] or "", "raw" in (match[2], match[4]), *match.span())
+    return finding.find(text, is_forgiving=True)
+
+
+def markers_in(value: Any) -> Iterator[Marker]:
+    """Anywhere in a text, list or table."""
+    if isinstance(value, str):
+        if "<<" in value or "{{" in value:
+            yield from (part for part in finding.split(value) if not isinstance(part, str))
+    elif isinstance(value, dict):
+        for pair in value.items():
+            yield from markers_in(pair)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from markers_in(item)
+
+
+def variables(value: Any) -> Iterator[str]:
+    """As they are written, with any fields. See `root_of`."""
+    return (name for marker in markers_in(value) for name in marker.variables)
 
 
 def substitute(text: str, replacement: Callable[[Marker], str]) -> str:
@@ -60,82 +75,65 @@ def rename(text: str, names: Mapping[str, str]) -> str:
     """The text with these variables under their new names."""
 
     def renamed(marker: Marker) -> str:
-        written = text[marker.start : marker.end]
-        return written.replace(marker.name, names[marker.name], 1) if marker.name in names else written
+        written = marker.text
+        for name in reversed([each for each in walk(marker.expression) if isinstance(each, Name)]):
+            if (root := root_of(name.text, names)) in names:
+                written = written[: name.start] + names[root] + written[name.start + len(root) :]
+        return written
 
     return substitute(text, renamed)
 
 
-def _read_marker(match: re.Match[str]) -> str | Marker:
-    if match[5] is not None:
-        return match[5]
-    modifier = match[2] or match[4]
-    if modifier not in (None, "raw"):
-        raise ParseError(
-            f"`{modifier}` is not a filter (only `raw` is); to send this text, write <<'{match[0]}'>>"
-        )
-    return Marker(match[1] or match[3], modifier == "raw", *match.span())
-
-
-def _refuse_expression(literal: str) -> None:
-    if found := _EXPRESSION.search(literal):
-        raise ParseError(f"`{found[0]}` is not a variable; to send this text, write <<'<<'>>{found[0][2:]}")
-
-
-def parse(text: str) -> tuple[str | Marker, ...]:
-    return _split(text) if "<<" in text or "{{" in text else (text,)
-
-
-@lru_cache(maxsize=4096)
-def _split(text: str) -> tuple[str | Marker, ...]:
-    parts: list[str | Marker] = []
-    literal, done = "", 0
-    for match in _MARKER.finditer(text):
-        _refuse_expression(text[done : match.start()])
-        literal += text[done : match.start()]
-        done = match.end()
-        if isinstance(marker := _read_marker(match), str):
-            literal += marker
-        else:
-            parts += (literal, marker)
-            literal = ""
-    _refuse_expression(text[done:])
-    return tuple(part for part in (*parts, literal + text[done:]) if part != "")
-
-
-def variables(value: Any) -> Iterator[str]:
-    """The variables used anywhere in a text, list or table."""
-    if isinstance(value, str):
-        if "<<" in value or "{{" in value:
-            yield from (part.name for part in _split(value) if isinstance(part, Marker))
-    elif isinstance(value, dict):
-        for pair in value.items():
-            yield from variables(pair)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from variables(item)
-
-
 def quote(text: str) -> str:
     """A template that yields exactly this text."""
-    return _MARKER_START.sub(r"<<'\g<0>'>>", text)
+    if "<<" not in text and "{{" not in text:
+        return text
+
+    def quoted(opener: re.Match[str]) -> str:
+        return f"<<'{opener[0]}'>>"
+
+    parts, done = [], 0
+    for opener in finding.OPENER.finditer(text):
+        with suppress(ParseError):
+            if opener.start() < done or not finding.marker_at(text, opener.start()):
+                continue
+        parts.append(f"{text[done : opener.start()]}<<'{text[opener.start() : opener.start() + 2]}'>>")
+        done = opener.start() + 2
+    sparing = "".join(parts) + text[done:]
+    with suppress(ParseError):
+        if parse(sparing) == (text,):
+            return sparing
+    return re.sub(r"<+|\{\{+", quoted, text)  # a quoting marker's own `>>` has closed something else
+
+
+def value_of(marker: Marker, lookup: Lookup) -> Any:
+    if isinstance(marker.expression, Name):
+        return lookup(marker.expression.text)
+    try:
+        return Evaluation(lookup).value(marker.expression)
+    except Missing as missing:
+        if type(missing) is not Missing:
+            raise
+        raise Missing(f"`{marker.text}` is {missing}", *missing.searched) from None
 
 
 def render(text: str, lookup: Lookup, escape: Callable[[str], str] = str) -> str:
     if "<<" not in text and "{{" not in text:
         return text
     return "".join(
-        part if isinstance(part, str) else (str if part.raw else escape)(values.as_text(lookup(part.name)))
+        part
+        if isinstance(part, str)
+        else (str if part.raw else escape)(values.as_text(value_of(part, lookup)))
         for part in parse(text)
     )
 
 
 def render_value(value: Any, lookup: Lookup) -> Any:
-    """Fill a JSON value. A string that is exactly one variable takes that variable's type."""
+    """Fill a JSON value. A string that is exactly one marker takes its value's type."""
     if isinstance(value, str):
         parts = parse(value)
         if len(parts) == 1 and isinstance(parts[0], Marker):
-            return lookup(parts[0].name)
+            return value_of(parts[0], lookup)
         return render(value, lookup)
     if isinstance(value, dict):
         return {render(key, lookup): render_value(item, lookup) for key, item in value.items()}
@@ -159,6 +157,6 @@ def render_json_text(text: str, lookup: Lookup) -> str:
         if isinstance(part, str):
             output.append(part)
         else:
-            value = values.as_text(lookup(part.name))
+            value = values.as_text(value_of(part, lookup))
             output.append(values.dumps(value)[1:-1] if inside and not part.raw else value)
     return "".join(output)

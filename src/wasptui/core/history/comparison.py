@@ -9,7 +9,14 @@ from wasptui.core.engine.planning import Pass, Plan
 from wasptui.core.engine.results import StepId, StepResult
 from wasptui.core.engine.target import Row, Target
 from wasptui.core.history.keys import Baseline, Identity, Snapshot, identify
-from wasptui.core.history.regressions import further_failures, regressions, snapshot_of, succeeding
+from wasptui.core.history.regressions import (
+    for_iteration,
+    further_failures,
+    joined,
+    regressions,
+    snapshot_of,
+    succeeding,
+)
 from wasptui.core.history.store import History
 from wasptui.core.history.structure import without_secrets
 from wasptui.core.policy.rules import Policy
@@ -39,6 +46,8 @@ class Comparison:
         self._whole = {passes[0].path: passes for passes in plan.by_file.values() if passes[0].is_whole}
         self._identities: dict[str, list[Identity]] = {}  # by path; for each step of each row in turn
         self._candidates: dict[tuple[str, str], Snapshot] = {}  # by path and key
+        self._loops: dict[tuple[str, str], Snapshot] = {}  # the same, of the pages or items so far
+        self._stopped: set[tuple[str, str]] = set()
         self._regressed: set[str] = set()
         self._last_structures: dict[tuple[str, int], Any] = {}
         self.next: dict[str, Baseline] = {}  # once the run has ended
@@ -49,6 +58,11 @@ class Comparison:
             return result
         identity = self._identity(result.id)
         new, old = self._sharing_structure(snapshot_of(result, identity), result.id), identity.stored
+        place, kept = (current.path, identity.key), new
+        if result.id.iteration:
+            earlier = self._loops.get(place)
+            kept = self._loops[place] = joined(earlier, new)
+            old = old and for_iteration(old, new, earlier)
         found: list[str] = []
         is_known = self._policy.accepts
         if old and not self._policy.accepts:
@@ -62,11 +76,12 @@ class Comparison:
         if found:
             self._regressed.add(current.path)
         # A failure that the gate stops must not enter the baseline, or running again would open the gate.
-        if not (has_failed and self._policy.gate == "regression" and not is_known):
-            self._candidates[current.path, identity.key] = new
+        if has_failed and self._policy.gate == "regression" and not is_known:
+            self._stopped.add(place)
+        self._candidates[place] = kept
         was_compared = bool(old) and not self._policy.accepts
         return result.changed(
-            snapshot=new,
+            snapshot=kept,
             was_compared=was_compared,
             regressions=tuple(found),
             is_known_failure=is_known,
@@ -111,7 +126,12 @@ class Comparison:
             following = self.next[path] = {}
             for key, hints, old in self._identities_in(path):
                 new = self._candidates.pop((path, key), None)
-                if new and is_completed and not (old and path in self._regressed):
+                if (
+                    new
+                    and is_completed
+                    and (path, key) not in self._stopped
+                    and not (old and path in self._regressed)
+                ):
                     following[key] = _storable(new if self._policy.accepts else succeeding(old, new), masker)
                 elif old:
                     following[key] = {**old, "key": key, "hints": hints}

@@ -4,7 +4,7 @@ A key is a digest of what the step sends, and a number among the steps that send
 outlives any edit that leaves the request as it was.
 """
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import count
@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from wasptui.core.expressions import template
+from wasptui.core.expressions.evaluation import Host
+from wasptui.core.expressions.nodes import Call
 from wasptui.core.model.steps import Collection, Step
 
 type Snapshot = dict[str, Any]  # key, hints, outcome, failures, status, structure
@@ -20,6 +22,7 @@ type Row = Mapping[str, Any]
 
 # Among steps that send the same, these hints must agree: the step's text, its name, its row's cells, its number.
 _AGREEMENTS = ((0, 2), (1, 2), (0, 3), (1, 3), (2,), (3,), ())
+_LONGEST_DEFINITION = 10_000
 
 
 class Identity(NamedTuple):
@@ -84,7 +87,7 @@ def _match(wanted: Sequence[tuple[str, list[int]]], baseline: Baseline) -> dict[
     return matched
 
 
-class _Definitions:
+class _Definitions(Host):
     """What the collection's own files say that a variable is. Any other is a blank, whatever its name."""
 
     def __init__(self, collection: Collection, row: Row, overridden: Container[str]) -> None:
@@ -92,16 +95,25 @@ class _Definitions:
         self._known = dict(row)
 
     def __call__(self, name: str) -> Any:
+        root = template.root_of(name, ChainMap(self._known, self._vars))
+        if root != name and name not in self._known:
+            return f"{self(root)!r}{name.removeprefix(root)}"
         if name not in self._known:
             self._known[name] = "?"  # also for a variable that is defined by itself
             if name in self._vars:
-                self._known[name] = template.render_value(self._vars[name], self)
+                value = template.render_value(self._vars[name], self)
+                # Variables that double each other would fill the memory.
+                self._known[name] = digest(text) if len(text := repr(value)) > _LONGEST_DEFINITION else value
         return self._known[name]
+
+    def apply(self, call: Call, arguments: Sequence[Any]) -> str:
+        """Nothing is computed, so a key is the same on every run."""
+        return digest(f"{call.name}{arguments!r}")
 
 
 def _request_digest(collection: Collection, step: Step, lookup: _Definitions) -> str:
     settings = step.settings.over(collection.settings)
-    sent = [
+    sent: list[Any] = [
         step.method,
         collection.base_url,
         step.url,
@@ -116,6 +128,10 @@ def _request_digest(collection: Collection, step: Step, lookup: _Definitions) ->
         bool(settings.follow_redirects),
         step.stream,
     ]
+    if step.set or step.is_looped or not step.sends_cookies:
+        sent.append(
+            [step.set, step.for_each, step.pages and repr(step.pages._replace(max=0)), step.sends_cookies]
+        )
     return digest(repr(template.render_value(sent, lookup)))
 
 

@@ -22,7 +22,7 @@ _LARGEST_REPORT = 500 * 1024 * 1024
 
 def failures_of(result: StepResult) -> dict[str, str]:
     """Each way in which the step failed: by a digest that is the same on the next run, in words."""
-    found = [(each.check.text, f"`{each.check.text}`") for each in result.checks if not each.passed]
+    found = [(each.check.text, f"`{each.check.text}`") for each in result.checks if each.failed]
     found += ((each.name, f"the extraction of `{each.name}`") for each in result.extractions if each.error)
     if result.verdict and result.verdict.outcome != "pass":
         found.append((f"{result.verdict.outcome} {result.step.sentence}", "the assertion"))
@@ -70,6 +70,27 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
     return found + (
         list(islice(losses(old["structure"], new["structure"]), _MOST_A_STEP)) if old["structure"] else []
     )
+
+
+def joined(earlier: Snapshot | None, new: Snapshot) -> Snapshot:
+    """One baseline for all pages or items, since they differ from run to run. The structure is the first's."""
+    so_far = earlier or {**new, "statuses": [], "failed": 0}
+    failed = so_far["failed"] + (new["outcome"] == "failed")
+    return so_far | {
+        "outcome": "failed" if failed else "passed",
+        "failed": failed,
+        "failures": sorted({*so_far["failures"], *new["failures"]}),
+        "statuses": [*dict.fromkeys((*so_far["statuses"], new["status"]))],
+    }
+
+
+def for_iteration(old: Snapshot, new: Snapshot, earlier: Snapshot | None) -> Snapshot:
+    """What a looped step's baseline holds one page or item to."""
+    if (earlier or new["status"] != old["status"]) and new["status"] in old.get("statuses", [old["status"]]):
+        old = old | {"status": new["status"], "structure": new["structure"]}
+    if earlier and new["outcome"] == "failed" and earlier["failed"] >= old.get("failed", 1):
+        old = old | {"outcome": "passed"}  # no more of them may fail than did
+    return old
 
 
 def succeeding(old: Snapshot | None, new: Snapshot) -> Snapshot:

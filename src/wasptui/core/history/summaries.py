@@ -51,7 +51,8 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
     if record["verdict"] == "pass" and not record["pin_disagrees"]:
         add((record["reasoning"], "dim"))
     if record["outcome"] == "failed":
-        add((f"{record['method']} {text.shorten(record['url'], 300)}  {file}:{record['line']}", "dim"))
+        request = f"{record['method']} {text.shorten(record['url'], 300)}".strip()
+        add((f"{request}  {file}:{record['line']}", "dim"))
         for hop in record["redirects"]:
             add((f"↪ {hop}", "dim"))
         if record["verdict"] in ("fail", "unjudged") or record["pin_disagrees"]:
@@ -60,12 +61,14 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
             add((error, "failed"))
         if withheld := record.get("credentials_withheld"):
             add((withheld, "skipped"))
-        for check in (each for each in record["checks"] if not each["passed"]):
+        for check in (each for each in record["checks"] if each["passed"] is False):
             add((check["check"], "failed"), (f"  {file}:{check['line']}", "dim"))
             for violation in check["violations"]:
                 add((f"  {violation}", "plain"))
             for side in () if check["violations"] else ("actual", "expected"):
                 add((f"  {side:10}", "dim"), (check[side], "plain"))
+    for check in (each for each in record["checks"] if each["passed"] is None):
+        add((f"{MARKS['skipped']} {check['check']}  {check['actual']}", "dim"))
     for regression in record["regressions"]:
         add(("regression: ", "badge"), (regression, "plain"))
     return rows
@@ -74,14 +77,20 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
 def _headline(record: Record, name_width: int) -> list[Piece]:
     outcome = record["outcome"]
     took = "" if record["mocked"] or record["duration_ms"] is None else text.duration(record["duration_ms"])
+    name = text.shorten(record["name"], 60)
+    if iteration := record.get("iteration"):
+        name += f" [{text.shorten(iteration, 50)}]"
     pieces = [
         ("  ", "plain"),
         (MARKS[outcome], outcome),
-        (f" {record['number']} {text.shorten(record['name'], 60):{name_width}} ", "plain"),
+        (f" {record['number']} {name:{name_width}} ", "plain"),
     ]
     if outcome == "skipped":
         return [*pieces, (f"skipped: {record['skipped']}", "skipped")]
-    pieces += ((f"{record['status'] or '---'} ", "plain"), (f"{took:>7}", "dim"))
+    pieces += (
+        (f"{record['status'] or ('---' if outcome == 'failed' and record['url'] else ''):3} ", "plain"),
+        (f"{took:>7}", "dim"),
+    )
     pieces += ((f"  {badge}", "badge") for badge in record["badges"])
     if record["note"]:
         pieces.append((f"  {record['note']}", "plain"))

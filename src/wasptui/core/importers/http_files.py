@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
 from wasptui.core.drafts.names import slug, unused, variable_name
 from wasptui.core.errors import ParseError
-from wasptui.core.expressions.checks import as_check
+from wasptui.core.expressions.checks import is_check
 from wasptui.core.importers.placeholders import BRACES, mark
 from wasptui.core.importers.requests import RequestSketch
 from wasptui.core.importers.scripts.converter import Scripts
@@ -89,7 +89,7 @@ class _Reader:
         step = sketch.step(self.variables.extracted)
         for line in afterwards:
             check = re.sub(r"^\?\?\s+(?:(header)\s+)?", lambda match: "header." if match[1] else "", line)
-            if line.startswith("??") and as_check(check):
+            if line.startswith("??") and is_check(check):
                 step.table.setdefault("check", []).append(check)
             else:
                 scripts.keep(line)

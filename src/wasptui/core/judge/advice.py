@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import as_check
+from wasptui.core.expressions.checks import is_check
 from wasptui.core.judge.model import Model
 from wasptui.core.judge.pinning import CHECK_LANGUAGE, Sample, fault_of, variables_element
 from wasptui.core.judge.provider import ModelError
@@ -46,7 +46,7 @@ def _is_plain(sentence: str) -> bool:
             and sentence.isprintable()
             and MASK[0] not in sentence
             and not any(template.variables(sentence))
-            and not as_check(sentence)  # it would be run as one, untried
+            and not is_check(sentence)  # it would be run as one, untried
         )
     except ParseError:
         return False

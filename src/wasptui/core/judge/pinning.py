@@ -7,22 +7,18 @@ from typing import Any, NamedTuple
 
 from wasptui.core.checking.checks import evaluate
 from wasptui.core.checking.volatility import holds_a_changing_value
-from wasptui.core.errors import StepError, WasptuiError
+from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import TYPES, Check, parse_check
+from wasptui.core.expressions.checks import Check, parse_check
+from wasptui.core.expressions.reference import CHECKS_IN_BRIEF
 from wasptui.core.judge.model import Model
 from wasptui.core.judge.verdicts import ABOUT_THE_EXCHANGE, element, exchange_element
 from wasptui.core.model.messages import Request, Response, UnreadableBody
+from wasptui.core.model.variables import BUILT_IN, Binding, Variables
 from wasptui.core.secrets.masker import MASK, Masker
 
 CHECK_LANGUAGE = f"""\
-A check is `SUBJECT [length] [not] OPERATOR [VALUE]`.
-Subjects: status, duration (ms), body (text), header.NAME, cookie.NAME, or a JSONPath such as $.data.id, \
-$.items[*].name or $.items[?@.price <= 0]. A path with a wildcard or filter yields a list.
-Operators: == != < <= > >= in contains starts_with ends_with matches exists, and `is` with one of: \
-{" ".join(TYPES)}. A value is JSON, a 'quoted string' or a <<variable>>. There is no `and` or `or`.
-Examples: status == 201 | $.data.id is integer | $.email == <<email>> | $.items length > 0 | \
-$.items[?@.price <= 0] not exists | $.error matches '(?i)password'
+{CHECKS_IN_BRIEF}
 Never write a secret, or a value that is new on each run (an id, a time, a token): check its type, or compare \
 it with one of the given variables."""
 
@@ -32,7 +28,7 @@ You turn one English assertion in an API test into exact checks that will stand 
 {CHECK_LANGUAGE}
 The checks must pass on this response, and must fail on any response of which the assertion is false, such as \
 one with the same status that carries an error. Check the status, and nothing that the assertion does not claim. \
-If exact checks cannot express the whole assertion (tone, meaning, sort order, arithmetic), give no checks and \
+If exact checks cannot express the whole assertion (tone, meaning), give no checks and \
 say why in one sentence."""
 
 _ANSWER = {"reason": {"type": "string"}, "checks": {"type": "array", "items": {"type": "string"}}}
@@ -51,7 +47,7 @@ class Sample(NamedTuple):
 
 
 class NotPinned(WasptuiError):
-    pass
+    """No checks were found that can stand in for the sentence."""
 
 
 def variables_element(sample: Sample, masker: Masker) -> str:
@@ -94,9 +90,11 @@ def objections_to(texts: Sequence[str], sentence: str, sample: Sample, masker: M
         return
     response = sample.response
     checks = [parse_check(text) for text in texts]
-    used = set(template.variables(texts))
+    used = {template.root_of(name, sample.known) for check in checks for name in check.variables}
     for name in dict.fromkeys(template.variables(sentence)):
-        if name not in used:  # they would go on passing for today's value
+        if (
+            template.root_of(name, sample.known) not in used and name not in BUILT_IN
+        ):  # they would go on passing for today's value
             yield f"they do not use <<{name}>>, as the sentence does"
     if response.content and _is_about_the_body(sentence, response):
         if all(_passes(check, replace(response, content=_ERROR_BODY), sample) for check in checks):
@@ -119,34 +117,36 @@ def fault_of(text: str, sentence: str, sample: Sample, masker: Masker) -> str | 
         return "holds a secret"
     try:
         check = parse_check(text)
-        if unknown := [name for name in template.variables(text) if name not in sample.known]:
+        if unknown := [
+            name
+            for name in check.variables
+            if template.root_of(name, {*sample.known, *BUILT_IN}) not in {*sample.known, *BUILT_IN}
+        ]:
             return f"uses <<{unknown[0]}>>, which is not among the variables"
         if not text.isprintable():
             return "is not one line of text"
         outcome = evaluate(check, sample.response, _lookup(sample))
     except WasptuiError as error:
         return f"is not a check: {error}"
-    if not outcome.passed:
+    if outcome.passed is None:
+        return "does not apply to this response, so it cannot be tried"
+    if outcome.failed:
         return f"fails on this response: got {outcome.describe_actual(masker)}"
-    if holds_a_changing_value(check, sentence, sample.known):
+    if any(holds_a_changing_value(claim, sentence, sample.known) for claim in check.claims):
         return "holds a value that is new on each run"
-    forbids = check.negated or check.operator == "!="  # no general spoiling can plant what it forbids
+    forbids = all(claim.forbids for claim in check.claims)  # no general spoiling can plant what it forbids
     if not forbids and all(_passes(check, spoiled, sample) for spoiled in _spoiled_copies(sample.response)):
         return "also passes on a spoiled response"
     return None
 
 
 def _lookup(sample: Sample) -> template.Lookup:
-    def lookup(name: str) -> Any:
-        if name not in sample.known:
-            raise StepError(f"unknown variable `{name}`")
-        return sample.known[name]
-
-    return lookup
+    known = {name: Binding(value, "the step") for name, value in sample.known.items()}
+    return Variables([known], {}, Masker(), frozenset())
 
 
 def _passes(check: Check, response: Response, sample: Sample) -> bool:
-    return evaluate(check, response, _lookup(sample)).passed
+    return not evaluate(check, response, _lookup(sample)).failed
 
 
 def _spoiled_copies(response: Response) -> Iterator[Response]:

@@ -12,6 +12,13 @@ from wasptui.core.model.steps import Pairs
 from wasptui.core.secrets import scanning
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_LINK = re.compile(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
+_RELATIONS = re.compile(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
+_JSON_LINES = re.compile(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
+
+
+def is_json_lines(content_type: str | None) -> bool:
+    return _JSON_LINES.search(content_type or "") is not None
 
 
 class UnreadableBody(Exception):
@@ -47,6 +54,11 @@ class Message:
         return text.removeprefix("\ufeff")
 
     @property
+    def exact_body(self) -> str:
+        """Its text, which a hash or an encoding reads as the bytes themselves."""
+        return values.BinaryText.of(self.content, self.text)
+
+    @property
     def is_binary(self) -> bool:
         start = self.content[:4096]
         if start.isascii() and 0 not in start and not self.content_error:
@@ -69,6 +81,8 @@ class Message:
     @cached_property
     def _parsed(self) -> Any:
         try:
+            if is_json_lines(self.media_type):
+                return [values.loads(line) for line in self.text.split("\n") if line.strip()]
             return values.loads(self.text)
         except ValueError as error:
             return UnreadableBody(self.content_error or f"the body is not JSON ({error})")
@@ -119,7 +133,7 @@ class Response(Message):
     timing: Timing | None = None
     hops: tuple[Hop, ...] = ()
     earlier_cookies: Pairs = ()  # Set-Cookie headers of the hops
-    events: int = 0  # how many server-sent events make up the body
+    events: int = 0  # how many events or lines of a stream make up the body
 
     @property
     def summary(self) -> str:
@@ -135,8 +149,26 @@ class Response(Message):
             if self.content_error:
                 raise UnreadableBody(self.content_error)
             return self.text
+        if kind == "link":
+            return self._links().get(name.lower())
         value = header(self.headers, name) if kind == "header" else self.cookie(name)
         return None if value is None else values.UntypedText(value)
+
+    def names_of(self, kind: str) -> list[str]:
+        """What may follow `header.`, `cookie.` or `link.`."""
+        if kind == "cookie":
+            return [
+                value.partition("=")[0].strip() for key, value in self.headers if key.lower() == "set-cookie"
+            ]
+        return [*self._links()] if kind == "link" else [name for name, _ in self.headers]
+
+    def _links(self) -> dict[str, str]:
+        """The Link header's URLs, by relation."""
+        links: dict[str, str] = {}
+        for url, parameters in _LINK.findall(header(self.headers, "link") or ""):
+            if found := _RELATIONS.search(parameters):
+                links = dict.fromkeys((found[1] or found[2] or "").lower().split(), url) | links
+        return links
 
     def cookie(self, name: str) -> str | None:
         """The value that this response, or a redirect on the way to it, set."""

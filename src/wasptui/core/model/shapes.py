@@ -11,7 +11,7 @@ from wasptui.core.errors import LoadError, ParseError, suggest
 from wasptui.core.expressions import template
 from wasptui.core.model.source import KeyPath, Source
 
-Fault = tuple[KeyPath, str]
+Fault = tuple[KeyPath, str, str]  # with its message, and the text to point at
 # sent: part of the request. credential: that too, and secret. judged: looks at the response.
 # label: never evaluated. setting: says how or whether to send.
 type Role = Literal["sent", "credential", "judged", "label", "setting"]
@@ -128,7 +128,7 @@ def dates_as_text(value: Any) -> Any:
 
 def validate(source: Source, data: dict[str, Any], shape: Shape) -> None:
     if found := faults(data, shape):
-        problems = (source.problem(key, message) for key, message in found[:_MOST_FAULTS])
+        problems = (source.problem(*fault) for fault in found[:_MOST_FAULTS])
         raise LoadError(*sorted(problems, key=lambda problem: problem.line or 0))
 
 
@@ -138,16 +138,18 @@ def faults(value: Any, shape: Shape, key: KeyPath = ()) -> list[Fault]:
     ):
         name = next((part for part in reversed(key) if isinstance(part, str)), "")
         found = _TYPE_WORDS.get(type(value), "a number" if isinstance(value, float) else "a date")
-        return [(key, f"`{name}` must be {shape.says}, not {found}")]
+        return [(key, f"`{name}` must be {shape.says}, not {found}", "")]
     found_faults: list[Fault] = []
     if shape.keys is not None and isinstance(value, dict):
         for name, item in value.items():
             if name in shape.keys:
                 found_faults += faults(item, shape.keys[name], (*key, name))
             else:
-                found_faults.append(((*key, name), _unknown_key(name, shape.keys, key)))
+                found_faults.append(((*key, name), _unknown_key(name, shape.keys, key), ""))
         if not found_faults:
-            found_faults += ((key, f"`{name}` is missing") for name in shape.required if name not in value)
+            found_faults += (
+                (key, f"`{name}` is missing", "") for name in shape.required if name not in value
+            )
     elif shape.items is not None and isinstance(value, dict | list):
         for part, item in value.items() if isinstance(value, dict) else enumerate(value):
             found_faults += faults(item, shape.items, (*key, part))
@@ -160,7 +162,7 @@ def _broken(rule: Callable[[Any], object], value: Any, key: KeyPath) -> list[Fau
     try:
         rule(value)
     except ParseError as error:
-        return [(key, str(error))]
+        return [(key, str(error), error.mark)]
     return []
 
 

@@ -24,7 +24,7 @@ STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A TOML file's text, which can be parsed and asked for a key's line."""
+    """A TOML file, as text."""
 
     path: Path
     text: str
@@ -53,8 +53,8 @@ class Source:
                 break
         return LoadError(self._problem_on(self.text.count("\n", 0, position) + 1, message))
 
-    def problem(self, key: KeyPath, message: str) -> Problem:
-        return self._problem_on(self.line_of(key), message)
+    def problem(self, key: KeyPath, message: str, mark: str = "") -> Problem:
+        return self._problem_on(self.line_of(key), message)._replace(mark=mark)
 
     def _problem_on(self, line: int, message: str) -> Problem:
         return Problem(message, self.path, line, self._lines[line - 1].strip())
@@ -115,7 +115,7 @@ def _hint(line: str) -> str:
     if re.search(r"""\{\s*"[^"]*"\s*:|^"?[\w-]+"?\s*:""", line):
         return "; TOML writes key = value, not key: value"
     if re.search(r"[=\[,]\s*null\b", line):
-        return "; TOML has no null, so write that JSON as text: body = '{\"a\": null}'"
+        return '; TOML has no null, so write "<<$null>>"'
     if re.search(r"=\s*(<<|\{\{|/|(?!true|false)[A-Za-z])[^\"']*$", line):
         return "; put text in quotes"
     if re.search(r'"[^"]*\\[^"\\nrtu]', line):

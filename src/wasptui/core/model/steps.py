@@ -1,13 +1,16 @@
 """A collection, as the engine sees it. Text still holds its variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wasptui.core import values
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import Check, as_check, parse_check
+from wasptui.core.expressions.nodes import variables_of
+from wasptui.core.expressions.paths import parse_extraction
 from wasptui.core.model.source import KeyPath, Source
 from wasptui.core.secrets.literals import Literal, find_literals
 from wasptui.core.secrets.names import is_credential_header
@@ -62,6 +65,20 @@ class Poll(NamedTuple):
     timeout: float = 60
 
 
+class Pages(NamedTuple):
+    """How to get from one page to the next. The values are extractions."""
+
+    next: str | None = None
+    query: Mapping[str, str] = frozendict()
+    vars: Mapping[str, str] = frozendict()
+    condition: str | None = None  # `while`
+    max: int = 100
+
+    @property
+    def extractions(self) -> list[str]:
+        return [*filter(None, [self.next]), *self.query.values(), *self.vars.values()]
+
+
 class PlacedCheck(NamedTuple):
     """A check, and where it is written."""
 
@@ -74,7 +91,7 @@ class Step:
     """One step of a collection."""
 
     index: int
-    kind: str  # the name of its StepKind
+    kind: str | None  # the name of its StepKind; None for a step that only sets and checks
     name: str
     method: str
     url: str
@@ -85,6 +102,13 @@ class Step:
     assertion: str | None
     pin: Pin | None
     extract: dict[str, str]
+    collect: dict[str, str]
+    set: dict[str, Any]
+    when: str | None
+    delay: float
+    for_each: dict[str, Any]
+    pages: Pages | None
+    sends_cookies: bool
     secret: tuple[str, ...]
     settings: Settings
     poll: Poll | None
@@ -119,11 +143,41 @@ class Step:
             texts += ((text, ("pin", "check", at)) for at, text in enumerate(self.pin.checks))
         return tuple(PlacedCheck(parse_check(text), key) for text, key in texts)
 
+    @property
+    def gives(self) -> dict[str, str]:
+        """The variables that it leaves for later steps, each with how it is made."""
+        if not (self.set or self.collect):
+            return self.extract
+        return {name: values.as_text(value) for name, value in self.set.items()} | self.extract | self.collect
+
+    @property
+    def is_looped(self) -> bool:
+        return bool(self.for_each or self.pages)
+
+    @property
+    def loop_variables(self) -> tuple[str, ...]:
+        return (*self.for_each, *(self.pages.vars if self.pages else ()))
+
+    @cached_property
+    def judging_expressions(self) -> tuple[object, ...]:
+        """All that is evaluated once the response is there, parsed."""
+        pages = self.pages or Pages()
+        return (
+            *(placed.check for placed in self.checks),
+            *([parse_check(pages.condition)] if pages.condition else ()),
+            *map(parse_extraction, (*self.extract.values(), *self.collect.values(), *pages.extractions)),
+            *template.markers_in(self.sentence),
+        )
+
     @cached_property
     def judging_variables(self) -> tuple[str, ...]:
-        """The variables that are needed only once the response is there."""
-        texts = (*(placed.check.text for placed in self.checks), self.assertion, *self.extract.values())
-        return tuple(dict.fromkeys(template.variables(texts)))
+        return tuple(dict.fromkeys(variables_of(self.judging_expressions)))
+
+    @cached_property
+    def flow_variables(self) -> tuple[str, ...]:
+        """Those that `when`, `for_each` and `set` use."""
+        condition = parse_check(self.when).variables if self.when else ()
+        return (*condition, *template.variables((*self.for_each.values(), *self.set.values())))
 
     @cached_property
     def literals(self) -> list[Literal]:
@@ -132,8 +186,9 @@ class Step:
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        sending = (self.sent, self.mock)
-        return tuple(dict.fromkeys((*template.variables(sending), *self.judging_variables)))
+        """As they are written, with any fields."""
+        sending = template.variables((self.sent, self.mock))
+        return tuple(dict.fromkeys((*self.flow_variables, *sending, *self.judging_variables)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,9 +230,8 @@ class Collection:
     @cached_property
     def used_names(self) -> frozenset[str]:
         """The variables that its head and its steps use."""
-        return frozenset(
-            (*template.variables(self.written), *(name for step in self.steps for name in step.variables))
-        )
+        names = (*template.variables(self.written), *(name for step in self.steps for name in step.variables))
+        return frozenset((*names, *(name.partition(".")[0] for name in names)))
 
     @cached_property
     def secret_names(self) -> frozenset[str]:
@@ -196,7 +250,8 @@ def _credential_variables(value: Any) -> Iterator[str]:
             if isinstance(item, dict | list):
                 yield from _credential_variables(item)
             elif isinstance(item, str) and (is_credential_header(key) or _is_key_value(value, key)):
-                yield from (name for name in template.variables(item) if not name.startswith("$"))
+                names = (marker.name for marker in template.markers_in(item))
+                yield from (name for name in names if name and not name.startswith("$"))
 
 
 def _is_key_value(table: dict[str, Any], key: str) -> bool:

@@ -3,26 +3,18 @@
 import re
 from collections.abc import Collection as Set
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wasptui.core import values
-from wasptui.core.checking.checks import CheckResult, evaluate
-from wasptui.core.checking.subjects import MISSING, Extraction, extract, read
 from wasptui.core.collection import format
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import Check
-from wasptui.core.expressions.comparing import HIDDEN
 from wasptui.core.expressions.template import Lookup
-from wasptui.core.model.attachments import Attachments
-from wasptui.core.model.messages import Request, Response, header
+from wasptui.core.model.messages import Request, header
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.protocols.network import urls
-from wasptui.core.secrets.masker import MASK, Masker
+from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.names import is_credential_name
 
 _SENT = (format.STEP.keys_for("sent") | format.COLLECTION.keys_for("sent")) - {"file"}
@@ -81,7 +73,14 @@ def admit_file(workspace: Workspace, path: Path) -> None:
 
 def admit_step(collection: Collection, step: Step, lookup: Lookup, masker: Masker) -> None:
     """A secret may be sent as a credential, and used in no other way."""
-    for name in dict.fromkeys((*_used_openly(step.written), *_used_openly(collection.written))):
+    for name in dict.fromkeys(
+        (
+            *_used_openly(step.written),
+            *step.flow_variables,
+            *step.judging_variables,
+            *_used_openly(collection.written),
+        )
+    ):
         try:
             value = lookup(name)
         except StepError:
@@ -100,7 +99,7 @@ def admit_request(request: Request) -> None:
 
 def _is_passed_on(text: str) -> bool:
     """It is one variable, alone or as in `Bearer <<token>>`."""
-    return len([*template.markers(text)]) == 1 and bool(
+    return [bool(marker.name) for marker in template.markers(text)] == [True] and bool(
         re.fullmatch(r"(?:[A-Za-z]+ )?\0", template.substitute(text, lambda _: "\0"))
     )
 
@@ -148,70 +147,3 @@ def _outside_credentials(value: Any, name: str, has_names_inside: bool = False) 
                 stands_alone and (is_credential_name(name) or (inline and is_credential_name(inline[1])))
             ):
                 yield from marker.variables
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _HiddenResponse(Response):
-    """A response with its secrets masked, in which a confined check first looks."""
-
-    real: Response
-    masker: Masker
-
-    @cached_property
-    def text(self) -> str:
-        return self.masker.mask(self.real.text)
-
-    @cached_property
-    def json(self) -> Any:
-        return _marked(self.masker.mask_value(self.real.json))
-
-
-def _marked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _marked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_marked(item) for item in value]
-    return values.HiddenText(value) if isinstance(value, str) and MASK in value else value
-
-
-def without_secrets(response: Response, masker: Masker) -> Response:
-    headers, earlier = (
-        tuple((name, masker.mask(value, name)) for name, value in pairs)
-        for pairs in (response.headers, response.earlier_cookies)
-    )
-    if masker.spans(response.text):  # its length would tell the secret's
-        headers = tuple(
-            (name, MASK if name.lower() == "content-length" else value) for name, value in headers
-        )
-    given = {each.name: getattr(response, each.name) for each in fields(response)}
-    given |= {"headers": headers, "earlier_cookies": earlier}
-    return _HiddenResponse(**given, real=response, masker=masker)
-
-
-def evaluate_blindly(
-    check: Check, real: Response, hidden: Response, lookup: Lookup, attachments: Attachments
-) -> CheckResult:
-    """The verdict is the real response's, and is given only where it tells nothing of a secret's value."""
-    seen = evaluate(check, hidden, lookup, attachments)
-    if seen.remark == HIDDEN:
-        return seen
-    looked_at = read(check.subject, hidden, lookup) if seen.actual is not MISSING else None
-    is_about_shape = (
-        check.operator in ("exists", "is")
-        or (check.of_length and isinstance(looked_at, dict | list))
-        or (check.operator == "contains" and isinstance(looked_at, dict))
-    )
-    if MASK in values.as_text(looked_at) and not is_about_shape:
-        # What stands beside the mask stands in the real response too.
-        is_found = check.operator == "contains" and not check.negated and seen.passed
-        if not is_found or MASK[0] in values.as_text(seen.expected):
-            return seen._replace(passed=False, remark=HIDDEN, violations=())
-    return seen._replace(passed=evaluate(check, real, lookup, attachments).passed)
-
-
-def extract_blindly(name: str, path: str, real: Response, hidden: Response, lookup: Lookup) -> Extraction:
-    """It may fetch a secret by its name, to send it on, but may not choose by comparing with one."""
-    seen = extract(name, path, hidden, lookup)
-    if seen.error or MASK not in values.as_text(seen.value):
-        return seen
-    return extract(name, path, real, lookup)

@@ -9,6 +9,7 @@ from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.messages import header
 from wasptui.core.model.steps import Collection, Pairs, Step
+from wasptui.core.model.variables import RequestNotBuilt
 from wasptui.core.protocols.http.auth import Auth, header_name
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets import scanning
@@ -74,6 +75,11 @@ def _nearest_auth(home: Home, collection: Collection, step: Step) -> tuple[Auth 
     return auth, owner
 
 
+def is_own_origin(home: Home, collection: Collection, origin: urls.Origin, lookup: Lookup) -> bool:
+    """Whether the environment or the collection lists it in `origins`."""
+    return urls.is_among(origin, home.further_origins | _origins(collection.origins, lookup))
+
+
 def _trusts(home: Home, collection: Collection, owner: str, origin: urls.Origin, lookup: Lookup) -> bool:
     """Whether the credentials of the collection, or of the environment, may go to this origin."""
     first_url = next((step.url for step in collection.steps if step.url), None)
@@ -81,7 +87,7 @@ def _trusts(home: Home, collection: Collection, owner: str, origin: urls.Origin,
     if owner == "environment" and home.origins:
         # With no base URL, the URLs in its variables are all that it has named, vendors among them.
         own = set(home.origins) if home.has_base_url else own & home.origins
-    return urls.is_among(origin, own | home.further_origins | _origins(collection.origins, lookup))
+    return urls.is_among(origin, own) or is_own_origin(home, collection, origin, lookup)
 
 
 def _origins(texts: Iterable[str | None], lookup: Lookup) -> set[urls.Origin]:
@@ -97,5 +103,8 @@ def _is_credential(pair: tuple[str, str], lookup: Lookup, masker: Masker) -> boo
     name, text = pair
     if is_credential_header(name):
         return True
-    value = template.render(text, lookup)
+    try:
+        value = template.render(text, lookup)
+    except RequestNotBuilt:
+        return True  # a signature
     return any(scanning.in_headers([(name, value)])) or masker.holds_secret(value, *template.variables(text))

@@ -1,13 +1,14 @@
 """The GraphQL kind of step."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 from wasptui.core import values
 from wasptui.core.expressions import template
+from wasptui.core.expressions.nodes import source_of
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response, UnreadableBody
@@ -15,6 +16,7 @@ from wasptui.core.model.shapes import JSON, TEMPLATE, mapping, table
 from wasptui.core.model.steps import Body, Pairs, Step
 from wasptui.core.protocols.http.building import build_request
 from wasptui.core.protocols.http.kind import Http
+from wasptui.core.protocols.kind import Heeded
 from wasptui.core.secrets.masker import Masker
 
 _ERRORS = re.compile(r"\$\W+errors\b")  # the top-level list, not a field of the data
@@ -46,9 +48,11 @@ class GraphQl(Http):
     def is_repeatable(self, request: Request) -> bool:
         return super().is_repeatable(request) or _is_query(request.json)
 
-    def objections(self, step: Step, response: Response, masker: Masker) -> Iterator[str]:
-        yield from super().objections(step, response, masker)
-        if any(_ERRORS.match(placed.check.subject.name) for placed in step.checks):
+    def objections(
+        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+    ) -> Iterator[str]:
+        yield from super().objections(step, response, heeded, masker)
+        if any(_ERRORS.match(source_of(each.claim.subject).text) for each in heeded):
             return
         with suppress(UnreadableBody):
             if isinstance(response.json, dict) and (errors := response.json.get("errors")):

@@ -1,9 +1,10 @@
 """What the engine needs to know about a kind of step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from wasptui.core.expressions.checks import Claim
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response
@@ -11,6 +12,13 @@ from wasptui.core.model.shapes import Shape
 from wasptui.core.model.steps import Pairs, Step
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.protocols.sender import SendContext, Sender
+
+
+class Heeded(NamedTuple):
+    """A claim that had a say in its check's verdict. One in a check that was not applicable had none."""
+
+    claim: Claim
+    is_pinned: bool
 
 
 class StepKind(ABC):
@@ -47,5 +55,7 @@ class StepKind(ABC):
         """Whether sending it twice does no more than sending it once."""
 
     @abstractmethod
-    def objections(self, step: Step, response: Response, masker: Masker) -> Iterator[str]:
+    def objections(
+        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+    ) -> Iterator[str]:
         """What fails the step although no check says so, such as a 404 that none expects."""

@@ -28,6 +28,7 @@ class SendContext(NamedTuple):
     )
     on_notice: Callable[[str | None], object] = _ignore  # what the user must do for the step to go on
     on_event: Callable[[dict[str, Any]], object] = _ignore  # a message of a stream
+    sends_cookies: bool = True
 
 
 class Sender(Protocol):

@@ -19,6 +19,7 @@ REPORT_VERSION = 1
 _TEXTS = (
     "name",
     "label",
+    "iteration",
     "url",
     "skipped",
     "redirects",
@@ -76,7 +77,7 @@ def judge_record(tally: Tally) -> Record | None:
 
 
 def problem_record(problem: Problem, masker: Masker) -> Record:
-    message, path, line, source = masker.mask_problem(problem)
+    message, path, line, source, _ = masker.mask_problem(problem)
     return {"file": path and display_path(path), "line": line, "message": message, "source": source}
 
 
@@ -100,11 +101,11 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
     checks: list[Record] = [
         {
             "check": masker.mask(each.check.text),
-            "passed": each.passed,
+            "passed": each.passed,  # None where it is not applicable
             "actual": each.describe_actual(masker),
             "expected": each.describe_expected(masker),
             "violations": each.describe_violations(masker),
-            "line": None if each.passed else collection.line_of(step, *placed.key),
+            "line": collection.line_of(step, *placed.key) if each.failed else None,
         }
         for placed, each in zip(step.checks, result.checks, strict=False)
     ]
@@ -113,11 +114,13 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         f"{check['check']}: "
         + ("; ".join(check["violations"]) or f"got {check['actual']}, expected {check['expected']}")
         for check in checks
-        if not check["passed"]
+        if check["passed"] is False
     ]
+    iteration = masked(result.iteration)
     return {
         "number": step.index + 1,
         "name": masker.mask(step.name),
+        "iteration": iteration,
         "method": step.method,
         "url": masker.mask(result.request.url if result.request else step.url),
         "line": collection.line_of(step) if outcome == "failed" else None,
@@ -156,7 +159,7 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         "known_failure": result.is_known_failure,
         "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
-        "label": masker.mask(step_labels(collection)[step.index]),
+        "label": masker.mask(step_labels(collection)[step.index]) + (f" [{iteration}]" if iteration else ""),
     }
 
 
@@ -174,14 +177,18 @@ def masked_again(record: Record, masker: Masker) -> Record:
 
 
 def errors_apart_from_checks(step: Record) -> list[str]:
-    failed_checks = sum(not check["passed"] for check in step["checks"])
+    failed_checks = sum(check["passed"] is False for check in step["checks"])
     return list(step["errors"][: len(step["errors"]) - failed_checks])
 
 
 def other_failures(result: StepResult) -> list[str]:
     """Why a step failed, apart from its checks. Not masked."""
     failures = [*result.errors]
-    failures += (f"extract {each.name}: {each.error}" for each in result.extractions if each.error)
+    failures += (
+        f"{'collect' if each.name in result.step.collect else 'extract'} {each.name}: {each.error}"
+        for each in result.extractions
+        if each.error
+    )
     if result.disagreement:
         failures.append(result.disagreement)
     elif (verdict := result.verdict) and verdict.outcome != "pass":

@@ -8,8 +8,8 @@ from wasptui.core.secrets.masker import MASK
 from wasptui.screens.actions import action
 from wasptui.screens.actions.responses import selected_response, under_cursor
 from wasptui.screens.context import Context, Flow, Work
+from wasptui.screens.views.common import Named
 from wasptui.screens.views.json_tree import Located
-from wasptui.screens.views.response import Named
 from wasptui.screens.views.variables import Inspected
 lazy from wasptui.core.exporters.curl_script import Export
 

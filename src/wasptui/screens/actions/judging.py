@@ -74,7 +74,7 @@ def suggest(ui: Context) -> Flow[None]:
         raise WasptuiError("There is no response to assert anything about")
     known = ui.state.variables(opened).snapshot(())
     earlier = {
-        name for step in opened.without_scratch.steps[: step_state.step.index] for name in step.extract
+        name for step in opened.without_scratch.steps[: step_state.step.index] for name in step.gives
     } - step_state.step.extract.keys()
     sample = Sample(result.request, result.response, {name: known[name] for name in earlier & known.keys()})
     checks, sentences = yield Wait(

@@ -8,20 +8,21 @@ from typing import Any
 lazy import mimetypes
 
 from wasptui.core import text
-from wasptui.core.checking.subjects import extract
+from wasptui.core.checking.extraction import extract
 from wasptui.core.collection import format
 from wasptui.core.editing import changes, proposing
 from wasptui.core.errors import ParseError, WasptuiError
-from wasptui.core.expressions.paths import last_name
+from wasptui.core.expressions.paths import as_extraction, last_name
 from wasptui.core.files import write_output
 from wasptui.core.model.messages import Response
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.variables import Binding
 from wasptui.screens.actions import action
 from wasptui.screens.context import Context, Flow, Work
-from wasptui.screens.dialogs import Choice, Prompt
+from wasptui.screens.dialogs import Choice, Option, Picker, Prompt
+from wasptui.screens.views.common import Named
 from wasptui.screens.views.json_tree import Located, exact_path
-from wasptui.screens.views.response import Named
+from wasptui.screens.views.markup_tree import InMarkup
 
 
 def selected_response(ui: Context) -> Response:
@@ -38,6 +39,11 @@ def under_cursor(ui: Context) -> Flow[tuple[str, Any, bool]]:
     if isinstance(subject, Located):
         path = yield Work(lambda: exact_path(subject, lambda: response.json))
         return path or subject.root, subject.value, path is None
+    if isinstance(subject, InMarkup):
+        found = yield Work(lambda: extract("", f"@{subject.path}", response, str))
+        if found.error:
+            raise WasptuiError(found.error)
+        return subject.path, found.value, False
     if isinstance(subject, str) and not response.is_binary:
         return "body", subject, False
     raise WasptuiError("Move to the status, a header or a value first")
@@ -59,6 +65,19 @@ def add_check(ui: Context) -> Flow[None]:
         if name not in ui.step_state.step.extract
     }
     check = proposing.check_for(subject, value, is_among, known, ui.state.target.masker)
+    node, response = ui.panes.detail.node.subject, selected_response(ui)
+    if isinstance(node, InMarkup) and node.has_children:
+        check = f"{subject} exists"
+    if (
+        isinstance(node, Located)
+        and node.is_in_document
+        and isinstance(value, list)
+        and value
+        and not is_among
+    ):
+        for_all = yield Work(lambda: proposing.checks_for_each(subject, value, response))
+        options = [Option(ui.state.masker.mask(each), each) for each in (check, *for_all)]
+        check = yield Picker("Check the list, or each item", options, "add")
     existing = listed(ui.step_state.step.written.get("check"))
     if check not in existing:
         _amend(ui, check=[*existing, check])
@@ -69,7 +88,7 @@ def add_check(ui: Context) -> Flow[None]:
 def extract_value(ui: Context) -> Flow[None]:
     subject, _, _ = yield from under_cursor(ui)
     step, response = ui.step_state.step, selected_response(ui)
-    path = subject if subject.startswith("$") else f"@{subject}"
+    path = as_extraction(subject)
 
     def accept(typed: str) -> str:
         name = typed.strip().strip("<>{}")
@@ -111,6 +130,17 @@ def filter(ui: Context) -> Flow[None]:
     yield from _narrow(
         ui, "path_filter", Prompt("Filter", start, on_change=show, completes_as="Filter", verb="keep")
     )
+
+
+@action
+def decode_token(ui: Context) -> Flow[None]:
+    """As a filter, so that a claim can be checked or extracted like any value."""
+    subject, _, _ = yield from under_cursor(ui)
+    path = f"{as_extraction(subject)} | jwt"
+    if extract("", path, selected_response(ui), ui.state.variables(ui.opened)).error:
+        raise WasptuiError("That is not a JWT")
+    ui.panes.details.path_filter = path
+    ui.say("Its claims, with the signature not verified; esc goes back")
 
 
 def _narrow(ui: Context, setting: str, prompt: Prompt) -> Flow[None]:

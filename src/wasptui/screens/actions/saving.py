@@ -94,7 +94,7 @@ def _move_to_dotenv(state: WorkbenchState, opened: OpenCollection, literal: Lite
     collection = opened.without_scratch
     taken = {
         *state.variables(opened).bindings(),
-        *(name for step in collection.steps for name in step.extract),
+        *(name for step in collection.steps for name in step.gives),
     }
     if collection.vars.get(literal.name) == literal.value:  # the secret takes that variable's place
         taken.remove(literal.name)

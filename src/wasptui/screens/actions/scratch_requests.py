@@ -80,12 +80,12 @@ def keep_scratch(ui: Context) -> Flow[None]:
     base_url = ui.state.target.base_url(collection)
     if (
         not base_url
-        and urls.is_absolute(table["url"])
+        and urls.is_absolute(table.get("url", ""))
         and (origin := re.match(r"\w+://[^/?#@]+(?=/)", table["url"]))
     ):
         base_url = origin[0]
         collection = _with_base_url(collection, base_url)
-    if base_url and table["url"].startswith(base_url.rstrip("/") + "/"):
+    if base_url and table.get("url", "").startswith(base_url.rstrip("/") + "/"):
         table = {**table, "url": table["url"].removeprefix(base_url.rstrip("/"))}
     opened.keep_scratch(changes.insert_step(collection, step_state.step.index, table))
     if was_fresh:

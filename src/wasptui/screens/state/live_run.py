@@ -71,7 +71,7 @@ class LiveRun:
                 self.planned[opened] = [opened.step_states[step.index] for step in passes[0].steps]
                 for each in self.planned[opened]:
                     each.result, each.status, each.row, each.rows = None, "waiting", None, []
-                    each.run_id = self.run.id
+                    each.run_id, each.picked = self.run.id, None
                     opened.mark_result_current(each)
         self._future = engine.submit(self.run.execute())
         self._future.add_done_callback(lambda _: wake())
@@ -108,11 +108,13 @@ class LiveRun:
             state.rows.append(result)
         is_another = state.result is None or state.result.id != result.id
         if is_another and state.result and (state.status == "failed" or state.result.regressions):
-            return  # of all the rows of data, the first that went wrong stays on show
+            return  # of all the rows, pages and items, the first that went wrong stays on show
         if is_another:
             self.latest[opened] = state
         state.result, state.row = result, result.id.row
         state.status = event.phase if isinstance(event, StepProgressed) else result.outcome
+        if state.status == "skipped" and any(each.outcome == "passed" for each in state.iterations):
+            state.status = "passed"  # `when` has left out only some items
 
     def cancel(self) -> None:
         """Nothing that the run does after this is shown."""

@@ -26,8 +26,24 @@ class StepState:
     status: str = ""  # a phase of a run, or an outcome
     row: int | None = None  # of the collection's data
     rows: list[StepResult] = field(default_factory=list)  # the results for every row
+    picked: int | None = None  # which of its pages or items the cursor is on
     run_id: str = ""
     made_from: tuple[object, ...] = ()  # how the step and the collection's head read when the result was made
+
+    @property
+    def iterations(self) -> list[StepResult]:
+        """Its pages or items, in the row of data that is on show."""
+        is_looped = self.result is not None and self.result.step.is_looped
+        return [each for each in self.rows if each.iteration and each.id.row == self.row] if is_looped else []
+
+    def pick(self, at: int | None) -> None:
+        """Show one page or item or, with None, the one that decides the step's outcome."""
+        if at == self.picked or not (iterations := self.iterations):
+            return
+        deciding = next(
+            (each for each in iterations if each.outcome == "failed" or each.regressions), iterations[-1]
+        )
+        self.picked, self.result = at, deciding if at is None else iterations[at]
 
 
 class Longest(NamedTuple):
@@ -138,7 +154,9 @@ class OpenCollection:
         before = self.scratch
         if not go():
             return False
-        if before and self.scratch and before["url"] != self.scratch["url"]:  # that response is another's
+        if (
+            before and self.scratch and before.get("url") != self.scratch.get("url")
+        ):  # that response is another's
             self.step_states[-1].result, self.step_states[-1].status = None, ""
         self.sync()
         return True

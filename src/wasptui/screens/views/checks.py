@@ -1,12 +1,15 @@
 """The Checks tab: why a step passed or failed."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from wasptui.core import text
-from wasptui.core.checking.checks import CheckResult, describe, evaluate
-from wasptui.core.checking.subjects import Extraction, extract
+from wasptui.core.checking.checks import evaluate
+from wasptui.core.checking.extraction import extract
+from wasptui.core.checking.results import CheckResult, Extraction, describe
 from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import WasptuiError
+from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
@@ -18,10 +21,13 @@ from wasptui.widgets.rows import Node, Piece, line, spread, width_of
 
 _PASSED, _FAILED, _PENDING = ("✓ ", "passed"), ("✗ ", "failed"), ("· ", "dim")
 _MOST_ATTEMPTS = 200
+_MOST_VALUES = 20
 _INDENT = ("    ", "plain")
 
 
 class ChecksView:
+    """Makes the rows of checks and extractions."""
+
     def __init__(self, width: int, masker: Masker, attachments: Attachments | None = None) -> None:
         self._attachments = attachments
         self._width = width
@@ -35,6 +41,7 @@ class ChecksView:
         nodes = (
             self._say(f"Skipped: {result.skipped}", "skipped", ("– ", "skipped")) if result.skipped else []
         )
+        nodes += self._say(result.iteration, "strong") if result.iteration else []
         nodes += self._say(result.notice, "accent") if result.notice else []
         for regression in result.regressions:
             nodes += self._say(regression, "plain", ("REGRESSED ", "badge"))
@@ -44,7 +51,7 @@ class ChecksView:
             nodes += self._say(result.withheld, "skipped", _INDENT)
         for placed, outcome in zip(step.checks, result.checks, strict=False):
             place = (
-                "" if outcome.passed else f"{collection.path.name}:{collection.line_of(step, *placed.key)}"
+                f"{collection.path.name}:{collection.line_of(step, *placed.key)}" if outcome.failed else ""
             )
             nodes += self._check(outcome, place or ("pinned" if placed.key[0] == "pin" else ""))
         nodes += self._sentence(step, result, is_finished)
@@ -91,7 +98,9 @@ class ChecksView:
             def rows() -> list[Node]:
                 parsed = parse_check(written)
                 return (
-                    self._check(evaluate(parsed, response, lookup, self._attachments), "") if response else []
+                    self._check(evaluate(parsed, response, lookup, self._attachments), "")
+                    if response or not parsed.looks_at_response
+                    else []
                 )
 
             return attempt(written, rows)
@@ -108,7 +117,24 @@ class ChecksView:
             nodes += extraction(name, path)
         return nodes
 
+    def values_of(self, texts: Iterable[str], lookup: Lookup) -> list[Node]:
+        """What each computed `<<…>>` in these texts comes to now."""
+        nodes: list[Node] = []
+        markers = {
+            each.text: each for written in texts for each in template.markers(written) if not each.name
+        }
+        for marker in islice(markers.values(), _MOST_VALUES):
+            try:
+                value = describe(template.value_of(marker, lookup), self._masker, tuple(marker.variables))
+                nodes += self._say(f"{marker.text} is {value}", "plain", ("= ", "variable"))
+            except WasptuiError as error:
+                nodes += self._say(f"{marker.text}: {error}", "skipped", ("? ", "skipped"))
+        return nodes
+
     def _check(self, outcome: CheckResult, place: str) -> list[Node]:
+        if outcome.passed is None:
+            why = outcome.describe_actual(self._masker)
+            return self._say(outcome.check.text, "plain", ("– ", "skipped")) + self._say(why, "dim", _INDENT)
         nodes = self._say(outcome.check.text, "plain", _PASSED if outcome.passed else _FAILED)
         actual = outcome.describe_actual(self._masker)
         aside = text.shorten(actual, 36) + (f"  {place}" if place else "") if outcome.passed else place
@@ -117,9 +143,9 @@ class ChecksView:
             nodes[-1] = Node(spread(nodes[-1].row, [(aside, "dim")], max(needed, min(self._width, 78))))
         elif not outcome.passed:
             nodes += self._say(place, "dim", _INDENT) if place else []
-        for violation in outcome.describe_violations(self._masker):
+        for violation in (violations := outcome.describe_violations(self._masker)):
             nodes += self._say(violation, "plain", _INDENT)
-        if not (outcome.passed or outcome.violations):
+        if not (outcome.passed or violations):
             nodes += self._say(actual, "plain", ("    actual    ", "dim"))
             nodes += self._say(outcome.describe_expected(self._masker), "plain", ("    expected  ", "dim"))
         return nodes
@@ -135,7 +161,7 @@ class ChecksView:
                     ("→ ", "variable"),
                     (extraction.name, "variable"),
                     (f" = {value}", "plain"),
-                    (f"  {self._masker.mask(extraction.path)}", "dim"),
+                    (f"  {self._masker.mask(extraction.path, extraction.name)}", "dim"),
                 ]
             )
         ]
@@ -156,7 +182,7 @@ class ChecksView:
                     for placed, outcome in zip(step.checks, result.checks, strict=True)
                     if placed.key[0] == "pin"
                 )
-                mark = _PASSED if all(outcome.passed for outcome in pinned) else _FAILED
+                mark = _FAILED if any(outcome.failed for outcome in pinned) else _PASSED
         sentence = self._masker.mask((result and result.sentence) or step.sentence, *step.judging_variables)
         nodes = self._say(f"“{sentence}”", "plain", mark)
         nodes += self._say(reason, "dim" if mark[1] != "failed" else "plain", _INDENT) if reason else []

@@ -2,11 +2,13 @@
 
 import textwrap
 from collections.abc import Container, Iterable
+from typing import NamedTuple
 
 from rich.cells import chop_cells
 
 from wasptui.core.errors import Problem
 from wasptui.core.expressions import template
+from wasptui.core.expressions.paths import last_name
 from wasptui.core.model.steps import Pairs
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten, visible
@@ -63,6 +65,8 @@ def problem_rows(problems: Iterable[Problem], width: int, masker: Masker) -> lis
         nodes += paragraph(problem.message, width, lead=[("  ", "plain")])
         if problem.source:
             nodes += paragraph(problem.source, width, lead=[(f"  {problem.line:>4} │ ", "dim")])
+            if problem.pointer and len(problem.source) + 9 <= width:
+                nodes.append(Node([("       │ ", "dim"), (problem.pointer, "failed")]))
         nodes.append(line())
     return nodes
 
@@ -71,3 +75,14 @@ def diff_rows(before: str, after: str, masker: Masker, names: tuple[str, str]) -
     legend = Node([(f"- {names[0]}", "failed"), ("   ", "plain"), (f"+ {names[1]}", "passed")])
     unseen = [line("They differ only in line endings or in a masked secret.", "dim")] * (before != after)
     return [legend, *([line(*each) for each in diff_lines(before, after, masker.mask_source)] or unseen)]
+
+
+class Named(NamedTuple):
+    """A check's subject outside the body's JSON, such as `header.Location`, with its value."""
+
+    path: str
+    value: object
+
+    @property
+    def name(self) -> str:
+        return last_name(self.path)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from wasptui.core import values
 from wasptui.core.expressions import paths
+from wasptui.core.expressions.checks import spell_value
+from wasptui.core.expressions.nodes import Path
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count
 from wasptui.screens.views.text_lines import continued
@@ -27,7 +29,14 @@ class Located(NamedTuple):
 
     @property
     def path(self) -> str:
+        if self.keys and not self.is_in_document:
+            return f"{self.root} | get({spell_value('.'.join(map(str, self.keys)))})"
         return self.root + paths.spell(self.keys)[1:]
+
+    @property
+    def is_in_document(self) -> bool:
+        """It is not computed, as a JWT's claims are."""
+        return self.root.startswith("$") and isinstance(paths.parse_extraction(self.root), Path)
 
     @property
     def name(self) -> str:
@@ -129,7 +138,7 @@ def walk(
 
 def exact_path(located: Located, document: Callable[[], Any]) -> str | None:
     """The path that names this one value. A scalar among a filter's matches has none."""
-    if not (located.keys and paths.parse(located.root).yields_list):
+    if not (located.keys and located.is_in_document and paths.parse(located.root).plural):
         return located.path
     if isinstance(located.item, dict | list):
         for _, keys in walk(document(), lambda _, value: value is located.item):

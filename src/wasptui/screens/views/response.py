@@ -6,32 +6,26 @@ from typing import NamedTuple, Protocol
 
 from wasptui.core import text
 from wasptui.core.engine.results import StepResult
-from wasptui.core.errors import WasptuiError
+from wasptui.core.errors import Missing, WasptuiError
 from wasptui.core.expressions import paths
+from wasptui.core.expressions.evaluation import Evaluation
+from wasptui.core.expressions.nodes import Path
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.messages import Message, Response, Timing, UnreadableBody, header
 from wasptui.core.secrets.masker import Masker
-from wasptui.screens.views.common import header_rows, paragraph
+from wasptui.screens.views.common import Named, header_rows, paragraph
 from wasptui.screens.views.json_tree import JsonTree
-from wasptui.screens.views.text_lines import HexDump, Markup, TextLines
+from wasptui.screens.views.markup_tree import Markup
+from wasptui.screens.views.text_lines import HexDump, TextLines
 from wasptui.widgets.rows import Lazy, Node, Piece, Position, line, width_of
 
 
 class Body(Protocol):
+    """A body's rows."""
+
     nodes: Sequence[Node]
 
     def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]: ...
-
-
-class Named(NamedTuple):
-    """A check's subject outside the body, such as `header.Location`, with its value."""
-
-    path: str
-    value: object
-
-    @property
-    def name(self) -> str:
-        return paths.last_name(self.path)
 
 
 class Page(NamedTuple):
@@ -87,6 +81,8 @@ def response_page(
         return Page(above + [line(masker.preview(event, width)) for event in reversed(result.latest_events)])
     if response is None and result.notice:
         return Page(paragraph(masker.mask(result.notice), width, "accent"))
+    if not result.step.kind:
+        return Page([line("This step sends nothing; the Checks tab has what it found.", "dim")])
     if response is None:
         why = result.skipped or "; ".join(result.errors) or "waiting for the server"
         return Page(paragraph(masker.mask(f"No response: {why}"), width, "dim"))
@@ -120,16 +116,16 @@ def response_page(
     if not path_filter:
         return Page(above, body_of(response, width, masker))
     try:
-        path = paths.parse(path_filter)
-        found = path.find(response.json, lookup)
+        node, root = paths.parse_extraction(path_filter), paths.as_subject(path_filter)
+        found = Evaluation(lookup, response).value(node)
+    except Missing as missing:
+        nothing = masker.mask(f"Nothing matches {path_filter}{str(missing).removeprefix('missing')}")
+        return Page(above + paragraph(nothing, width, "skipped"))
     except (WasptuiError, UnreadableBody) as error:
         return Page(above + paragraph(masker.mask(str(error)), width, "failed"))
-    if not found:
+    if found == [] and isinstance(node, Path) and node.plural:
         return Page([*above, line(f"Nothing matches {path_filter}", "skipped")])
-    return Page(
-        above,
-        JsonTree(found if path.yields_list else found[0], width, masker, paths.as_jsonpath(path_filter)),
-    )
+    return Page(above, JsonTree(found, width, masker, root))
 
 
 def _timing_bar(timing: Timing, width: int) -> Node:

@@ -1,17 +1,26 @@
 """The list of steps."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from wasptui.core import text
-from wasptui.core.engine.results import MARKS
+from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.model.steps import Step
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.state.open_collection import OpenCollection, StepState
 from wasptui.screens.views.common import with_variables
 from wasptui.screens.views.response import status_role
-from wasptui.widgets.rows import Lazy, Node, Piece, fit
+from wasptui.widgets.rows import Lazy, Node, Piece, fit, width_of
 
-_BUSY = {"running": "●", "retrying": "↻", "judging": "◆", "polling": "↻", "streaming": "●", "logging in": "◆"}
+_BUSY = {
+    "pausing": "●",
+    "running": "●",
+    "retrying": "↻",
+    "judging": "◆",
+    "polling": "↻",
+    "streaming": "●",
+    "logging in": "◆",
+}
 _MOST_FOR_RESULT = 36
 
 
@@ -38,7 +47,9 @@ def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: i
         )
         request = [
             (f"{step.method:{method_width}} ", "strong"),
-            *with_variables(masker.mask(step.url), unknown.get(at, ())),
+            *with_variables(
+                masker.mask(step.url if step.kind else ", ".join(step.set or step.check)), unknown.get(at, ())
+            ),
         ]
         name = fit([(masker.mask(step.written.get("name", "")), "plain")], name_width)
         outcome = _outcome(step_state, unknown.get(at, []), masker)
@@ -50,19 +61,39 @@ def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: i
         if is_scratch:
             outcome.insert(min(2, len(outcome)), ("  SCRATCH", "badge"))
         number = (f" {'~' if is_scratch else at + 1:>{digits}} ", "dim")
-        return Node(
-            [
-                mark,
-                number,
-                *fit(request, request_width),
-                ("  " * bool(name_width), "plain"),
-                *name,
-                ("  ", "plain"),
-                *outcome,
-            ]
-        )
+        gap = ("  " if name_width else "", "plain")
+        start = [mark, number, *fit(request, request_width), gap, *name, ("  ", "plain")]
+        if not (iterations := step_state.iterations):
+            return Node([*start, *outcome])
+        if step_state.status in MARKS and not is_stale:
+            outcome = _outcome_of_all(step, iterations)
+        label_width = max(width_of(start), width // 2)
+        children = Lazy(len(iterations), lambda at: _iteration_row(iterations[at], label_width, masker))
+        return Node([*start, ("▾ ", "dim"), *outcome], children, [*start, ("▸ ", "dim"), *outcome], True)
 
     return Lazy(len(step_states), row)
+
+
+def _outcome_of_all(step: Step, iterations: list[StepResult]) -> list[Piece]:
+    pieces = [(text.count(len(iterations), "page" if step.pages else "item"), "plain")]
+    totals = Counter(each.outcome for each in iterations)
+    pieces += ((f", {totals[name]} {name}", name) for name in ("failed", "skipped") if totals[name])
+    pieces += (
+        (f"  {badge}", "badge")
+        for badge in dict.fromkeys(badge for each in iterations for badge in each.badges)
+    )
+    if step.gives:
+        pieces.append((f"  → {', '.join(step.gives)}", "variable"))
+    return pieces
+
+
+def _iteration_row(result: StepResult, width: int, masker: Masker) -> Node:
+    label = [
+        ("    ", "plain"),
+        (MARKS[result.outcome], result.outcome),
+        (f" {masker.mask(result.iteration or '')}", "plain"),
+    ]
+    return Node([*fit(label, width - 1), (" ", "plain"), *_outcome_of_one(result, None, masker)])
 
 
 def _worn_unsent(step: Step) -> list[str]:
@@ -86,15 +117,23 @@ def _outcome(step_state: StepState, unknown: list[str], masker: Masker) -> list[
             *((f"  {badge}", "badge") for badge in result.badges),
             (f"  {text.count(result.event_count, 'event')}" if result.event_count else "", "dim"),
         ]
+    return _outcome_of_one(result, step_state.row, masker)
+
+
+def _outcome_of_one(result: StepResult, row: int | None, masker: Masker) -> list[Piece]:
     if result.skipped is not None:
         return [("skipped", "skipped"), (f"  {masker.mask(result.skipped)}", "dim")]
     response = result.response
-    pieces = [(str(response.status), status_role(response.status)) if response else ("---", "failed")]
+    pieces = [
+        (str(response.status), status_role(response.status))
+        if response
+        else ("---" if result.step.kind else "", "failed")
+    ]
     if result.attempts and not result.mocked:
         pieces.append((f" {text.duration(result.attempts[-1].duration_ms):>7}", "dim"))
     pieces += ((f"  {badge}", "badge") for badge in result.badges)
-    if step_state.row:
-        pieces.append((f"  ROW {step_state.row}", "badge"))
+    if row:
+        pieces.append((f"  ROW {row}", "badge"))
     if result.note:
         pieces.append((f"  {masker.mask(result.note)}", "plain"))
     if extracted := [each.name for each in result.extractions if not each.error]:

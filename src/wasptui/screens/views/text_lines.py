@@ -1,4 +1,4 @@
-"""Text, XML, HTML and binary bodies as rows."""
+"""Text and binary bodies as rows."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,14 +10,6 @@ from rich.cells import chop_cells
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import visible
 from wasptui.widgets.rows import Lazy, Node, Piece, Position, Row, width_of
-
-_MARKUP = re.compile(
-    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*+>|[^<]++|<",
-    re.DOTALL | re.IGNORECASE,
-)
-_TAG_PARTS = re.compile(r"""(</?[^\s>]*|/?>)|("[^"]*"|'[^']*')|[^<>"']+|.""")
-_NEVER_CLOSED = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
-_DEEPEST = 40
 
 
 def continued(
@@ -70,79 +62,6 @@ class TextLines:
             step = self._width if text.isascii() or len(text) < 20_000 else self._width // 2
             for row in dict.fromkeys(match.start() // step for match in pattern.finditer(text)):
                 yield (number, row - 1) if row else (number,)
-
-
-Element = tuple[str, list["Element"]]
-
-
-class Markup:
-    """XML or HTML, indented by its tags. It is never parsed as a document, so nothing is fetched or expanded."""
-
-    def __init__(self, text: str, width: int, masker: Masker, is_html: bool) -> None:
-        self._roots: list[Element] = []
-        opened: list[tuple[str, Element]] = []
-        for match in _MARKUP.finditer(masker.mask(text)):
-            token = match[0].strip()
-            siblings = opened[-1][1][1] if opened else self._roots
-            tag = None if match[1] else re.match(r"<(/?)([^\s/>!?]+)", token)
-            if not tag:
-                siblings += ((each.strip(), []) for each in token.split("\n") if each.strip())
-            elif not tag[1]:
-                siblings.append((" ".join(token.split()), []))
-                stands_alone = token.endswith("/>") or (is_html and tag[2].lower() in _NEVER_CLOSED)
-                if not stands_alone and len(opened) < _DEEPEST:
-                    opened.append((tag[2].lower(), siblings[-1]))
-            else:
-                self._close(opened, tag[2].lower(), token)
-        self.nodes: Sequence[Node] = _element_nodes(self._roots, 0, width)
-
-    def _close(self, opened: list[tuple[str, Element]], name: str, token: str) -> None:
-        if any(name == other for other, _ in opened):
-            while opened[-1][0] != name:
-                opened.pop()
-            start, inside = opened.pop()[1]
-            if len(inside) < 2 and not any(text.startswith("<") for text, _ in inside):
-                siblings = opened[-1][1][1] if opened else self._roots
-                siblings[-1] = (start + "".join(text for text, _ in inside) + token, [])
-                return
-            inside.append((token, []))
-        else:
-            (opened[-1][1][1] if opened else self._roots).append((token, []))
-
-    def search(self, wanted: str, goes_on: Callable[[], bool]) -> Iterator[Position]:
-        return _search_elements(self._roots, wanted.lower(), ())
-
-
-def _element_nodes(elements: list[Element], depth: int, width: int) -> Lazy:
-    def make(at: int) -> Node:
-        text, inside = elements[at]
-        is_closer = depth > 0 and at == len(elements) - 1 and text.startswith("</")
-        indent = ("  " * (depth - 1 if is_closer else depth), "plain")
-        if len(text) + len(indent[0]) > width and not inside:
-            return continued([indent], text, "plain", width, text)
-        row = [indent, *_coloured(text[:1000])]
-        folded = [*row, (" …", "dim")] if inside else None
-        return Node(row, _element_nodes(inside, depth + 1, width), folded, subject=text)
-
-    return Lazy(len(elements), make)
-
-
-def _search_elements(elements: list[Element], wanted: str, parent: Position) -> Iterator[Position]:
-    for at, (text, inside) in enumerate(elements):
-        if wanted in text.lower():
-            yield (*parent, at)
-        yield from _search_elements(inside, wanted, (*parent, at))
-
-
-def _coloured(text: str) -> Iterator[Piece]:
-    for part in re.split(r"(<[^<>]*>)", text):
-        if part.startswith("<") and not part.startswith("<!"):
-            yield from (
-                (each[0], "name" if each[1] else "string" if each[2] else "dim")
-                for each in _TAG_PARTS.finditer(part)
-            )
-        else:
-            yield part, "dim" if part.startswith("<!") else "plain"
 
 
 class HexDump:

@@ -15,6 +15,8 @@ _TABLE_FROM_WIDTH = 70
 
 
 class Inspected(NamedTuple):
+    """The variable under the cursor."""
+
     name: str
     value: Any
 
@@ -23,9 +25,9 @@ def variable_rows(
     collection: Collection, variables: Variables, users: Mapping[str, list[Step]], width: int, masker: Masker
 ) -> Lazy | list[Node]:
     bindings = variables.bindings()
-    makers = {name: step for step in reversed(collection.steps) for name in step.extract}
+    makers = {name: step for step in reversed(collection.steps) for name in step.gives}
     names = list(
-        dict.fromkeys((*(name for step in collection.steps for name in step.extract), *bindings, *users))
+        dict.fromkeys((*(name for step in collection.steps for name in step.gives), *bindings, *users))
     )
     if not names:
         return paragraph(

@@ -6,7 +6,7 @@ from typing import Any
 
 from wasptui.core.drafts.model import DraftStep, in_order
 from wasptui.core.drafts.names import variable_name
-from wasptui.core.expressions.checks import as_check
+from wasptui.core.expressions.checks import is_check
 from wasptui.core.importers.placeholders import MARK
 from wasptui.core.importers.scripts import assertions
 from wasptui.core.importers.scripts.assertions import Assertion, Assertions, Part
@@ -187,7 +187,7 @@ class Scripts:
 
     def _check(self, found: Any) -> Assertions:
         can_check = isinstance(found, Assertions) and self._has_response
-        if not can_check or not all(as_check(str(each)) for each in found):
+        if not can_check or not all(is_check(str(each)) for each in found):
             raise Unreadable
         self._claims += found
         return Assertions(found)

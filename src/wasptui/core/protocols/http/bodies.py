@@ -97,14 +97,14 @@ def _multipart(
 
 
 def looks_like_json(text: str) -> bool:
-    start = template.parse(text.lstrip()[:200])[:1]
+    start = template.parse(text.lstrip())[:1]
     return bool(start) and isinstance(start[0], str) and re.match(r'\{\s*("|\}|$)|\[', start[0]) is not None
 
 
 def _type_of_text(text: str, lookup: Lookup) -> str:
     parts = template.parse(text.strip())
     if len(parts) == 1 and isinstance(parts[0], template.Marker):
-        text = values.as_text(lookup(parts[0].name))
+        text = values.as_text(template.value_of(parts[0], lookup))
     if looks_like_json(text):
         return JSON_TYPE
     return "application/xml" if re.match(r"\s*<(\?xml|\w)", text) else "text/plain; charset=utf-8"

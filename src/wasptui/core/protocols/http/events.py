@@ -1,6 +1,6 @@
-"""Reading server-sent events."""
+"""Reading a stream as it comes: server-sent events, or lines of JSON."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from typing import Any, NamedTuple
 
@@ -17,6 +17,30 @@ class Listening(NamedTuple):
 
     wanted: int
     on_event: Callable[[dict[str, Any]], object]
+
+
+async def read_lines(chunks: AsyncIterator[bytes], listening: Listening) -> list[bytes]:
+    """Stops at the count, or where the stream ends."""
+    lines = []
+    async with aclosing(_lines(chunks)) as incoming:
+        async for line in incoming:
+            if line.strip():  # a blank one is a heartbeat
+                lines.append(line + b"\n")
+                listening.on_event({"data": line.decode(errors="replace")})
+            if len(lines) == listening.wanted:
+                break
+    return lines
+
+
+async def _lines(chunks: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
+    pending = bytearray()
+    async for chunk in chunks:
+        pending += chunk
+        if b"\n" in chunk:
+            *whole, pending = pending.split(b"\n")
+            for line in whole:
+                yield bytes(line)
+    yield bytes(pending)
 
 
 async def read_events(chunks: AsyncIterator[bytes], listening: Listening) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
 from wasptui.core.model.shapes import (
+    FLAG,
     JSON,
     SCALAR,
     TEMPLATE,
@@ -28,7 +29,9 @@ def _method(value: str) -> None:
 
 
 def _header_name(name: str) -> None:
-    if not HTTP_TOKEN.fullmatch(template.render(name, lambda _: "x")):
+    if not HTTP_TOKEN.fullmatch(
+        "".join(part if isinstance(part, str) else "x" for part in template.parse(name))
+    ):
         raise ParseError(f"`{name}` is not a header name")
 
 
@@ -65,7 +68,8 @@ _REQUEST = {
     "headers": HEADERS,
 }
 KEYS = {key: shape.with_role("sent") for key, shape in (_REQUEST | BODIES).items()} | {
+    "cookies": FLAG.about("false sends none of the cookies that earlier responses set."),
     "stream": table({"events": number(1, 1_000_000, whole=True)}, "events").about(
-        "Read this many server-sent events; the body is then their JSON list."
+        "Read this many server-sent events or lines of NDJSON; the body is then their list."
     ),
 }

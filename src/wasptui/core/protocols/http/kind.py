@@ -1,15 +1,16 @@
 """The HTTP kind of step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from wasptui.core.expressions.nodes import source_of
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.steps import Pairs, Step
 from wasptui.core.protocols.http.building import build_request
 from wasptui.core.protocols.http.keys import BODIES, KEYS
-from wasptui.core.protocols.kind import StepKind
+from wasptui.core.protocols.kind import Heeded, StepKind
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.protocols.http.sender import HttpSender
 lazy from wasptui.core.protocols.sender import SendContext, Sender
@@ -21,7 +22,7 @@ class Http(StepKind):
     name = "http"
     keys = KEYS
     body_keys = tuple(BODIES)
-    subjects = ("status", "duration", "body", "header.", "cookie.")
+    subjects = ("status", "duration", "body", "header.", "cookie.", "link.")
     default_method = "GET"
 
     def claims(self, table: Mapping[str, Any]) -> bool:
@@ -41,8 +42,10 @@ class Http(StepKind):
     def is_repeatable(self, request: Request) -> bool:
         return request.method not in ("POST", "PATCH") or bool(header(request.headers, "idempotency-key"))
 
-    def objections(self, step: Step, response: Response, masker: Masker) -> Iterator[str]:
-        if response.status >= 300 and not _looks_at_status(step, response):
+    def objections(
+        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+    ) -> Iterator[str]:
+        if response.status >= 300 and not _looks_at_status(step, response, heeded):
             advice = f"if that is right, check `status == {response.status}`"
             if location := header(response.headers, "location"):
                 advice = f"it leads to {location}; {advice}, or set follow_redirects = true"
@@ -53,14 +56,14 @@ class Http(StepKind):
             yield response.content_error
 
 
-def _looks_at_status(step: Step, response: Response) -> bool:
+def _looks_at_status(step: Step, response: Response, heeded: Sequence[Heeded]) -> bool:
     """Whether something in the step judges a status that is not a success."""
     if step.sentence and not step.is_pinned:
         return True
-    for check, key in step.checks:
-        kind, name = check.subject.kind, check.subject.name.lower()
-        if kind == "status" or (response.status < 400 and (kind, name) == ("header", "location")):
+    for claim, is_pinned in heeded:
+        is_location = source_of(claim.subject).text.lower() == "header.location"
+        if claim.kind == "status" or (response.status < 400 and is_location):
             return True
-        if key[0] == "pin" and kind in ("path", "body") and not check.negated and check.operator != "!=":
+        if is_pinned and claim.kind in ("path", "body") and not claim.forbids:
             return True
     return False

@@ -17,7 +17,7 @@ import httpx
 
 from wasptui.core import limits, values
 from wasptui.core.errors import StepError
-from wasptui.core.model.messages import Hop, Request, Response, Timing, header
+from wasptui.core.model.messages import Hop, Request, Response, Timing, header, is_json_lines
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.http import compression, events
 from wasptui.core.protocols.http.auth import basic
@@ -52,6 +52,7 @@ class Exchange:
         self.hops: list[Hop] = []
         self._transports, self._cookies, self._masker, self._settings = context[:4]
         self._admit = context.admit
+        self._sends_cookies = context.sends_cookies
         self._signer = signer
         self._listening = listening
         self._origin: urls.Origin = ("", "", 0)
@@ -139,7 +140,8 @@ class Exchange:
             stream=httpx.ByteStream(request.content),
             extensions={"trace": self._trace},
         )
-        self._marks, heard, started = {}, [], perf_counter()
+        heard: list[Any] = []
+        self._marks, started = {}, perf_counter()
         self._was_sent |= self._transports.is_custom  # it tells nothing of how far it got
         incoming = await transport.handle_async_request(outgoing)
         try:
@@ -153,6 +155,9 @@ class Exchange:
                 if self._listening and is_stream:
                     heard = await events.read_events(chunks, self._listening)
                     content = values.dumps(heard).encode(errors="backslashreplace")
+                elif self._listening and is_json_lines(header(received, "content-type")):
+                    heard = await events.read_lines(chunks, self._listening)
+                    content = b"".join(heard)
                 else:
                     content = b"".join([chunk async for chunk in chunks])
         finally:
@@ -184,7 +189,7 @@ class Exchange:
             added.append(("Authorization", basic(url.username, url.password)))
         if request.content or request.method in ("POST", "PUT", "PATCH"):
             added.append(("Content-Length", str(len(request.content))))
-        if stored := self._cookies.header_for(request.url):
+        if self._sends_cookies and (stored := self._cookies.header_for(request.url)):
             typed = header(request.headers, "cookie")
             own = [pair for pair in own if pair[0].lower() != "cookie"]
             added.append(("Cookie", _merge_cookies(typed, stored) if typed else stored))

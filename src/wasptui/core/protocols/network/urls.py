@@ -1,7 +1,7 @@
 """Putting a step's URL together, with each value escaped for the part it lands in."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
@@ -14,6 +14,7 @@ from wasptui.core.model.steps import Pairs
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 _IN_AUTHORITY = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 _HOST_TEXT = re.compile(r"[\w.:\[\]-]*")
+_PARAMETER = re.compile(r"[^&]+")
 _LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LOOKS_LIKE_HOST = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+|[\w.-]+:\d+)(?:[/?:]|$)|\w+://")
 
@@ -80,16 +81,18 @@ def _render_parts(
         if isinstance(part, str):
             url += part
             continue
-        value = values.as_text(lookup(part.name))
+        value = values.as_text(template.value_of(part, lookup))
         if position == 0 or part.raw:
             url += value.strip() if position == 0 else value
         elif _IN_AUTHORITY.fullmatch(url) and "@" not in _typed_authority((*parts[position + 1 :], *later)):
             if position > 0 and value.startswith("/") and isinstance(parts[position - 1], template.Marker):
                 raise StepError(
-                    f"`{part.name}` holds a path; write <<{part.name} | raw>> to keep its slashes"
+                    f"`{part.expression.text}` holds a path; write <<{part.expression.text} | raw>> to keep its slashes"
                 )
             if not _HOST_TEXT.fullmatch(value):
-                raise StepError(f"`{part.name}` stands for a host or port, but its value is `{value}`")
+                raise StepError(
+                    f"`{part.expression.text}` stands for a host or port, but its value is `{value}`"
+                )
             url += value
         else:
             url += value.replace(".", "%2E") if value in (".", "..") else encode(value)
@@ -128,8 +131,25 @@ def build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
     query_text = "&".join(filter(None, [*queries, own_query, encode_pairs(query, lookup)]))
     authority = _IN_AUTHORITY.match(target)
     start = authority.end() if authority else 0
-    rest = _LONE_PERCENT.sub("%25", target[start:] + (f"?{query_text}" if query_text else ""))
-    return target[:start] + quote(rest, safe="%/?:@!$&'()*+,;=[]|^", errors="replace")
+    return target[:start] + escape_rest(target[start:] + (f"?{query_text}" if query_text else ""))
+
+
+def escape_rest(text: str) -> str:
+    """Escape what a path or a query cannot hold, and leave what is escaped already."""
+    return quote(_LONE_PERCENT.sub("%25", text), safe="%/?:@!$&'()*+,;=[]|^", errors="replace")
+
+
+def split_query(url: str) -> tuple[str, list[str]]:
+    """A URL that still holds its variables, as what is before its query, and its parameters."""
+    bare = template.substitute(url, lambda marker: "x" * len(marker.text)).partition("#")[0]
+    start = bare.find("?")
+    if start < 0:
+        return url, []
+    return url[:start], [url[each.start() : each.end()] for each in _PARAMETER.finditer(bare, start + 1)]
+
+
+def with_query(start: str, parameters: Sequence[str]) -> str:
+    return f"{start}{'&' if '?' in start else '?'}{'&'.join(parameters)}" if parameters else start
 
 
 def is_loopback(host: str) -> bool:

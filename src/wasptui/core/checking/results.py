@@ -1,0 +1,137 @@
+"""What a check or an extraction found, and that in words."""
+
+from typing import Any, NamedTuple
+
+from wasptui.core import values
+from wasptui.core.expressions.checks import Check, Claim, StatusClass
+from wasptui.core.expressions.evaluation import ABSENT
+from wasptui.core.expressions.nodes import Literal, variables_of
+from wasptui.core.expressions.paths import last_name
+from wasptui.core.secrets.masker import Masker
+from wasptui.core.text import shorten
+
+
+def describe(value: Any, masker: Masker, under: tuple[str, ...] = ()) -> str:
+    return "null" if value is None else f"{values.type_name(value)} {masker.preview(value, under=under)}"
+
+
+class Violation(NamedTuple):
+    """One item that breaks a claim, or one breach of a schema."""
+
+    place: str
+    remark: str
+    item: ClaimResult | None = None
+
+
+class ClaimResult(NamedTuple):
+    """One claim, with the values on both its sides."""
+
+    claim: Claim
+    holds: bool | None  # None if it cannot be evaluated
+    actual: Any = ABSENT
+    expected: Any = ABSENT
+    remark: str = ""
+    violations: tuple[Violation, ...] = ()
+
+    def _under(self, masker: Masker) -> tuple[str, ...]:
+        """The names that its two sides stand under. They matter only for secrets that are plain words."""
+        if not masker.has_words:
+            return ()
+        sides = [
+            side.text
+            for side in (self.claim.subject, self.claim.operand)
+            if side and not isinstance(side, Literal)
+        ]
+        return *map(last_name, sides), *variables_of(self.claim)
+
+    def describe_actual(self, masker: Masker) -> str:
+        remark = masker.mask(self.remark)
+        if self.actual is ABSENT:
+            return remark or "missing"
+        actual = describe(self.actual, masker, self._under(masker))
+        return f"{actual} ({remark})" if remark else actual
+
+    def describe_expected(self, masker: Masker) -> str:
+        claim, expected = self.claim, self.expected
+        if claim.operand is None:
+            what = "present"
+        elif claim.operator == "is":
+            what = claim.operand.text
+        elif claim.operator == "conforms":
+            what = f"conforming to {masker.mask(expected) if isinstance(expected, str) else 'the schema'}"
+        elif expected is ABSENT or any(
+            isinstance(each, StatusClass) for each in (expected, *_items(expected))
+        ):
+            what = masker.mask(claim.operand.text)
+        else:
+            what = describe(expected, masker, self._under(masker))
+        words = [word for word, is_there in (("length", claim.of_length), ("not", claim.negated)) if is_there]
+        if claim.operator not in ("==", "is", "exists", "conforms"):
+            words.append(claim.operator)
+        return " ".join([*words, what])
+
+    def describe_violations(self, masker: Masker) -> list[str]:
+        lines = []
+        for place, remark, item in self.violations:
+            said = masker.mask(remark, last_name(place))
+            if item:
+                said = f"got {item.describe_actual(masker)}{said or ', expected ' + item.describe_expected(masker)}"
+            lines.append(shorten(f"{masker.mask(place)}: {said}" if place else said, 500))
+        return lines
+
+
+def _items(value: Any) -> list[Any]:
+    return value[:20] if isinstance(value, list) else []
+
+
+class CheckResult(NamedTuple):
+    """A check's verdict."""
+
+    check: Check
+    passed: bool | None  # None where its `if` is false: it is not applicable
+    claims: tuple[ClaimResult, ...]  # those that decided it
+
+    @property
+    def failed(self) -> bool:
+        return self.passed is False
+
+    @property
+    def _is_one_claim(self) -> bool:
+        return len(self.claims) == 1 and self.claims[0].claim.text == self.check.text
+
+    def describe_actual(self, masker: Masker) -> str:
+        if self._is_one_claim:
+            return self.claims[0].describe_actual(masker)
+        said = self.describe_claims(masker)
+        return f"not applicable: {said}" if self.passed is None else said
+
+    def describe_claims(self, masker: Masker) -> str:
+        parts = (
+            f"{masker.mask(each.claim.subject.text)} is {each.describe_actual(masker)}"
+            for each in self.claims
+        )
+        return "; ".join(dict.fromkeys(parts))
+
+    def describe_expected(self, masker: Masker) -> str:
+        if self.claims[0].claim not in self.check.claims:
+            return "a condition that can be evaluated" if self.failed else "nothing"
+        return " or ".join(each.describe_expected(masker) for each in self.claims)
+
+    def describe_violations(self, masker: Masker) -> list[str]:
+        if not self.failed:
+            return []
+        return [line for each in self.claims for line in each.describe_violations(masker)]
+
+
+class Extraction(NamedTuple):
+    """A value that was taken from a response or computed, or why there is none."""
+
+    name: str
+    path: str
+    value: Any = ABSENT
+    error: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that its value stands under, for the masker."""
+        return self.name, last_name(self.path)

@@ -1,0 +1,120 @@
+"""Functions on lists, objects and values of any type."""
+
+from typing import Any
+
+from wasptui.core import limits, values
+from wasptui.core.expressions import comparing
+from wasptui.core.expressions.functions.table import (
+    NotFound,
+    Unsuitable,
+    function,
+    require_list,
+    require_size,
+    require_text,
+)
+
+
+@function("Values")
+def text(value: Any) -> str:
+    """As text. Anything but a string is written as JSON."""
+    return str(value) if isinstance(value, str) else to_json(value)
+
+
+@function("Values")
+def from_json(text: Any) -> Any:
+    """The value that the JSON text stands for."""
+    try:
+        return values.loads(require_text(text))
+    except ValueError:
+        raise Unsuitable("takes JSON text") from None
+
+
+@function("Values")
+def to_json(value: Any) -> str:
+    """As compact JSON text."""
+    require_size(limits.COMPUTED_SIZE + 1 if values.is_too_large(value) else 0)
+    return values.dumps(value)
+
+
+@function("Values", only_picks=True)
+def default(value: Any, fallback: Any) -> Any:
+    """The fallback, if the value is missing or null."""
+    return fallback if value is None else value
+
+
+@function("Values", only_picks=True)
+def get(value: Any, path: Any) -> Any:
+    """The field at a dot path, such as 'user.roles.0'. One that is not there is missing."""
+    path = require_text(path)
+    for key in [path] if isinstance(value, dict) and path in value else path.split("."):
+        value = item(value, key)
+    return value
+
+
+@function("Operators", "[]", only_picks=True)
+def item(value: Any, key: Any) -> Any:
+    """An item of a list, counted from 0 or back from -1, or a field of an object."""
+    key = require_text(key)
+    if isinstance(value, values.UntypedText):
+        value = comparing.read_as(value, "array" if value.startswith("[") else "object")
+    if isinstance(value, dict) and key in value:
+        return value[key]
+    is_index = key.removeprefix("-").isdecimal() and len(key) < 19
+    if isinstance(value, list) and is_index and -len(value) <= int(key) < len(value):
+        return value[int(key)]
+    raise NotFound
+
+
+@function("Lists")
+def length(value: Any) -> int:
+    """Of a list, an object or text."""
+    if not isinstance(value, str | list | dict):
+        raise Unsuitable(f"takes a list, an object or text, not {values.type_name(value)}")
+    return len(value)
+
+
+@function("Lists", only_picks=True)
+def first(list: Any) -> Any:
+    """The first item. An empty list's is missing."""
+    return item(require_list(list), 0)
+
+
+@function("Lists", only_picks=True)
+def last(list: Any) -> Any:
+    """The last item."""
+    return item(require_list(list), -1)
+
+
+@function("Lists")
+def min_(list: Any) -> Any:
+    """The least item."""
+    return first(sort(list))
+
+
+@function("Lists")
+def max_(list: Any) -> Any:
+    """The greatest item."""
+    return last(sort(list))
+
+
+@function("Lists")
+def sort(list: Any) -> Any:
+    """In ascending order."""
+    return comparing.sorted_values(require_list(list))
+
+
+@function("Lists")
+def unique(list: Any) -> Any:
+    """Without repeats, in the order of their first places."""
+    kept: dict[object, Any] = {}
+    for each in require_list(list):
+        kept.setdefault(comparing.identity(each), each)
+    return [*kept.values()]
+
+
+@function("Lists", only_picks=True)
+def keys(object: Any) -> Any:
+    """The names of an object's fields."""
+    if not isinstance(object, dict):
+        raise Unsuitable(f"takes an object, not {values.type_name(object)}")
+    return [*object]

@@ -1,0 +1,119 @@
+"""Functions on XML and HTML. No entity is expanded, and no file or address is read."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+lazy import cssselect
+lazy from lxml import etree
+
+from wasptui.core import values
+from wasptui.core.expressions.functions.table import NotFound, Unsuitable, function, require_text
+
+_LOOKS_LIKE_HTML = re.compile(
+    r"(?i)<(?:!doctype\s+html|html|head|body|div|form|p|a|input|ul|table|span|h[1-6])[\s>]"
+)
+_XPATH_TOKEN = re.compile(
+    r"""'[^']*'|"[^"]*"|[\d.]+|(?P<name>\$?[^\W\d][\w.-]*(?::(?:[^\W\d][\w.-]*|\*))?)(?P<call>\s*(?:\(|::))?|\S"""
+)
+_PREFIX = re.compile(r"""xmlns:([\w.-]+)\s*=\s*["']([^"']+)""")
+
+
+@lru_cache(maxsize=1)  # a step's checks all look at one body
+def parse_markup(text: str, content: bytes | None) -> Any:
+    """Given the bytes, lxml reads the charset that the document declares."""
+    source = (content or text.encode(errors="replace")).lstrip()
+    encoding = None if content else "utf-8"
+    try:
+        if not re.match(rb"(?i)<!doctype\s+html\s*>", source):
+            parser = etree.XMLParser(
+                encoding=encoding, resolve_entities=False, no_network=True, load_dtd=False
+            )
+            return etree.fromstring(source, parser)
+    except etree.XMLSyntaxError as error:
+        if not _LOOKS_LIKE_HTML.search(text, 0, 5000):
+            raise Unsuitable(
+                f"takes XML or HTML, and this is not well formed at line {error.lineno}"
+            ) from None
+    if content and not re.search(rb"(?i)<meta[^>]+charset", source[:2000]):
+        encoding = "utf-8"
+    root = etree.fromstring(source, etree.HTMLParser(encoding=encoding, no_network=True))
+    if root is None:
+        raise Unsuitable("takes XML or HTML")
+    return root
+
+
+def _in_any_namespace(xpath: str) -> str:
+    """A name with no prefix then matches by its local part."""
+    follows_a_value = False
+
+    def rewritten(token: re.Match[str]) -> str:
+        nonlocal follows_a_value
+        name, was_after_a_value = token["name"], follows_a_value
+        is_operator = was_after_a_value and (token[0] == "*" or name in ("and", "or", "div", "mod"))
+        follows_a_value = not (is_operator or token["call"] or token[0] in "@([,/|+-=!<>")
+        if not name or token["call"] or is_operator or ":" in name or name[0] == "$":
+            return token[0]
+        return f"*[local-name()='{name}']"
+
+    return _XPATH_TOKEN.sub(rewritten, xpath)
+
+
+def _select(document: Any, xpath: str) -> list[Any]:
+    text = require_text(document)
+    # A body whose header gave no charset may have been decoded wrongly.
+    is_garbled = isinstance(document, values.BinaryText) and ("\ufffd" in text or "\0" in text)
+    root = parse_markup(str(text), document.content if is_garbled else None)
+    try:
+        found = root.xpath(_in_any_namespace(xpath), namespaces=dict(_PREFIX.findall(text)))
+    except (etree.XPathError, ValueError) as error:
+        raise Unsuitable(f"was given an XPath that cannot be used: {str(error).lower()}") from None
+    return found if isinstance(found, list) else [found]
+
+
+def _value_of(found: Any) -> Any:
+    if isinstance(found, bool):
+        return found
+    if isinstance(found, float):
+        if not values.NUMBER.fullmatch(repr(found)):
+            raise NotFound
+        return values.from_exact(values.exact(found))
+    return values.UntypedText(found if isinstance(found, str | tuple) else found.xpath("string()").strip())
+
+
+def _first(found: list[Any]) -> Any:
+    if not found:
+        raise NotFound
+    return found[0]
+
+
+@function("Markup")
+def xpath(document: Any, path: Any) -> Any:
+    """The text of the first match. A name with no prefix matches in any namespace. No match is missing."""
+    return _value_of(_first(_select(document, require_text(path))))
+
+
+@function("Markup")
+def xpath_all(document: Any, path: Any) -> list[Any]:
+    """The text of every match."""
+    return [*map(_value_of, _select(document, require_text(path)))]
+
+
+@function("Markup")
+def css(document: Any, selector: Any, attribute: Any = None) -> Any:
+    """The text of the first element that the selector matches, or that attribute of it. No match is missing."""
+    return _first(css_all(document, selector, attribute))
+
+
+@function("Markup")
+def css_all(document: Any, selector: Any, attribute: Any = None) -> list[Any]:
+    """The same for every match."""
+    try:
+        translator = cssselect.HTMLTranslator(xhtml=True)  # which keeps the letter case of names
+        elements = _select(document, translator.css_to_xpath(require_text(selector)))
+    except cssselect.SelectorError as error:
+        raise Unsuitable(f"was given a selector that cannot be used: {error}") from None
+    if attribute is None:
+        return [*map(_value_of, elements)]
+    name = require_text(attribute)
+    return [values.UntypedText(each.attrib[name]) for each in elements if name in each.attrib]

@@ -1,0 +1,73 @@
+"""Functions on text."""
+
+from typing import Any
+
+from wasptui.core import limits, values
+from wasptui.core.expressions.functions.table import (
+    NotFound,
+    Unsuitable,
+    function,
+    require_list,
+    require_size,
+    require_text,
+)
+lazy from wasptui.core.expressions import patterns
+
+
+@function("Text", maps=True)
+def upper(text: Any) -> str:
+    """In upper case."""
+    return require_text(text).upper()
+
+
+@function("Text", maps=True)
+def lower(text: Any) -> str:
+    """In lower case."""
+    return require_text(text).lower()
+
+
+@function("Text", maps=True)
+def trim(text: Any) -> str:
+    """Without the white space at its ends."""
+    return require_text(text).strip()
+
+
+@function("Text", maps=True)
+def replace(text: Any, old: Any, new: Any) -> str:
+    """With `new` in place of every `old`."""
+    text, old, new = map(require_text, (text, old, new))
+    require_size(len(text) + text.count(old) * (len(new) - len(old)))
+    return str(text.replace(old, new))
+
+
+@function("Text")
+def split(text: Any, separator: Any) -> list[str]:
+    """The parts between the separators."""
+    if not (separator := require_text(separator)):
+        raise Unsuitable("takes a separator that is not empty")
+    return [*map(values.UntypedText, require_text(text).split(separator))]
+
+
+@function("Text")
+def join(list: Any, separator: Any) -> str:
+    """The items as one text."""
+    items, separator = [*map(values.as_text, require_list(list))], require_text(separator)
+    require_size(sum(map(len, items)) + len(separator) * len(items))
+    return str(separator.join(items))
+
+
+@function("Text")
+def regex(text: Any, pattern: Any) -> str:
+    """The first match, or its first group. No match is missing."""
+    match = patterns.search(require_text(pattern), require_text(text))
+    if match is None or (found := match[min(1, match.re.groups)]) is None:
+        raise NotFound
+    return values.UntypedText(found)
+
+
+@function("Text")
+def regex_all(text: Any, pattern: Any) -> list[str]:
+    """Every match, or its first group."""
+    with patterns.matching(require_text(pattern)) as compiled:
+        found = compiled.findall(require_text(text), timeout=limits.PATTERN_SECONDS)
+    return [values.UntypedText(each if isinstance(each, str) else each[0]) for each in found]
