@@ -193,6 +193,8 @@ def type_name(value: Any) -> str:
 
 def equal(left: Any, right: Any, align: Callable[[Any, Any], tuple[Any, Any]] | None = None) -> bool:
     """Strict at every depth: 1, "1" and true differ, and 1 equals 1.0. `align` may first give a pair one type."""
+    if type(left) is type(right) and type(left) in (str, int):
+        return bool(left == right)
     pairs = [(left, right)]
     while pairs:
         left, right = pairs.pop()

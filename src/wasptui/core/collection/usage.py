@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from wasptui.core.collection.calls import expressions_in
 from wasptui.core.errors import Problem, suggest
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.nodes import variables_of
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import BUILT_IN, REQUEST_FIELDS, Binding
+lazy from wasptui.core.collection.calls import expressions_in
 
 
 class Usage:

@@ -1,7 +1,7 @@
 """One step, from building its request to its result."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -17,7 +17,6 @@ from wasptui.core.engine.preparing import Prepared, prepare
 from wasptui.core.engine.results import Attempt, StepId, StepResult
 from wasptui.core.errors import LoadError, StepError
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import optional_variables
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.judge.verdicts import Verdict, judge
 from wasptui.core.model.messages import Message, Request, Response
@@ -170,11 +169,13 @@ class _Execution:
     def _require_judging_variables(self) -> None:
         """A step that cannot be judged is not sent."""
         step, variables = self._step, self._variables
-        if step.judging_variables:
-            optional = {*optional_variables(step.judging_expressions), *REQUEST_FIELDS}
-            for name in step.judging_variables:
-                if name not in optional:
-                    variables(template.root_of(name, variables))
+        for name in step.judging_variables:
+            try:
+                variables(template.root_of(name, variables))
+            except StepError as error:
+                may_lack = isinstance(error, MissingVariable) and name in step.optional_variables
+                if not (may_lack or name in REQUEST_FIELDS):
+                    raise
 
     async def _check_variables(self) -> None:
         self._require_judging_variables()
@@ -308,10 +309,7 @@ class _Execution:
                 withhold(context, step, name, "did not extract it")
 
 
-def _heeded(step: Step, results: tuple[CheckResult, ...]) -> list[Heeded]:
-    return [
-        Heeded(each.claim, placed.key[0] == "pin")
-        for placed, result in zip(step.checks, results, strict=True)
-        if result.passed is not None
-        for each in result.claims
-    ]
+def _heeded(step: Step, results: tuple[CheckResult, ...]) -> Iterator[Heeded]:
+    for placed, result in zip(step.checks, results, strict=True):
+        if result.passed is not None:
+            yield from (Heeded(each.claim, placed.key[0] == "pin") for each in result.claims)

@@ -98,8 +98,8 @@ class Check(NamedTuple):
         return [claim for claims in self.alternatives for claim in claims]
 
     @property
-    def variables(self) -> list[str]:
-        return variables_of(self[1:])
+    def variables(self) -> tuple[str, ...]:
+        return _variables_in(self.text)
 
     @property
     def looks_at_response(self) -> bool:
@@ -223,9 +223,14 @@ def _constant(node: Node | None) -> Any:
 @lru_cache(maxsize=4096)
 def parse_check(text: str) -> Check:
     check = _CheckParser(text.strip()).check()
-    if check.alternatives[0][0].kind == "value" and not (check.variables or check.looks_at_response):
+    if check.alternatives[0][0].kind == "value" and not (variables_of(check) or check.looks_at_response):
         raise Unfit(f"`{check.text}` looks at neither the response nor a variable")
     return check
+
+
+@lru_cache(maxsize=4096)  # most steps repeat their checks
+def _variables_in(text: str) -> tuple[str, ...]:
+    return tuple(variables_of(parse_check(text)))
 
 
 def as_check(sentence: str) -> Check | None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.evaluation import Evaluation, Lookup
-from wasptui.core.expressions.nodes import Member, Node, Path
+from wasptui.core.expressions.nodes import Member, Node, Path, variables_of
 from wasptui.core.expressions.response_parser import SUBJECTS, ResponseParser, text_node
 
 _IS_JSONPATH = re.compile(r"\$(?:$|[.\[\s|])")
@@ -49,6 +49,11 @@ def parse_extraction(text: str) -> Node:
     if rest := text[parser.at :].strip():
         raise ParseError(f"`{rest}` is not understood in `{text}`", rest)
     return node
+
+
+@lru_cache(maxsize=4096)
+def variables_in_extraction(text: str) -> tuple[str, ...]:
+    return tuple(variables_of(parse_extraction(text)))
 
 
 def _dot_path(text: str) -> Path:

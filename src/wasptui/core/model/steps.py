@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from wasptui.core import values
 from wasptui.core.expressions import template
-from wasptui.core.expressions.checks import Check, as_check, parse_check
-from wasptui.core.expressions.nodes import variables_of
-from wasptui.core.expressions.paths import parse_extraction
+from wasptui.core.expressions.checks import Check, as_check, optional_variables, parse_check
+from wasptui.core.expressions.paths import parse_extraction, variables_in_extraction
 from wasptui.core.model.source import KeyPath, Source
 from wasptui.core.secrets.literals import Literal, find_literals
 from wasptui.core.secrets.names import is_credential_header
@@ -158,20 +157,31 @@ class Step:
     def loop_variables(self) -> tuple[str, ...]:
         return (*self.for_each, *(self.pages.vars if self.pages else ()))
 
-    @cached_property
-    def judging_expressions(self) -> tuple[object, ...]:
-        """All that is evaluated once the response is there, parsed."""
-        pages = self.pages or Pages()
-        return (
-            *(placed.check for placed in self.checks),
-            *([parse_check(pages.condition)] if pages.condition else ()),
-            *map(parse_extraction, (*self.extract.values(), *self.collect.values(), *pages.extractions)),
-            *template.markers_in(self.sentence),
+    def _judging(self) -> tuple[list[Check], list[str]]:
+        """The checks and the extractions that are evaluated once the response is there."""
+        checks, paths = (
+            [placed.check for placed in self.checks],
+            [*self.extract.values(), *self.collect.values()],
         )
+        if self.pages:
+            checks += [parse_check(self.pages.condition)] if self.pages.condition else []
+            paths += self.pages.extractions
+        return checks, paths
 
     @cached_property
     def judging_variables(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(variables_of(self.judging_expressions)))
+        checks, paths = self._judging()
+        names = [name for check in checks for name in check.variables]
+        names += (name for path in paths for name in variables_in_extraction(path))
+        return tuple(dict.fromkeys((*names, *template.variables(self.sentence))))
+
+    @cached_property
+    def optional_variables(self) -> list[str]:
+        """The judging variables that may have no value."""
+        checks, paths = self._judging()
+        return optional_variables(
+            (*checks, *map(parse_extraction, paths), *template.markers_in(self.sentence))
+        )
 
     @cached_property
     def flow_variables(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The GraphQL kind of step."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -49,8 +49,9 @@ class GraphQl(Http):
         return super().is_repeatable(request) or _is_query(request.json)
 
     def objections(
-        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+        self, step: Step, response: Response, heeded: Iterable[Heeded], masker: Masker
     ) -> Iterator[str]:
+        heeded = [*heeded]
         yield from super().objections(step, response, heeded, masker)
         if any(_ERRORS.match(source_of(each.claim.subject).text) for each in heeded):
             return

@@ -1,7 +1,7 @@
 """What the engine needs to know about a kind of step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from wasptui.core.expressions.checks import Claim
@@ -56,6 +56,6 @@ class StepKind(ABC):
 
     @abstractmethod
     def objections(
-        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+        self, step: Step, response: Response, heeded: Iterable[Heeded], masker: Masker
     ) -> Iterator[str]:
         """What fails the step although no check says so, such as a 404 that none expects."""

@@ -1,6 +1,6 @@
 """The HTTP kind of step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from wasptui.core.expressions.nodes import source_of
@@ -43,7 +43,7 @@ class Http(StepKind):
         return request.method not in ("POST", "PATCH") or bool(header(request.headers, "idempotency-key"))
 
     def objections(
-        self, step: Step, response: Response, heeded: Sequence[Heeded], masker: Masker
+        self, step: Step, response: Response, heeded: Iterable[Heeded], masker: Masker
     ) -> Iterator[str]:
         if response.status >= 300 and not _looks_at_status(step, response, heeded):
             advice = f"if that is right, check `status == {response.status}`"
@@ -56,7 +56,7 @@ class Http(StepKind):
             yield response.content_error
 
 
-def _looks_at_status(step: Step, response: Response, heeded: Sequence[Heeded]) -> bool:
+def _looks_at_status(step: Step, response: Response, heeded: Iterable[Heeded]) -> bool:
     """Whether something in the step judges a status that is not a success."""
     if step.sentence and not step.is_pinned:
         return True
