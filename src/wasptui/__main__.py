@@ -1,3 +1,5 @@
+"""`python -m wasptui`."""
+
 import sys
 
 from wasptui.cli import launch

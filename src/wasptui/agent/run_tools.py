@@ -23,6 +23,8 @@ _ENV = "An environment's name; the default one if omitted."
 
 
 class StepOutcome(BaseModel):
+    """One step of a run."""
+
     collection: str
     number: int
     name: str
@@ -35,6 +37,8 @@ class StepOutcome(BaseModel):
 
 
 class RunReport(Result):
+    """A run, with the steps that need attention first."""
+
     paged = "steps"
     untrusted: str = UNTRUSTED
     run_id: str
@@ -100,6 +104,8 @@ async def _run(context: ToolContext, selection: api.Selection, policy: api.Polic
 
 
 class ToRun(Arguments):
+    """Which collections to run."""
+
     collections: list[str] | None = Field(default=None, description="Ids or folders; all if omitted.")
     env: str | None = Field(default=None, description=_ENV)
     allow_production: bool = Field(default=False, description="Only if the user asked for production.")
@@ -123,12 +129,16 @@ async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
 
 
 class ToCall(Arguments):
+    """Which step to send."""
+
     collection: str = Field(description="A collection's id.")
     step: int | str = Field(description="The step's number, from 1, or its name.")
     env: str | None = Field(default=None, description=_ENV)
 
 
 class Called(Result):
+    """The response to a step."""
+
     paged = "data"
     untrusted: str = UNTRUSTED
     statusCode: int | None = None
@@ -203,10 +213,14 @@ async def call_api(context: ToolContext, given: ToCall) -> Called:
 
 
 class ToList(Paged):
+    """Which runs to list."""
+
     env: str | None = Field(default=None, description="Only runs on this environment.")
 
 
 class Runs(Result):
+    """Past runs."""
+
     paged = "runs"
     runs: list[dict[str, str | int | float]]
 
@@ -220,6 +234,8 @@ def list_runs(context: ToolContext, given: ToList) -> Runs:
 
 
 class ToGet(Paged):
+    """Which run, or which of its responses, to get."""
+
     run_id: str = Field(default="", description="The latest run if omitted.")
     collection: str | None = Field(
         default=None, description="With `step`, get that step's response body instead."
@@ -228,6 +244,8 @@ class ToGet(Paged):
 
 
 class PastRun(RunReport):
+    """A stored run."""
+
     body: str | None = None
 
     def how_to_go_on(self, offset: int) -> str:
@@ -235,6 +253,8 @@ class PastRun(RunReport):
 
 
 class PastBody(PastRun):
+    """A stored run, with one response's body."""
+
     paged = "body"
 
 

@@ -93,6 +93,7 @@ class Field(TextArea, inherit_bindings=False):
         line = Text(with_placeholders(self.document.get_line(line_index)), end="", no_wrap=True)
         if (known := self.known_variables) is not None:
             for marker in template.markers(line.plain):
-                look = "variable" if all(name in known for name in marker.variables) else "unknown"
+                is_known = all(template.root_of(name, known) in known for name in marker.variables)
+                look = "variable" if is_known else "unknown"
                 line.stylize(style(self.app.theme, look), marker.start, marker.end)
         return line

@@ -47,6 +47,8 @@ class Call(NamedTuple):
 
 
 class StatusCoverage(NamedTuple):
+    """How one documented status is tested."""
+
     status: str
     reason: str | None  # why it is not tested
     calls: tuple[Call, ...]
@@ -57,6 +59,8 @@ class StatusCoverage(NamedTuple):
 
 
 class OperationCoverage(NamedTuple):
+    """How one operation is tested."""
+
     operation: Operation
     reason: str | None  # why it is not tested
     statuses: tuple[StatusCoverage, ...]
@@ -102,6 +106,8 @@ def _verdict(part: OperationCoverage | StatusCoverage) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Coverage:
+    """How a spec is tested by a set of collections."""
+
     spec: Spec
     operations: tuple[OperationCoverage, ...]
     strays: tuple[Call, ...]  # real steps to the API that the spec has no operation for

@@ -53,6 +53,7 @@ class Loop:
         self._has_bailed = has_bailed
         self._count = 0
         self._collected: dict[str, list[Any]] = {name: [] for name in step.collect}
+        self._sources = {name: {*template.variables(items)} for name, items in step.for_each.items()}
         names = parse_check(step.when).variables if step.when else ()
         self._decides_each_item = any(
             template.root_of(name, step.for_each) in step.for_each for name in names
@@ -104,7 +105,7 @@ class Loop:
         words = []
         if item:
             for name, value in item.items():
-                context.variables.protect(name, value, *template.variables(step.for_each[name]))
+                context.variables.protect(name, value, *self._sources[name])
             context = context._replace(variables=context.variables.within(item, "for_each"))
             shown = ", ".join(
                 f"{name} = {masker.preview(value, 30, (name,))}" for name, value in item.items()

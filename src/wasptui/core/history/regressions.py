@@ -119,6 +119,8 @@ def baselines_in_reports(paths: Iterable[Path], environment: str) -> dict[str, B
 
 
 class _Report(NamedTuple):
+    """The baselines in one JSON report."""
+
     started: str
     own: list[tuple[str, Snapshot]]
     handed_on: list[tuple[str, Snapshot]]

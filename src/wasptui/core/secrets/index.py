@@ -13,6 +13,8 @@ _LONGEST_ESCAPE = 40
 
 
 class _Entry(NamedTuple):
+    """One secret in the index."""
+
     secret: str
     anchor: str  # its longest part that no encoding changes
 

@@ -9,6 +9,8 @@ from typing import Any
 
 
 class EngineThread:
+    """The thread, with its own event loop, on which runs take place."""
+
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="engine", daemon=True)
