@@ -1,6 +1,5 @@
 """What a run will do: the collections asked for, those that they need, and a pass for each row of data."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,6 @@ from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Binding
 from wasptui.core.policy.rules import Policy
 lazy from wasptui.core.collection.calls import wrong_calls
-
-_CALL = re.compile(r"\||\w\(")  # looking closer would cost a plain run its imports
 
 
 class Job(NamedTuple):
@@ -77,8 +74,9 @@ class Plan:
             return
         target.workspace.refuse_if_foreign(collection.path)
         target.masker.add_literals(collection.literals)
-        may_call = _CALL.search(collection.source.text)
-        if may_call and (problems := [*wrong_calls(collection, target.variables(collection, Scope()))]):
+        if collection.may_call and (
+            problems := [*wrong_calls(collection, target.variables(collection, Scope()))]
+        ):
             raise LoadError(*problems)
         rows = [scope.row] if scope and scope.row else target.rows(collection)
         if job.with_needs and (scope is None or scope.inherited is None):

@@ -62,7 +62,7 @@ def _in_collection(target: Target, collection: Collection, needs: Needs) -> Iter
     scope = target.expected_scope(collection, needs)
     yield from target.usage(collection, scope).problems(target.environments.advice)
     variables = target.variables(collection, scope)
-    if wrong := [*wrong_calls(collection, variables)]:
+    if collection.may_call and (wrong := [*wrong_calls(collection, variables)]):
         yield from wrong
         return
     keys: list[KeyPath] = [("base_url",), *(("vars", name) for name in collection.vars)]

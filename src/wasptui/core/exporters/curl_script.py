@@ -67,7 +67,9 @@ class Export:
             self.problems.append(collection.source.problem(("step", step.index), self._plain(str(error))))
         if reason:
             notes.append(f"A run does not send it: {reason}.")
-        elif not will_run(step, lookup.variables.within(item or {}, "for_each"), lookup.is_known):
+        elif step.when and not will_run(
+            step, lookup.variables.within(item or {}, "for_each"), lookup.is_known
+        ):
             reason = step.when
             notes.append(f"A run sends it only if {step.when}.")
         if item is None:

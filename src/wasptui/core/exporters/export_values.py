@@ -59,7 +59,7 @@ class ExportValues(Host):
             self._extracted[name] = f"what step {step.index + 1}{place} sets it to"
         for name, path in (step.extract | step.collect).items():
             self._extracted[name] = f"{path} in the response to step {step.index + 1}{place}"
-        for name in self._extracted:
+        for name in self._extracted.keys() & step.gives.keys():
             self._set.pop(name, None)
 
     def enter(self, step: Step, item: dict[str, Any] | None) -> None:

@@ -1,5 +1,6 @@
 """A collection, as the engine sees it. Text still holds its variables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -224,6 +225,11 @@ class Collection:
     @property
     def path(self) -> Path:
         return self.source.path
+
+    @property
+    def may_call(self) -> bool:
+        """A quick look at its text, which spares most files the search for calls."""
+        return re.search(r"\||\w\(", self.source.text) is not None
 
     def line_of(self, step: Step, *key: str | int) -> int:
         return self.source.line_of(("step", step.index, *key))
