@@ -15,11 +15,11 @@ from wasptui.core.model.variables import Variables
 def known_items(
     step: Step, variables: Variables, is_known: Callable[[str], bool]
 ) -> list[dict[str, Any]] | None:
-    """None if they depend on a run. A step with no `for_each` has one item, which is empty."""
+    """None if they depend on a run."""
     if not all(map(is_known, template.variables([*step.for_each.values()]))):
         return None
     try:
-        return items_of(step, variables) if step.for_each else [{}]
+        return items_of(step, variables)
     except StepError:
         return None
 

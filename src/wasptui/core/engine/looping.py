@@ -20,7 +20,9 @@ from wasptui.core.policy.confinement import admit_step
 
 
 def items_of(step: Step, lookup: Lookup) -> list[dict[str, Any]]:
-    """The variables of each turn of `for_each`. Several lists go side by side. Raises StepError."""
+    """The variables of each turn of `for_each`. With none, there is one turn. Raises StepError."""
+    if not step.for_each:
+        return [{}]
     lists = {name: comparing.typed([], computed(each, lookup))[1] for name, each in step.for_each.items()}
     for name, items in lists.items():
         if not isinstance(items, list):
@@ -67,7 +69,7 @@ class Loop:
             if reason := None if self._decides_each_item else self._why_skipped(context):
                 yield skip_step(self._id, step, context, reason), True
                 return
-            items = items_of(step, context.variables) if step.for_each else [{}]
+            items = items_of(step, context.variables)
         except StepError as error:
             for name in step.gives:
                 withhold(context, step, name, "did not run")

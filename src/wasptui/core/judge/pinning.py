@@ -116,12 +116,8 @@ def fault_of(text: str, sentence: str, sample: Sample, masker: Masker) -> str | 
     if MASK[0] in text or masker.spans(text):
         return "holds a secret"
     try:
-        check = parse_check(text)
-        if unknown := [
-            name
-            for name in check.variables
-            if template.root_of(name, {*sample.known, *BUILT_IN}) not in {*sample.known, *BUILT_IN}
-        ]:
+        check, known = parse_check(text), {*sample.known, *BUILT_IN}
+        if unknown := [name for name in check.variables if template.root_of(name, known) not in known]:
             return f"uses <<{unknown[0]}>>, which is not among the variables"
         if not text.isprintable():
             return "is not one line of text"

@@ -100,7 +100,7 @@ class Variables(Host):
         return self.caller.apply(call, arguments)
 
     def __contains__(self, name: object) -> bool:
-        return any(name in layer for layer in self._layers)
+        return isinstance(name, str) and self.binding(name) is not None
 
     def bindings(self) -> dict[str, Binding]:
         return {name: binding for layer in reversed(self._layers) for name, binding in list(layer.items())}
