@@ -49,9 +49,11 @@ class _Hooks:
     def admit(self, url: str, is_login: bool) -> None:
         target, collection = self._context.target, self._context.collection
         self.touches_production |= target.lock.admit(url, self._context.policy)
+        has_own_auth = self._progress.result.step.settings.auth or collection.settings.auth
         if collection.confined:
-            has_own_auth = self._progress.result.step.settings.auth or collection.settings.auth
             target.admit_confined(url, is_login and not has_own_auth)
+        if self._context.policy.own_origins_only:
+            target.admit_own(url, is_login and not has_own_auth)
 
     def holds(self, check: str, response: Response) -> bool:
         context = self._context
@@ -78,6 +80,9 @@ class RetryingSender:
         self._request = prepared.request
         self._masker = context.target.masker
         self._settings = context.target.settings(context.collection, step)
+        given = context.policy.retries
+        is_overruled = given == 0 or (given is not None and step.settings.retries is None)
+        self._most_retries = given if is_overruled else self._settings.retries
         self._hooks = hooks = _Hooks(context, progress)
         assert step.kind
         self._kind = KINDS[step.kind]
@@ -108,7 +113,7 @@ class RetryingSender:
         """Send, retrying as the policy allows. Gives what fails the step whatever its checks say."""
         progress, retries, waited = self._progress, 0, 0.0
         while failure := await self._attempt(expects):
-            if retries == self._settings.retries:
+            if retries == self._most_retries:
                 return failure
             asked = _retry_after(progress.result.response)
             waited += asked

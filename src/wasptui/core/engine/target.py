@@ -11,7 +11,7 @@ from wasptui.core.collection.loading import load_collection
 from wasptui.core.collection.needs import Needs
 from wasptui.core.collection.usage import Usage
 from wasptui.core.collection.workspace import Environment, Workspace, find_workspace
-from wasptui.core.errors import LoadError, Problem, StepError
+from wasptui.core.errors import KeptFromRunning, LoadError, Problem, StepError
 from wasptui.core.expressions import template
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.steps import DEFAULT_SETTINGS, Collection, Settings, Step
@@ -97,13 +97,28 @@ class Target:
 
     def admit_confined(self, url: str, is_environments_login: bool = False) -> None:
         """Every request of a confined collection passes here. Raises StepError."""
+        confinement.admit_url(url, self._own_origins(is_environments_login))
+
+    def admit_own(self, url: str, is_environments_login: bool) -> None:
+        """For a run that keeps to the environment's own origins. Raises KeptFromRunning."""
+        origin = urls.origin(url)
+        if origin not in self._own_origins(is_environments_login):
+            name = self.environment.name
+            advice = (
+                f"if it is yours, add it to `origins` in [env.{name}]" if name else "pass it as --base-url"
+            )
+            raise KeptFromRunning(
+                f"not sent: {urls.origin_text(origin)} is not one of the environment's own origins; {advice}"
+            )
+
+    def _own_origins(self, is_environments_login: bool) -> frozenset[urls.Origin]:
         origins = self.home_origins | self.further_origins
         if is_environments_login and (auth := self.environment.settings.auth):
             logins = self.environments.whole_urls(
                 self.environment, *map(auth.get, ("token_url", "device_url", "authorize_url"))
             )
             origins = origins.union(map(urls.origin, logins))
-        confinement.admit_url(url, origins)
+        return origins
 
     def admit_file(self, collection: Collection, path: Path) -> None:
         """Every file that a collection names passes here. Raises StepError."""

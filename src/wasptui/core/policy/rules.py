@@ -24,6 +24,8 @@ class Policy:
     on_login: OnLogin | None = None  # with None, nobody can be asked to log in with a browser
     keeps_channels: bool = False  # named sockets and streams stay open after the run, unless it is cancelled
     shows_responses: bool = False  # so each will be parsed whole
+    own_origins_only: bool = False  # a request to any but the environment's origins is refused
+    retries: int | None = None  # in place of every setting but a step's own, and with 0 of that too
     at_once: int = 8
     bail: bool = False
     judge: str = "auto"
