@@ -1,6 +1,7 @@
 """What stays open between steps, and between the workbench's runs."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Connections:
         self.logins = Logins()
         self.descriptions: dict[object, object] = {}
         self.channels: defaultdict[Path, Channels] = defaultdict(Channels)  # by collection
+        self.on_sent: Callable[[], object] | None = None  # for counting requests as a server would
         self._target = target
         self._transport = transport
 

@@ -100,6 +100,7 @@ class RetryingSender:
             hooks.on_event,
             step.sends_cookies,
             descriptions=connections.descriptions,
+            on_sent=connections.on_sent,
         )
         self._sender = self._kind.sender(step, prepared.request, self._context)
         self._why_not_retried = ""

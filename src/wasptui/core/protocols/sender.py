@@ -34,6 +34,7 @@ class SendContext(NamedTuple):
     on_event: Callable[[dict[str, Any]], object] = _ignore  # a message of a stream
     sends_cookies: bool = True
     descriptions: dict[Any, Any] | None = None  # what servers have said of themselves in this run
+    on_sent: Callable[[], object] | None = None  # as each request leaves, a redirect's or a login's too
 
 
 class Sender(Protocol):

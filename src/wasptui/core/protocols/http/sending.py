@@ -57,6 +57,7 @@ class Exchange:
         self.hops: list[Hop] = []
         self._transports, self._cookies, self._masker, self._settings = context[:4]
         self._admit = context.admit
+        self._tell_sent = context.on_sent
         self._sends_cookies = context.sends_cookies
         self._signer = signer
         self._listening = listening
@@ -230,6 +231,8 @@ class Exchange:
 
     def _on_sent(self) -> None:
         self._was_sent = True
+        if self._tell_sent:
+            self._tell_sent()
 
 
 @lru_cache(maxsize=64)
