@@ -170,6 +170,8 @@ def _about_the_baseline(run: RunResult) -> Iterator[tuple[str, str]]:
         return
     if tally.comparable and not tally.answered:
         yield "No step got a response, so the gate stays shut.", "failed"
+    elif tally.unjudged:
+        yield f"{text.count(tally.unjudged, 'step')} could not be judged, so the gate stays shut.", "failed"
     elif tally.new_failures:
         what = f"{text.count(tally.new_failures, 'step')} failed in a way that the baseline does not know"
         yield f"{what}. To let that through from now on, run once with --accept.", "failed"

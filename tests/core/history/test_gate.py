@@ -1,7 +1,7 @@
 """--gate regression lets through only a failure that the baseline already knows."""
 
 import pytest
-from support import Reply, cli, run_report
+from support import Reply, cli, message, run_report, verdict
 
 GATE = ("--gate", "regression")
 STEP = {"name": "Read", "url": "/<<id>>", "check": "status == 200"}
@@ -80,6 +80,27 @@ def test_a_row_keeps_its_baseline_when_only_what_it_expects_changes(project, ser
 def test_a_sentence_that_was_not_judged_never_clears_the_gate(project, gated):
     project.collection({"assert": "it is fine"})
     assert [gated("--accept"), gated()] == [1, 1]
+    assert "1 step could not be judged, so the gate stays shut" in cli("run", *GATE).out
+
+
+@pytest.mark.parametrize(("before", "code"), [("pass", 1), ("fail", 0)])
+def test_unjudged_is_no_regression_and_leaves_the_baseline_alone(project, claude, before, code):
+    project.collection({"assert": "it is fine"})
+    claude.answers(verdict(before), message("?"), message("?"), verdict("fail"))
+    cli("run")
+    for done in (run_report(*GATE), run_report()):
+        assert (done.code, done.steps[0]["verdict"], done.steps[0]["regressions"]) == (1, "unjudged", [])
+    done = run_report(*GATE)
+    assert (done.code, done.steps[0]["regressions"]) == (code, ["it passed, and now fails"] * code)
+
+
+def test_a_field_that_is_gone_is_a_regression_with_or_without_a_verdict(project, server, claude):
+    project.collection({"assert": "it is fine"})
+    server.on("/", Reply({"a": 1}), Reply({}))
+    claude.answers(verdict(), message("?"))
+    cli("run")
+    (regression,) = run_report().steps[0]["regressions"]
+    assert "$.a" in regression
 
 
 def test_a_baseline_follows_a_file_that_is_renamed(project, server, gated):

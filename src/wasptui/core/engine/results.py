@@ -141,6 +141,7 @@ class Tally:
     regressed: int = 0
     acceptable: int = 0  # regressed, in a way that --accept would cure
     new_failures: int = 0
+    unjudged: int = 0
     answered: int = 0
     kept_from_running: int = 0
     comparable: int = 0
@@ -160,6 +161,8 @@ class Tally:
         if result.regressions:
             self.regressed += 1
             self.acceptable += bool(result.attempts) and not (verdict and verdict.outcome == "unjudged")
+        if verdict and verdict.outcome == "unjudged":
+            self.unjudged += 1
         if verdict and verdict.model:
             self.verdicts[verdict.model] += 1
             self.input_tokens += verdict.input_tokens

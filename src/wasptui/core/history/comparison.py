@@ -60,7 +60,10 @@ class Comparison:
         identity = self._identity(result.id)
         if result.is_unreachable and identity.stored and identity.stored["status"] is not None:
             return result  # it fails, but a server that is down says nothing about the API
-        new, old = self._sharing_structure(snapshot_of(result, identity), result.id), identity.stored
+        # A missing verdict says nothing about the API either, so only the rest is compared.
+        is_unjudged = result.verdict is not None and result.verdict.outcome == "unjudged"
+        compared = result.changed(verdict=None) if is_unjudged else result
+        new, old = self._sharing_structure(snapshot_of(compared, identity), result.id), identity.stored
         place, kept = (current.path, identity.key), new
         if result.id.iteration:
             earlier = self._loops.get(place)
@@ -70,16 +73,16 @@ class Comparison:
         is_known = self._policy.accepts
         if old and not self._policy.accepts:
             found = regressions(old, new)
-            further = further_failures(old, result) if old["outcome"] == "failed" else []
+            further = further_failures(old, compared) if old["outcome"] == "failed" else []
             if not found and old["status"] is not None:
                 found = further
             is_known = old["outcome"] == "failed" and not (found or further)
         has_failed = new["outcome"] == "failed"
-        is_known = is_known and has_failed and not (result.verdict and result.verdict.outcome == "unjudged")
+        is_known = is_known and has_failed and not is_unjudged
         if found:
             self._regressed.add(current.path)
         # A failure that the gate stops must not enter the baseline, or running again would open the gate.
-        if has_failed and self._policy.gate == "regression" and not is_known:
+        if is_unjudged or (has_failed and self._policy.gate == "regression" and not is_known):
             self._stopped.add(place)
         self._candidates[place] = kept
         return result.changed(
