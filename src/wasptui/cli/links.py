@@ -9,7 +9,7 @@ from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import selection
 from wasptui.core.collection.discovery import Found
-from wasptui.core.collection.workspace import Workspace
+from wasptui.core.collection.workspace import Workspace, default_collections_folder
 from wasptui.core.errors import LoadError
 from wasptui.core.reports import json_report
 from wasptui.server.links import Kind, Links, Urls
@@ -55,13 +55,19 @@ def collection_files(path: Path | None) -> tuple[Workspace, Found, list[Path]]:
     return workspace, found, files
 
 
+def folders_of(files: list[Path], path: Path | None) -> list[Path]:
+    """The folder that was asked for, and those below it that hold a collection."""
+    top = path or default_collections_folder()
+    return sorted({folder for file in files for folder in file.parents if folder.is_relative_to(top)})
+
+
 def execute(options: argparse.Namespace) -> int:
     workspace, _, files = collection_files(options.path)
     store = Links(workspace)
     rotated = [kind for kinds in options.rotate for kind in kinds]
     if rotated:  # or the old link of a file that comes back would work again
         store.forget_missing()
-    links = store.ensure(files, rotated)
+    links = store.ensure([*files, *folders_of(files, options.path)], rotated)
     urls = Urls(options.public_url or store.base_url)
     entries = [
         {
@@ -73,12 +79,14 @@ def execute(options: argparse.Namespace) -> int:
         for link in links
     ]
     if options.json:
-        sys.stdout.buffer.write(json_report.render({"collections": entries}))
+        listed = {"collections": entries[: len(files)], "folders": entries[len(files) :]}
+        sys.stdout.buffer.write(json_report.render(listed))
         return 0
     output = Output(sys.stdout)
-    for entry in entries:
-        output.line((entry["path"], "strong"))
+    for at, entry in enumerate(entries):
+        folder = "" if at < len(files) else "  every collection in the folder"
+        output.line((entry["path"], "strong"), (folder, "dim"))
         for name in ("trigger", "report", "status"):
             output.line((f"  {name:9}", "dim"), entry[f"{name}_url"])
-    output.line(("A trigger URL is a secret: whoever POSTs to it runs the collection.", "dim"))
+    output.line(("A trigger URL is a secret: whoever POSTs to it starts a run.", "dim"))
     return 0

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from wasptui.cli import arguments
-from wasptui.cli.links import add_shared_options, collection_files
+from wasptui.cli.links import add_shared_options, collection_files, folders_of
 from wasptui.cli.output import Output, Piece
 from wasptui.core import text
 from wasptui.core.collection.workspace import default_collections_folder
@@ -52,7 +52,7 @@ def execute(options: argparse.Namespace) -> int:
     allowed = arguments.allowed_production(workspace, options)
     policy = Policy(allowed_production=allowed, how_to_allow="start `wasptui serve` with --allow-production")
     links = Links(workspace)
-    links.ensure(files)
+    links.ensure([*files, *folders_of(files, options.path)])
     with listen(options.host, options.port) as listener:
         address, port = listener.getsockname()[:2]
         url = _url(address, port)

@@ -1,6 +1,8 @@
 """The one place where a run is put together. Every front end makes a Selection and a Policy, and executes a Run."""
 
+import asyncio
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -23,6 +25,7 @@ from wasptui.core.reports.records import Record, step_record
 from wasptui.core.reports.run_report import Baselines, RunReport
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.selection import Selection, find, open_target, select
+lazy from wasptui.core.reports.progress import progress_record, publish
 
 __all__ = ["Job", "Policy", "Run", "Selection", "find", "open_target", "refusal_record", "select"]
 
@@ -57,16 +60,21 @@ class Run:
         self._history = History(target.workspace)
         self._baseline_error: str | None = None
         self._tally, self._report, self._latest = Tally(), RunReport(target.masker), LatestOutcomes()
+        self._finished: Counter[tuple[str, str, bool]] = Counter()
+        self._started = datetime.now(UTC)
         self._sinks: tuple[Sink, ...] = (self._report, self._latest, *sinks)
 
     async def execute(self) -> RunResult:
         connections = self._given_connections or Connections(self.target)
         scheduler, is_completed = self._begin(connections), False
+        publishing = asyncio.create_task(self._publish_progress()) if self._source == "run" else None
         try:
             await scheduler.run()
             is_completed = True
         finally:
             result = self._end(scheduler, is_completed)
+            if publishing:
+                publishing.cancel()
             if connections is not self._given_connections:
                 await connections.close()
         return result
@@ -83,6 +91,17 @@ class Run:
             others = {} if self._given_baselines is None else self._comparison.untouched()
             baselines = Baselines(self._comparison.next_of, others)
         return self._report.record(self.result, with_messages=with_messages, baselines=baselines)
+
+    def progress(self) -> Record:
+        """Any thread may ask."""
+        return progress_record(self.id, self._started, self.plan, self.broken, dict(self._finished))
+
+    async def _publish_progress(self) -> None:
+        """For `wasptui serve`. A short run, or one in a workspace with no links, writes and imports nothing."""
+        await asyncio.sleep(1)
+        while not os.path.exists(self.target.workspace.state_folder / "links.json"):
+            await asyncio.sleep(1)
+        await publish(self.target.workspace, self.progress)
 
     def _emit(self, event: Event) -> None:
         for sink in self._sinks:
@@ -103,11 +122,9 @@ class Run:
     def _on_result(self, current: Pass, result: StepResult, is_last: bool) -> None:
         result = self._comparison.review(current, result)
         self._tally.add(result)
-        self._emit(
-            StepFinished(
-                current, result, step_record(current.collection, result, self.target.masker), is_last
-            )
-        )
+        record = step_record(current.collection, result, self.target.masker)
+        self._finished[current.path, record["outcome"], is_last] += 1
+        self._emit(StepFinished(current, result, record, is_last))
 
     def _end(self, scheduler: Scheduler, is_completed: bool) -> RunResult:
         if not is_completed:

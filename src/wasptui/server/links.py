@@ -1,4 +1,4 @@
-"""Each collection's secret trigger token and its report slug."""
+"""The secret trigger token and the report slug of each collection and folder."""
 
 import fcntl
 import json
@@ -41,9 +41,9 @@ class Urls(NamedTuple):
 
 
 class Link(NamedTuple):
-    """One collection's trigger token and report slug."""
+    """The trigger token and report slug of one collection or folder."""
 
-    path: str  # of the collection, within the workspace
+    path: str  # within the workspace
     token: str
     slug: str
 

@@ -1,24 +1,40 @@
-"""The part of a run that one collection's slug may see, and the verdict on it."""
+"""The part of a run that the slug of one collection or folder may see, and the verdict on it."""
 
 from collections import Counter
+from collections.abc import Iterable
 
+from wasptui.core.reports.causes import first_failure
 from wasptui.core.reports.records import Record, is_incomplete, steps_of
 
 
+def covers(path: str, other: str | None) -> bool:
+    """Whether `other` is this collection, or lies in this folder."""
+    return other is not None and (path in (".", other) or other.startswith(f"{path}/"))
+
+
+def counted(collections: list[Record], path: str) -> list[Record]:
+    """Those that the path covers, and those that they need."""
+    needs = {each["path"]: each["needs"] for each in collections}
+    pending = [each for each in needs if covers(path, each)]
+    found = set(pending)
+    while pending:
+        further = set(needs.get(pending.pop(), ())) - found
+        found |= further
+        pending += further
+    return [each for each in collections if each["path"] in found]
+
+
 def narrowed(run: Record, path: str) -> Record:
-    """The collections that it needs count towards its totals, and show nothing else."""
+    """Collections that are only needed count towards the totals, and show nothing else but why they failed."""
     everything = list(run["collections"])
-    needs = {each["path"]: each["needs"] for each in everything}
-    counted = [path]
-    for each in counted:
-        counted += (other for other in needs.get(each, ()) if other not in counted)
-    collections = [each for each in everything if each["path"] in counted]
+    collections = counted(everything, path)
+    own = [each for each in collections if covers(path, each["path"])]
     steps = steps_of({"collections": collections})
     totals = _totals(steps)
-    problems = [each for each in run["problems"] if each["path"] == path]
+    problems = [each for each in run["problems"] if covers(path, each["path"])]
     if run["status"] == "interrupted":
         exit_code = 130
-    elif problems or _has_nothing_to_go_by(steps, [each for each in collections if each["path"] == path]):
+    elif problems or _has_nothing_to_go_by(steps, own):
         exit_code = 2
     else:
         exit_code = int(totals["failed"] > 0)
@@ -31,16 +47,29 @@ def narrowed(run: Record, path: str) -> Record:
         "steps_passed": totals["passed"],
         "steps_failed": totals["failed"],
         "steps_skipped": totals["skipped"],
-        "issues_found": totals["failed"] + bool(problems),
+        "issues_found": totals["failed"] + len({each["path"] for each in problems}),
         "regressions_found": totals["regressed"],
         "steps_compared": run["steps_compared"] if is_all else None,
         "judge": run["judge"] if is_all else None,
         "problems": problems,
-        "collections": [each for each in collections if each["path"] == path],
-        "needed": [
-            {"path": each["path"], **_totals(each["steps"])} for each in collections if each["path"] != path
-        ],
+        "collections": own,
+        "needed": _needed(each for each in collections if not covers(path, each["path"])),
     }
+
+
+def narrowed_progress(progress: Record, path: str) -> Record:
+    """As `narrowed`, for a run that has not ended."""
+    collections = counted(progress["collections"], path)
+    names = ("total", "passed", "failed", "skipped")
+    totals = {f"steps_{name}": sum(each[name] for each in collections) for name in names}
+    return progress | totals | {"collections": [each for each in collections if covers(path, each["path"])]}
+
+
+def _needed(collections: Iterable[Record]) -> list[Record]:
+    by_path: dict[str, list[Record]] = {}  # the rows of one count as one
+    for each in collections:
+        by_path.setdefault(each["path"], []).extend(each["steps"])
+    return [{"path": path, "why": first_failure(steps), **_totals(steps)} for path, steps in by_path.items()]
 
 
 def _totals(steps: list[Record]) -> dict[str, int]:
@@ -61,9 +90,9 @@ def could_not_run(run: Record) -> bool:
 
 def clears(run: Record, gate: str) -> bool:
     if gate == "regression":
-        was_answered = any(step["status"] for step in steps_of(run))
-        is_new = any(step["outcome"] == "failed" and not step.get("known_failure") for step in steps_of(run))
-        return was_answered and not (
-            is_new or could_not_run(run) or run["regressions_found"] or run["baseline_unreadable"]
-        )
+        steps = steps_of(run)
+        was_answered = any(step["status"] for step in steps)
+        is_new = any(step["outcome"] == "failed" and not step.get("known_failure") for step in steps)
+        is_blind = could_not_run(run) or run["baseline_unreadable"] or run.get("left_out")
+        return was_answered and not (is_new or is_blind or run["regressions_found"])
     return bool(run["passed"])

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,9 +69,10 @@ def regressions(old: Snapshot, new: Snapshot) -> list[str]:
         return found
     if old["structure"] and not new["structure"]:
         return [*found, "the body was JSON, and no longer is"]
-    return found + (
-        list(islice(losses(old["structure"], new["structure"]), _MOST_A_STEP)) if old["structure"] else []
-    )
+    lost = list(losses(old["structure"], new["structure"])) if old["structure"] else []
+    if len(lost) > _MOST_A_STEP:
+        lost[_MOST_A_STEP:] = [f"and {len(lost) - _MOST_A_STEP:,} more"]
+    return found + lost
 
 
 def joined(earlier: Snapshot | None, new: Snapshot) -> Snapshot:

@@ -29,6 +29,7 @@ _FIRST_SCHEMA = (
     "CREATE TABLE latest (path TEXT, environment TEXT, failed INT, PRIMARY KEY (path, environment)) WITHOUT ROWID",
 )
 _MIGRATIONS = (_FIRST_SCHEMA,)
+_SHARED = "source IN ('run', 'serve')"
 _BYTES_A_STEP_ROW = 160
 _SPARE_BASELINES = 2000
 _MOST_POINTS = 200
@@ -209,13 +210,16 @@ class History:
         """The record with bodies. The start of an id will do, and "" is the newest run."""
         return self._newest_report("substr(run_id, 1, ?) = ?", len(run_id), run_id)
 
-    def shared_report(self, path: str, environment: str, run_id: str | None = None) -> Record | None:
-        """That run of a collection, or its latest. The workbench's may be of a draft or of one step, so none counts."""
+    def shared_report(self, run_id: str) -> Record | None:
+        """The workbench's runs may be of a draft or of one step, so none is shared."""
+        return self._newest_report(f"{_SHARED} AND run_id = ?", run_id)
+
+    def latest_shared_report(self, paths: Iterable[str], needed: int, environment: str) -> Record | None:
+        """The latest run that had `needed` of these collections, or in which one of them failed."""
         return self._newest_report(
-            f"""source IN ('run', 'serve') AND {"run_id" if run_id else "environment"} = ?
-                AND EXISTS (SELECT 1 FROM steps INDEXED BY steps_by_run WHERE run = id AND path = ?)""",
-            run_id or environment,
-            path,
+            f"""{_SHARED} AND environment = ? AND (SELECT count(DISTINCT path) >= ? OR max(outcome = 'failed')
+                FROM steps INDEXED BY steps_by_run WHERE run = id AND path IN (SELECT value FROM json_each(?)))""",
+            *(environment, needed, json.dumps([*map(storable, paths)])),
         )
 
     def _newest_report(self, condition: str, *parameters: Any) -> Record | None:

@@ -282,18 +282,18 @@ class Collection:
     def secret_names(self) -> frozenset[str]:
         """Variables that are declared secret or are sent as a credential, known before any is printed."""
         declared = (name for step in self.steps for name in step.secret)
-        sent = _credential_variables([self.sent, *(step.sent for step in self.steps)])
+        sent = credential_variables([self.sent, *(step.sent for step in self.steps)])
         return frozenset((*declared, *sent))
 
 
-def _credential_variables(value: Any) -> Iterator[str]:
+def credential_variables(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for item in value:
-            yield from _credential_variables(item)
+            yield from credential_variables(item)
     elif isinstance(value, dict):
         for key, item in value.items():
             if isinstance(item, dict | list):
-                yield from _credential_variables(item)
+                yield from credential_variables(item)
             elif isinstance(item, str) and (is_credential_header(key) or _is_key_value(value, key)):
                 names = (marker.name for marker in template.markers_in(item))
                 yield from (name for name in names if name and not name.startswith("$"))

@@ -63,3 +63,17 @@ class Causes:
             each for each in self._by_text.values() if each.count > 1 or each.text.startswith(UNREACHABLE)
         )
         return sorted(found, key=lambda each: -each.count)
+
+
+def first_failure(steps: list[Record]) -> str | None:
+    """Which step failed first, and why, with nothing of a response but its status."""
+    for step in steps:
+        if cause := cause_of(step):
+            quotes_response = (
+                step["status"] and not cause.startswith(("`", "the server answered", UNREACHABLE))
+            )
+            said = cause.partition(": ")[0] if quotes_response else cause
+            if said.startswith(("extract ", "collect ")):
+                said = "it could not " + said
+            return f"step {step['number']}: {text.shorten(said, 240)}"
+    return None

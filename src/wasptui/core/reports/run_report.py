@@ -24,6 +24,7 @@ from wasptui.core.reports.records import (
 )
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
+lazy from wasptui.core.engine.row_values import masked_rows
 
 _SIDES = ("request", "response")
 _PLAIN = {str, int, bool, type(None)}
@@ -150,12 +151,14 @@ class RunReport:
         for file, passes in self._plan.by_file.items():
             shown = display_path(file)
             needs = [*map(self._plan.target.workspace.relative, self._plan.needs.get(file, ()))]
-            for each in passes:
+            rows = masked_rows(passes, self._plan.target) if passes[0].row else [None] * len(passes)
+            for each, row in zip(passes, rows, strict=True):
                 head = {
                     "file": each.path if shown.startswith("/") else shown,
                     "name": self._masker.mask(each.name),
                     "path": each.path,
                     "row": each.row,
+                    "row_values": row,
                     "needs": needs,
                 }
                 yield head, sorted(self._steps.get(each, ()), key=_order)
