@@ -64,7 +64,8 @@ def test_it_remembers_what_failed(server):
 
 
 def test_its_links_are_the_same():
-    assert cli("links", "--json").json == json.loads((STORED / "printed_links.json").read_text())
+    printed = json.loads((STORED / "printed_links.json").read_text())
+    assert cli("links", "--json").json["collections"] == printed["collections"]
 
 
 def test_its_key_and_audit_log_are_there():

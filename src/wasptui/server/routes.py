@@ -37,7 +37,10 @@ _IN_PLAIN_WORDS = {
         "This link does not work",
         "It may be cut short, or have been replaced. Ask whoever shared it for the current one.",
     ),
-    "Method Not Allowed": ("This is not a page", "A trigger URL takes a POST request. Opening one starts nothing."),
+    "Method Not Allowed": (
+        "This is not a page",
+        "A trigger URL takes a POST request. Opening one starts nothing.",
+    ),
 }
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -125,7 +128,9 @@ class Routes:
             "report_url": urls.report(slug),
             "status_url": urls.status(slug) + (f"?gate={query.gate}" if query.gate else ""),
         }
-        run = await self._runs.wait(found, query.wait) if isinstance(found, Underway) and query.wait else found
+        run = (
+            await self._runs.wait(found, query.wait) if isinstance(found, Underway) and query.wait else found
+        )
         if run is None:
             return _json(answer | {"status": "interrupted", "passed": False, "problems": [_NO_SUCH_RUN]}, 422)
         if isinstance(run, Underway):
@@ -178,9 +183,14 @@ async def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, reason, headers = error.status_code, error.detail, error.headers or {}
     else:
-        status, reason, headers = 429 if isinstance(error, QueueFull) else 503, str(error), {"Retry-After": "5"}
+        status, reason, headers = (
+            429 if isinstance(error, QueueFull) else 503,
+            str(error),
+            {"Retry-After": "5"},
+        )
     is_for_a_person = request.method in ("GET", "HEAD") and (
-        "text/html" in request.headers.get("accept", "") or request.scope["path"].startswith(Urls("").report(""))
+        "text/html" in request.headers.get("accept", "")
+        or request.scope["path"].startswith(Urls("").report(""))
     )
     if is_for_a_person:
         title, message = _IN_PLAIN_WORDS.get(reason, ("This cannot be shown", _sentence(reason)))

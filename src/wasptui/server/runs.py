@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 from wasptui.core import api
 from wasptui.core.collection.discovery import Found, find_collections
-from wasptui.core.collection.workspace import Workspace
 from wasptui.core.collection.loading import load_collection
+from wasptui.core.collection.workspace import Workspace
 from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, WasptuiError
 from wasptui.core.history.store import History
+from wasptui.core.reports.progress import is_in_progress, runs_in_progress
 from wasptui.core.reports.records import Record
 from wasptui.server.links import Link
 from wasptui.server.sharing import covers, narrowed
-from wasptui.core.reports.progress import is_in_progress, runs_in_progress
 
 AT_ONCE = 4
 QUEUED_A_COLLECTION = 50
@@ -190,7 +190,9 @@ class Runs:
         kept = [run for paths, run in self._unstored if is_meant(run["run_id"], paths)]
         return await asyncio.to_thread(self._find_ended, path, run_id, wanted, kept[-1:])
 
-    def _find_ended(self, path: str, run_id: str | None, wanted: set[str], kept: list[Record]) -> Record | None:
+    def _find_ended(
+        self, path: str, run_id: str | None, wanted: set[str], kept: list[Record]
+    ) -> Record | None:
         try:
             if run_id:
                 stored = self._history.shared_report(run_id)

@@ -41,7 +41,6 @@ def narrowed(run: Record, path: str) -> Record:
     is_all = len(collections) == len(everything)
     return run | {
         "passed": exit_code == 0,
-        "gate": "failure",
         "exit_code": exit_code,
         "steps_total": len(steps),
         "steps_passed": totals["passed"],

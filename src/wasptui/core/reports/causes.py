@@ -69,8 +69,8 @@ def first_failure(steps: list[Record]) -> str | None:
     """Which step failed first, and why, with nothing of a response but its status."""
     for step in steps:
         if cause := cause_of(step):
-            quotes_response = (
-                step["status"] and not cause.startswith(("`", "the server answered", UNREACHABLE))
+            quotes_response = step["status"] and not cause.startswith(
+                ("`", "the server answered", UNREACHABLE)
             )
             said = cause.partition(": ")[0] if quotes_response else cause
             if said.startswith(("extract ", "collect ")):

@@ -1,6 +1,7 @@
 """The HTML report: one page that needs no script and fetches nothing."""
 
 import base64
+import re
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -11,50 +12,69 @@ from markupsafe import Markup
 
 from wasptui.core import text, values
 from wasptui.core.engine.results import MARKS
-from wasptui.core.reports import records
+from wasptui.core.reports import overview, records
 from wasptui.core.reports.records import Record
 
 _FOLDER = Path(__file__).with_name("page")
 _STYLE = (_FOLDER / "style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(sha256(_STYLE.encode()).digest()).decode()
 _LONGEST_INDENTED = 100_000
+_LONGEST_LINE = 2000
+_MOST_IN_PROGRESS = 50
+_ORIGIN = re.compile(r"[\w+.-]{1,20}://[^/?#]{0,500}")
 
 POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; base-uri 'none'; form-action 'none'"
 
 
-def render(run: Record) -> bytes:
-    ordered = sorted(
-        enumerate(run["collections"], 1),
-        key=lambda pair: not any(map(records.needs_attention, pair[1]["steps"])),
-    )
-    names = {each["path"]: each["name"].removesuffix(f" [row {each['row']}]") for _, each in ordered}
-    title = next(iter(names.values())) if len(names) == 1 else f"Run of {len(names):,} collections"
-    verdict, tone = _verdict(run)
+def render(run: Record, title: str | None = None) -> bytes:
+    cards = overview.cards_of(run)
+    verdict, tone = overview.verdict_of(run)
     return _page(
         "report.html",
         run=run,
-        ordered=ordered,
-        title=title if names else "API tests",
+        cards=cards,
+        title=title or _title([card.collection for card in cards]),
         verdict=verdict,
         tone=tone,
+        bar=overview.run_bar(run, cards, tone),
+        failed_needs=overview.failed_needs(run, cards),
+        troubled=[(card.collection, *each) for card in cards for each in card.troubled],
+        shown=sum(len(card.steps) for card in cards),
     )
 
 
-def render_notice(title: str, message: str, *, reloads: bool = False) -> bytes:
-    """For when there is no run to show yet."""
-    return _page("notice.html", title=title, message=message, reloads=reloads)
+def render_progress(title: str, status: str, run: Record, reloads_as: str) -> bytes:
+    """`run` is the progress of one that has not ended, and `reloads_as` a URL relative to the page's."""
+    counts = {outcome: run[f"steps_{outcome}"] for outcome in MARKS}
+    done = sum(counts.values())
+
+    def urgency(each: Record) -> tuple[bool, bool]:
+        is_under_way = 0 < sum(each[outcome] for outcome in MARKS) < each["total"]
+        return bool(each["failed"] or not each["total"]), is_under_way
+
+    return _page(
+        "progress.html",
+        title=title,
+        status=status,
+        run=run,
+        reloads_as=reloads_as,
+        counts=counts,
+        done=done,
+        bar=overview.bar({"failed": 0} | counts | {"pending": run["steps_total"] - done}),
+        listed=sorted(run["collections"], key=urgency, reverse=True)[:_MOST_IN_PROGRESS],
+    )
 
 
-def _verdict(run: Record) -> tuple[str, str]:
-    if run["status"] == "interrupted":
-        return "Interrupted", "skipped"
-    if run["steps_failed"]:
-        return "Failed", "failed"
-    if run["exit_code"] == 2:
-        return "Incomplete" if run["steps_passed"] else "Did not run", "failed"
-    if run["regressions_found"]:
-        return "Regressed", "regressed"
-    return ("Passed", "passed") if run["passed"] else ("Failed", "failed")
+def render_notice(title: str, message: str) -> bytes:
+    """For when there is no run to show."""
+    return _page("notice.html", title=title, message=message)
+
+
+def _title(collections: list[Record]) -> str:
+    names = {each["path"]: each["name"].removesuffix(f" [row {each['row']}]") for each in collections}
+    if len(names) > 1:
+        return f"Run of {len(names):,} collections"
+    return str(next(iter(names.values()), "API tests"))
 
 
 def _page(template: str, **context: Any) -> bytes:
@@ -73,13 +93,15 @@ def _templates() -> Environment:
     )
     environment.globals |= {"style": Markup(_STYLE), "policy": POLICY, "marks": MARKS}
     environment.tests["troubled"] = records.needs_attention
-    environment.tests["incomplete"] = records.is_incomplete
     environment.filters |= {
         "duration": text.duration,
         "size": text.size,
         "counted": text.count,
         "shorten": text.shorten,
-        "as_json": lambda value: text.shorten(values.dumps(value, spaced=True), 2000),
+        "as_json": lambda value: _cut(values.dumps(value, spaced=True)),
+        "cut": _cut,
+        "grouped": "{:,}".format,
+        "origin_and_rest": _origin_and_rest,
         "indented": _indented,
         "own_errors": records.errors_apart_from_checks,
         "problem_text": records.problem_text,
@@ -104,3 +126,14 @@ def _indented(body: str) -> str:
     except ValueError:
         return body
     return indented if len(indented) < 5 * _LONGEST_INDENTED else body
+
+
+def _cut(content: str) -> str:
+    more = len(content) - _LONGEST_LINE
+    return f"{content[:_LONGEST_LINE]}… and {text.count(more, 'more character')}" if more > 0 else content
+
+
+def _origin_and_rest(url: str) -> tuple[str, str]:
+    """A narrow screen leaves the first out."""
+    origin = found[0] if (found := _ORIGIN.match(url)) else ""
+    return origin, _cut(url[len(origin) :]) or ("/" if origin else "")
