@@ -19,6 +19,20 @@ async def test_poll_sends_until_the_checks_pass(project, server):
     assert (ran.outcomes, len(server.requests), ran.steps[0]["extracted"]) == (["passed"], 4, {"id": 7})
 
 
+async def test_poll_while_stops_at_a_response_that_fails_a_check(project, server):
+    server.on("/", Reply({"state": "busy"}), Reply({"state": "busy", "error": 1}), Reply({"state": "done"}))
+    poll = {"while": "$.state == 'busy'", "every": 0.01}
+    ran = await project.run({"poll": poll, "check": "$.error not exists"})
+    assert (ran.outcomes, len(server.requests)) == (["failed"], 2)
+
+
+async def test_poll_while_fails_if_it_never_ends_or_cannot_be_evaluated(project, server):
+    server.on("/", Reply({"state": "busy"}))
+    ran = await project.run({"poll": {"while": "$.state == 'busy'", "every": 0.01, "timeout": 0.03}})
+    assert "still held after 0.03 s" in ran.errors
+    assert "`while` cannot be evaluated" in (await project.run({"poll": {"while": "$.stat == 1"}})).errors
+
+
 async def test_poll_gives_up_and_shows_the_last_answer(project, server):
     server.on("/", Reply({"state": "busy"}))
     ran = await project.run(UNTIL_DONE | {"poll": {"every": 0.02, "timeout": 0.1}})

@@ -51,6 +51,7 @@ VALUES = [
     ("at + 1h | date('%Y-%m-%d')", "2030-02-01"),
     ("'Thu, 01 Jan 1970 00:01:00 GMT' | parse_date | unix", 60),
     ("'1970-01-01T00:00:01Z' | unix_ms", 1000),
+    ("[1500, 'Thu, 01 Jan 1970 00:01:00 GMT', '1970-01-02'] | js_date | unix_ms", [1500, 60000, 86400000]),
     (
         "['é?>' | base64, 'é?>' | base64url, 'w6k' | from_base64, 'é' | hex]",
         ["w6k/Pg==", "w6k_Pg", "é", "c3a9"],

@@ -14,7 +14,7 @@ from wasptui.core.model.source import KeyPath, Source
 from wasptui.core.model.steps import Collection
 from wasptui.core.model.variables import Variables
 
-_CONDITIONS = (("pages", "while"), ("websocket", "until"), ("stream", "until"))
+_CONDITIONS = (("pages", "while"), ("poll", "while"), ("websocket", "until"), ("stream", "until"))
 LABELS = format.STEP.keys_for("label") | format.COLLECTION.keys_for("label")
 
 

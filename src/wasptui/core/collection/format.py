@@ -121,7 +121,10 @@ def _step(step: dict[str, Any]) -> None:
         raise ParseError(
             "a `pin` stands in for an `assert`, and this step has none; move its checks to `check`"
         )
-    if "poll" in step and not (step.get("check") or "pin" in step or checks.as_check(step.get("assert", ""))):
+    waits_for_checks = "poll" in step and "while" not in step["poll"]
+    if waits_for_checks and not (
+        step.get("check") or "pin" in step or checks.as_check(step.get("assert", ""))
+    ):
         raise ParseError("`poll` sends again until the exact checks pass, so the step needs a `check`")
     _at_most_one(step, BODY_KEYS)
     secret, extracted = (
@@ -196,6 +199,11 @@ _JUDGING = {
     ),
 }
 
+_POLL = {
+    "every": SECONDS,
+    "timeout": SECONDS,
+    "while": text(checks.parse_check).about("Send again only while this holds. Each response must pass."),
+}
 _PAGES = {
     "next": _EXTRACTION.about("Where the next page's link is, such as $.next or @link.next."),
     "query": mapping(_EXTRACTION).about("Parameters of the next page, each taken from this one."),
@@ -230,9 +238,7 @@ STEP = table(
         .about("Names in `set`, `extract` or `collect` to mask.")
         .with_role("label"),
         **SETTINGS,
-        "poll": table({"every": SECONDS, "timeout": SECONDS}).about(
-            "Send again until the exact checks pass."
-        ),
+        "poll": table(_POLL).about("Send again until the exact checks pass, or `while` something holds."),
         **{key: shape for kind in KINDS.values() for key, shape in kind.keys.items() if shape.role != "sent"},
         "skip": Shape((str, bool), "a reason in quotes")
         .about("A reason not to run this step.")

@@ -76,11 +76,11 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
         when=data.get("when"),
         delay=data.get("delay", 0),
         for_each=shapes.dates_as_text(data.get("for_each", {})),
-        pages=_pages(data["pages"]) if "pages" in data else None,
+        pages=Pages(**_with_condition(data["pages"])) if "pages" in data else None,
         sends_cookies=data.get("cookies", True),
         secret=listed(data.get("secret")),
         settings=settings(data),
-        poll=Poll(**data["poll"]) if "poll" in data else None,
+        poll=Poll(**_with_condition(data["poll"])) if "poll" in data else None,
         stream=data["stream"]["events"] if "stream" in data and not listen else None,
         listen=listen,
         skip="the step says to skip it" if data.get("skip") in (True, "") else data.get("skip") or None,
@@ -107,8 +107,8 @@ def _summary_of_unsent(step: dict[str, Any]) -> str:
     return f"check {', '.join(dict.fromkeys(names))}"
 
 
-def _pages(data: dict[str, Any]) -> Pages:
-    return Pages(**{"condition" if key == "while" else key: value for key, value in data.items()})
+def _with_condition(data: dict[str, Any]) -> dict[str, Any]:
+    return {"condition" if key == "while" else key: value for key, value in data.items()}
 
 
 def settings(data: dict[str, Any]) -> Settings:

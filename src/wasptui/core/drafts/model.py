@@ -16,7 +16,7 @@ from wasptui.core.text import visible
 _STEP_KEYS = tuple(format.STEP.keys or ())
 _HEAD_KEYS = tuple(format.COLLECTION.keys or ())
 GIVING_KEYS = ("set", "extract", "collect")
-_NOT_TEMPLATES = ("name", "skip", "todo", "tags", "needs", "check", "when", "extract", "collect")
+_NOT_TEMPLATES = ("name", "skip", "todo", "tags", "needs", "check", "when", "poll", "extract", "collect")
 
 
 @dataclass
@@ -88,7 +88,11 @@ class Imported:
 
 def used_in(table: dict[str, Any]) -> list[str]:
     """The variables that a step or a collection's head reads, as they are written."""
-    conditions = (*listed(table.get("check")), *listed(table.get("when")))
+    conditions = (
+        *listed(table.get("check")),
+        *listed(table.get("when")),
+        *listed(table.get("poll", {}).get("while")),
+    )
     extractions = (*table.get("extract", {}).values(), *table.get("collect", {}).values())
     names = (
         *template.variables([value for key, value in table.items() if key not in _NOT_TEMPLATES]),

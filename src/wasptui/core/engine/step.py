@@ -7,7 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from wasptui.core.checking.checks import evaluate
+from wasptui.core.checking.checks import evaluate, evaluate_condition
 from wasptui.core.checking.examining import Examiner
 from wasptui.core.checking.extraction import extract
 from wasptui.core.checking.results import CheckResult, Extraction
@@ -17,6 +17,7 @@ from wasptui.core.engine.preparing import Prepared, prepare
 from wasptui.core.engine.results import BAILED, Attempt, StepId, StepResult
 from wasptui.core.errors import KeptFromRunning, LoadError, StepError
 from wasptui.core.expressions import template
+from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.judge.verdicts import Verdict, judge
 from wasptui.core.model.messages import Message, Request, Response
@@ -295,17 +296,37 @@ class _Execution:
         while True:
             failure = await sender.send(self._expects)
             self._examine(failure)
-            is_over = (
-                not sender.may_retry if failure else not any(check.failed for check in self.result.checks)
-            )
+            has_failed = any(check.failed for check in self.result.checks)
+            if poll and poll.condition:
+                is_over = bool(failure) or has_failed or not self._goes_on_polling(poll.condition)
+            else:
+                is_over = not sender.may_retry if failure else not has_failed
             if is_over or not poll:
                 return
             left = poll.timeout - (monotonic() - started)
             if left <= 0:
-                self._fail(f"the checks did not pass within {poll.timeout:g} s of polling")
+                what = (
+                    f"`{poll.condition}` still held after"
+                    if poll.condition
+                    else "the checks did not pass within"
+                )
+                self._fail(f"{what} {poll.timeout:g} s of polling")
                 return
             self.update("polling", polls=self.result.polls + 1)
             await asyncio.sleep(min(poll.every, left))
+
+    def _goes_on_polling(self, condition: str) -> bool:
+        """If so, the next response is judged with what this one has extracted."""
+        decided = evaluate_condition(parse_check(condition), self._variables, self.result.response)
+        if decided.failed:
+            self._fail(f"`while` cannot be evaluated: {decided.describe_claims(self._masker)}")
+        elif decided.passed:
+            found = tuple(each for each in self.result.extractions if not each.error)
+            self.update(errors=(), extractions=found)
+            for each in found:
+                self._context.variables.protect(each.name, each.value, last_name(each.path))
+                capture(self._context, self._step, each.name, each.value)
+        return bool(decided.passed)
 
     def _expects(self, response: Response) -> bool:
         """Whether a check asks for this status. `status != 404` merely tolerates it."""

@@ -71,6 +71,7 @@ class Poll(NamedTuple):
 
     every: float = 1
     timeout: float = 60
+    condition: str | None = None  # `while`
 
 
 class Pages(NamedTuple):
@@ -192,6 +193,8 @@ class Step:
         if self.pages:
             checks += [parse_check(self.pages.condition)] if self.pages.condition else []
             paths += self.pages.extractions
+        if self.poll and self.poll.condition:
+            checks.append(parse_check(self.poll.condition))
         if self.listen and self.listen.until:
             checks.append(parse_check(self.listen.until))
         return checks, paths

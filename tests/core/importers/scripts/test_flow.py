@@ -50,6 +50,10 @@ def test_jumps_forward(postman, server, scripts, is_done, sent):
         (("postman.setNextRequest('nowhere')", ""), "a"),
         (("function stop() { postman.setNextRequest(null) }\nmystery(stop)", ""), "a"),
         (("if (mystery()) postman.setNextRequest('c')", "postman.setNextRequest('d')", "", ""), "ad"),
+        (("pm.require('@team/flow').next()", ""), "a"),
+        (("const flow = pm.require('@team/flow')", ""), "a"),
+        (("eval(pm.environment.get('helpers'))", ""), "a"),
+        (("pm.require('npm:left-pad').check()", ""), "ab"),
         (("if (mystery()) postman.setNextRequest(pm.info.requestName)", ""), "ab"),
         (
             (
@@ -102,6 +106,38 @@ def test_a_request_that_repeats_itself_is_polled(postman, server):
     server.on("/a", Reply({"state": "running"}), Reply({"state": "running"}), Reply({"state": "done"}))
     assert postman(*chain(POLL, "")).run().code == 0
     assert server.targets == ["/a", "/a", "/a", "/b"]
+
+
+RUNNING, DONE = Reply({"state": "running"}), Reply({"state": "done"})
+IS_OK = "pm.test('ok', () => pm.response.to.have.status(200));"
+
+
+@pytest.mark.parametrize(
+    ("replies", "code", "tries"),
+    [
+        ([RUNNING, Reply({"state": "running"}, 202), DONE], 1, 2),
+        ([RUNNING, Reply("no JSON"), DONE], 1, 2),
+        ([RUNNING, Reply({"state": "failed"}), DONE], 1, 2),
+        ([*[RUNNING] * 5, DONE], 0, 6),
+        ([*[RUNNING] * 6, DONE], 1, 6),
+    ],
+)
+def test_polling_judges_every_response_and_keeps_the_limit_on_tries(postman, server, replies, code, tries):
+    server.on("/a", *replies)
+    assert (postman(*chain(IS_OK + POLL)).run().code, len(server.targets)) == (code, tries)
+
+
+def test_polling_waits_out_a_status_that_the_script_allows_for(postman, server):
+    server.on("/a", Reply({}, 404), DONE)
+    script = "if (pm.response.code !== 200) postman.setNextRequest('a')"
+    assert (postman(*chain(script)).run().code, server.targets) == (0, ["/a", "/a"])
+
+
+def test_tries_that_are_counted_before_the_request_are_a_todo(postman):
+    before = "pm.globals.set('tries', pm.globals.get('tries') + 1)"
+    script = "if (pm.response.code === 202 && pm.globals.get('tries') < 3) postman.setNextRequest('a')"
+    step = postman(*chain(script, before=before)).step
+    assert ("poll" in step, "todo" in step) == (False, True)
 
 
 def test_a_write_is_not_polled(postman):

@@ -28,7 +28,6 @@ def test_no_translated_check_passes_where_newman_fails(bring, server):
         ):
             if theirs != our:
                 (stricter if our == "F" else weaker).append((script, words))
-    # Our dates may have white space around them.
-    assert [(script, words) for script, words in weaker if not words.endswith('Z\\n"')] == []
+    assert weaker == []
     assert [script for script, words in stricter if words == "good"] == []
-    assert (len(steps), len(weaker), len(stricter)) == (5650, 6, 142)  # as docs/import-scripts.md has them
+    assert (len(steps), len(stricter)) == (5650, 142)  # as docs/import-scripts.md has them

@@ -12,6 +12,11 @@ from wasptui.core.expressions import comparing
 from wasptui.core.expressions.functions.table import Unsuitable, function, require_text
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_JAVASCRIPT_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d(:\d\d(\.\d+)?)?([Zz]|[+-]\d\d:?\d\d)?)?"
+    r"|\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d:\d\d (GMT|UTC|[+-]\d{4})",
+    re.ASCII,
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_IN_MILLISECONDS = 10**11  # as seconds it is in the year 5138
 
@@ -82,6 +87,16 @@ def parse_date(text: Any, format: Any = None) -> str:
         return _as_text(moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))
     except ValueError, OverflowError, re.PatternError:
         raise Unsuitable("was given text that does not fit the format") from None
+
+
+@function("Time", maps=True)
+def js_date(value: Any) -> str:
+    """As JavaScript's `new Date`: a number is milliseconds, and text is ISO 8601 or an HTTP date and nothing more."""
+    if values.is_number(value):
+        return shifted(_as_text(_EPOCH), Decimal(int(value)).scaleb(-3))
+    if not _JAVASCRIPT_DATE.fullmatch(require_text(value)):
+        raise Unsuitable("takes milliseconds, an ISO 8601 time or an HTTP date")
+    return parse_date(value)
 
 
 @function("Time", maps=True)

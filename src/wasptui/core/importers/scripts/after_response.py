@@ -61,6 +61,7 @@ class AfterResponse:
         self._inherited: set[str] = set()  # variables that a folder's script sets
         self._handed_on: dict[Any, str] = {}
         self._jump = Cell()
+        self._changes_each_time = False  # a script before the request counts the tries
         self._table: dict[str, Any] = {}
 
     def take_early(self, run: State, changed: Iterable[str]) -> None:
@@ -73,6 +74,11 @@ class AfterResponse:
                 self._give_up(each)
             else:
                 self._requirements.append(each)
+        for name in changed:
+            given = (value for _, value in outcomes(run.slot("variable", name).value))
+            self._changes_each_time |= any(
+                each != Variable(name) and name in variables_in(each) for each in given
+            )
         jump = run.slot("jump")
         self._flow.jumps += self._jumps(
             jump, is_known=not isinstance(jump.value, Choice), name=run.request.name
@@ -216,17 +222,12 @@ class AfterResponse:
         repeats = either(
             *(when for when, target in outcomes(cell.value) if target and target == request.name)
         )
-        # Polling repeats the very same request, and for as long as any check fails.
+        # Polling repeats the very same request, and nothing around it.
         may_poll = self._table.get("method", "GET") in ("GET", "HEAD") and not sent & self.captured.keys()
-        polling = polling_for(repeats, self._flow.wait) if may_poll else None
-        with suppress(Unreadable):
-            if polling:
-                CheckWriter(Speller(self)).checks((), polling.until)
-                self._requirements.append(Requirement((), polling.until, True, cell.writer))
-                self._table["poll"], self._flow.wait = polling.table, 0
-                self.captured = {
-                    name: each for name, each in self.captured.items() if name not in polling.counters
-                }
+        if may_poll and not self._changes_each_time and not any(run.sends for run in self.runs):
+            with suppress(Unreadable):
+                self._table["poll"] = polling_for(repeats, self._flow.wait, self.speller)
+                self._flow.wait = 0
         jumps = self._jumps(cell, is_known=True, name=request.name)
         self._flow.jumps += (each for each in jumps if each.target is not AGAIN or "poll" not in self._table)
 

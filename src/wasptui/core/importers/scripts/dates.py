@@ -62,7 +62,7 @@ def new_date(run: State, arguments: list[Any]) -> Any:
         case [given] if kind_of(given) in ("", "string", "number", "date"):
             if not isinstance(given, Variable):  # our functions would work on each item
                 run.require(negate(operators.is_type(given, "array")))
-            return call("parse_date", given)
+            return call("js_date", given)
     raise Unreadable
 
 
@@ -118,7 +118,7 @@ def method(date: Term, name: str, arguments: list[Any]) -> Any:
         case "add" | "subtract", [amount, unit]:
             return _shifted(date, amount, constant(unit, str), "+" if name == "add" else "-")
         case _, [other] if name in _ORDER:
-            return operators.compared(date, _ORDER[name], call("parse_date", other))
+            return operators.compared(date, _ORDER[name], call("js_date", other))
         case _, [] if verb == "get" and part in _PARTS:
             number = call("number", call("date", date, _PARTS[part]))
             return operators.arithmetic(number, "-", 1) if part == "Month" else number

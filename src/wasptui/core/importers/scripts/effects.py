@@ -57,7 +57,6 @@ class Effects:
     sends: bool = False
     is_opaque: bool = False  # it calls something that is not known
     may_assert: bool = False  # and that is no function of the tool's
-    runs_text: bool = False  # by `eval`
     assigned: list[tuple[str, Scope]] = field(default_factory=list)
     changed: list[tuple[str, Scope]] = field(default_factory=list)  # names of objects that it changes
     _scanned: set[Node] = field(default_factory=set)
@@ -103,7 +102,9 @@ class Effects:
             else ""
         )
         word = "" if "${" in word or "\\" in word else word
-        self.runs_text |= name == "eval"
+        if name == "eval" or (name in ("pm.require", "require") and _is_own_package(name, word)):
+            self.jumps.append(UNDEFINED)  # code that is not in the source can do anything
+            self.is_opaque = self.may_assert = True
         method = name.rpartition(".")[2]
         match hosts.role_of(name):
             case "set":
@@ -126,6 +127,11 @@ class Effects:
             case "" if method not in (*methods.LOOPING, "addSchema") and _is_opaque(node, callee, scope):
                 self.is_opaque = True
                 self.may_assert |= name.partition(".")[0] not in hosts.GLOBALS
+
+
+def _is_own_package(loader: str, name: str) -> bool:
+    """One of the team's, which is handed `pm` or `bru`. Those from a registry are not."""
+    return not name.startswith(("npm:", "jsr:")) if loader == "pm.require" else not name or name[0] in "./"
 
 
 def _outlives(declarator: Node, start: Node) -> bool:

@@ -24,6 +24,7 @@ from wasptui.core.importers.scripts.terms import (
     Term,
     Unknown,
     Unreadable,
+    call,
     constant,
     kind_of,
     within_limit,
@@ -150,6 +151,8 @@ class Evaluator(State):
     def _binary(self, left: Node, symbol: str, right: Node, scope: Scope) -> Any:
         if symbol in ("&&", "||", "??"):
             first = self.value(left, scope) if symbol == "??" else self.evaluate(left, scope)
+            if symbol == "||" and right.type == "number" and (counter := operators.counter(first)):
+                return call("default", call("truthy", counter), self.value(right, scope), gives=counter.kind)
             keep, go_on = (lambda: first), partial(self.evaluate, right, scope)
             holds = operators.has_value(first) if symbol == "??" else operators.truthy(first)
             return self.branch(holds, go_on, keep) if symbol == "&&" else self.branch(holds, keep, go_on)

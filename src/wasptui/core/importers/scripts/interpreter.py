@@ -120,8 +120,6 @@ class Interpreter(Evaluator):
     def _give_up(self, node: Node, scope: Scope, causes: tuple[str, ...]) -> None:
         self.count_steps(node.descendant_count)
         effects = Effects().scan(node, scope)
-        if effects.runs_text and self.variables.has_jumps:  # any of them may be in that text
-            effects.jumps.append(UNDEFINED)
         self.left.append(GivenUp(node, causes, effects))
         unknown = Unknown(tuple(dict.fromkeys((*causes, source_of(node))))[-3:])
         for name, its_scope in effects.changed:

@@ -125,7 +125,7 @@ def _start_as_null(steps: list[DraftStep], variables: Variables) -> None:
         for name, value in step.table.get("set", {}).items():
             note(template.variables(value))
             given.add(name)
-        note(used_in({key: step.table[key] for key in step.table.keys() & {"check", "extract"}}))
+        note(used_in({key: step.table[key] for key in step.table.keys() & {"check", "poll", "extract"}}))
         given.update(step.gives)
 
 

@@ -33,6 +33,7 @@ from wasptui.core.importers.scripts.terms import (
     call,
     is_constant,
     kind_of,
+    rewritten,
     term,
     within_limit,
 )
@@ -64,6 +65,18 @@ def truthy(value: Any) -> Condition:
     if isinstance(value, Call) and value.name == "length":
         return compared(value, ">", 0)
     return Claim(value, "truthy")
+
+
+def counter(value: Any) -> Term | None:
+    """A variable, or the number that is read from one, which may be asked for before it has a value."""
+    match value:
+        case Variable():
+            return value
+        case Call("number", (Variable() as named,) | (Call("regex", (Variable() as named, _)),)):
+            zero = call("default", call("truthy", named), 0)
+            found: Term = rewritten(value, lambda each: zero if each == named else None)
+            return found
+    return None
 
 
 def is_defined(value: Any) -> Condition:

@@ -21,7 +21,7 @@ _KINDS = {
         "string": """text to_json upper lower trim replace join date iso base64 base64url hex url_encode
             fixed fake typeof""",
         "array": "split keys sort reverse unique regex_all",
-        "date": "now parse_date",
+        "date": "now js_date",
         "bytes": "md5 sha1 sha256 sha384 sha512 hmac",
     }.items()
     for name in names.split()

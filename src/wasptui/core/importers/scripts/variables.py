@@ -22,7 +22,6 @@ class Variables:
         self._reserved = {variable_name(name) for name in BRACES.findall(source)}
         self._read = {variable_name(call or name) for call, name in _READ_BY_A_SCRIPT.findall(source)}
         self._has_source = bool(source)
-        self.has_jumps = "setNextRequest" in source
         self.defined: dict[str, str] = {}
         self.typed: dict[str, Any] = {}  # those that a script reads as something other than text
         self.constants: dict[str, Any] = {}  # the values that the source itself gives
