@@ -1,11 +1,12 @@
 """Small helpers for text that a person will read."""
 
 import os
-import re
 from pathlib import Path
 
+from wasptui.core.lazy_regex import lazy_regex
+
 # Controls, lone surrogates, and the marks that reorder or break a line.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = lazy_regex("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def visible(text: str) -> str:

@@ -1,7 +1,6 @@
 """JSON values that keep what the sender wrote: every digit, and members that repeat a name."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
@@ -9,8 +8,9 @@ from functools import partial
 from typing import Any, NoReturn
 
 from wasptui.core import limits
+from wasptui.core.lazy_regex import lazy_regex
 
-NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
+NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
 
 _quote = json.JSONEncoder(ensure_ascii=False).encode
 _TYPE_NAMES = {

@@ -1,6 +1,5 @@
 """The variables and URLs that each environment has by itself, with no collection."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -9,12 +8,13 @@ from wasptui.core import values
 from wasptui.core.collection.workspace import Environment, Workspace
 from wasptui.core.errors import KeptFromRunning, StepError
 from wasptui.core.expressions import template
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.variables import Binding, Variables
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.masker import Masker
 lazy from wasptui.core.collection.secret_commands import CommandRunner
 
-_BARE_HOST = re.compile(r"(?:[\w.-]+:\d{1,5}|(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?:/\S*)?")
+_BARE_HOST = lazy_regex(r"(?:[\w.-]+:\d{1,5}|(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?:/\S*)?")
 
 
 class Environments:

@@ -2,13 +2,13 @@
 
 import io
 import os
-import shlex
 import stat
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import shlex
 
 lazy from dotenv.parser import parse_stream
 

@@ -110,13 +110,15 @@ class StepResult:
     def outcome(self) -> Outcome:
         if self.skipped is not None:
             return "skipped"
-        failed = (
-            self.errors
-            or any(each.failed for each in self.checks)
-            or any(each.error for each in self.extractions)
-            or (self.verdict is not None and self.verdict.outcome != "pass")
-        )
-        return "failed" if failed else "passed"
+        if self.errors or (self.verdict is not None and self.verdict.outcome != "pass"):
+            return "failed"
+        for check in self.checks:  # loops, since this is asked several times a step
+            if check.passed is False:
+                return "failed"
+        for extraction in self.extractions:
+            if extraction.error:
+                return "failed"
+        return "passed"
 
     @property
     def badges(self) -> list[str]:

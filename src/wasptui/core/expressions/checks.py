@@ -26,6 +26,7 @@ from wasptui.core.expressions.nodes import (
     walk,
 )
 from wasptui.core.expressions.response_parser import SUBJECTS, ResponseParser, text_node
+from wasptui.core.lazy_regex import lazy_regex
 lazy from wasptui.core.expressions.patterns import compile_pattern
 
 SYMBOLS = ("==", "!=", "<=", ">=", "<", ">")
@@ -37,12 +38,12 @@ TYPES = (
 )
 
 _UNIT_SECONDS: dict[str, Decimal | int] = {"duration": Decimal("0.001"), "certificate.days_left": 86_400}
-_QUANTIFIER = re.compile(r"(each|any)\s+")
-_OPERATOR = re.compile(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*")
-_TYPE = re.compile(r"(not\s+)?(\S*)")
-_JOINER = re.compile(r"\s+(and|or|if)\s+")
-_STATUS_CLASS = re.compile(r"[1-5](?:xx|XX)")
-_SECOND_CLAIM = re.compile(r"'\s+(and|or)\s.*'|'\s+if\s+[$<].*'|'\s+[|+]\s.*'", re.DOTALL)
+_QUANTIFIER = lazy_regex(r"(each|any)\s+")
+_OPERATOR = lazy_regex(r"(\s+length\b)?(\s+not\b)?\s*([=!<>]=|<(?!<[^<])|>|(?<=\s)\w+|\S*)\s*")
+_TYPE = lazy_regex(r"(not\s+)?(\S*)")
+_JOINER = lazy_regex(r"\s+(and|or|if)\s+")
+_STATUS_CLASS = lazy_regex(r"[1-5](?:xx|XX)")
+_SECOND_CLAIM = lazy_regex(r"'\s+(and|or)\s.*'|'\s+if\s+[$<].*'|'\s+[|+]\s.*'", re.DOTALL)
 _OTHER_LANGUAGES = {"True": "true", "False": "false", "None": "null", "undefined": "not exists"}
 _UNKNOWN = sentinel("_UNKNOWN")
 

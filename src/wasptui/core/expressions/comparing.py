@@ -1,7 +1,6 @@
 """Comparing two values, so that no check passes merely because its sides are of unlike types."""
 
 import operator
-import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,13 +10,14 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.errors import Incomparable
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.values import HiddenText, TimeText, UntypedText, type_name
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 HIDDEN = "a confined collection cannot compare a secret; check only that it `exists`, or its type"
 
-_NUMBER_TEXT = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?\s*")
-_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
+_NUMBER_TEXT = lazy_regex(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?\s*")
+_DATE_TIME = lazy_regex(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
 
 
 def refuse_hidden(*sides: Any) -> None:

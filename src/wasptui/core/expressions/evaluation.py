@@ -1,6 +1,5 @@
 """Working out the value of an expression."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -27,6 +26,7 @@ from wasptui.core.expressions.nodes import (
     Union,
     walk,
 )
+from wasptui.core.lazy_regex import lazy_regex
 lazy from wasptui.core.expressions import filters, patterns
 lazy from wasptui.core.expressions.functions import FUNCTIONS, apply_built_in
 lazy from wasptui.core.outline import StandIn
@@ -36,7 +36,7 @@ type Keys = tuple[str | int, ...]
 
 ABSENT = sentinel("ABSENT")
 
-_INDEX = re.compile(r"-?[0-9]{1,18}")
+_INDEX = lazy_regex(r"-?[0-9]{1,18}")
 
 
 class Host(ABC):

@@ -1,6 +1,5 @@
 """Finding the `<<…>>` and `{{…}}` in a text."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -8,13 +7,14 @@ from wasptui.core import limits
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions.nodes import Call, Literal, Marker, Name, walk
 from wasptui.core.expressions.parser import NAME, ExpressionParser
+from wasptui.core.lazy_regex import lazy_regex
 
-OPENER = re.compile(r"(?=<<|\{\{)")
+OPENER = lazy_regex(r"(?=<<|\{\{)")
 
 _PLAIN = rf"[ \t]*(\$?{NAME})[ \t]*(\|[ \t]*raw[ \t]*)?"
-_SIMPLE = re.compile(rf"<<{_PLAIN}>>|\{{\{{{_PLAIN}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
-_SURELY_AN_EXPRESSION = re.compile(rf"<<[ \t]*(?:(\$[^\W\d])|{NAME}(?:[ \t]*[|(]|\[| [-+*/%] ))")
-_MAYBE_AN_EXPRESSION = re.compile(r"""<<[ \t]*[-\d'"(\[{]""")
+_SIMPLE = lazy_regex(rf"<<{_PLAIN}>>|\{{\{{{_PLAIN}\}}\}}|<< *'([^'\n]{{0,2000}})' *>>")
+_SURELY_AN_EXPRESSION = lazy_regex(rf"<<[ \t]*(?:(\$[^\W\d])|{NAME}(?:[ \t]*[|(]|\[| [-+*/%] ))")
+_MAYBE_AN_EXPRESSION = lazy_regex(r"""<<[ \t]*[-\d'"(\[{]""")
 
 
 def marker_at(text: str, start: int) -> Marker | None:

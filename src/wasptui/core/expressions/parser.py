@@ -8,21 +8,22 @@ from decimal import Decimal
 from wasptui.core import limits, values
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions.nodes import Call, ListOf, Literal, Name, Node, ObjectOf
+from wasptui.core.lazy_regex import lazy_regex
 lazy from wasptui.core.expressions.functions import FUNCTIONS
 
 NAME = r"\d*[^\W\d][\w.-]*"
 
-_SPACE = re.compile(r"\s*")
-_TOKEN = re.compile(
+_SPACE = lazy_regex(r"\s*")
+_TOKEN = lazy_regex(
     rf"""(?P<number>{values.NUMBER.pattern})(?P<unit>ms|[smhdw])?(?![\w.-])|(?P<name>\$?{NAME})"""
     r"""|(?P<string>'[^']*'|"(?:[^"\\]|\\.)*+")""",
     re.DOTALL,
 )
-_AFTER_A_VALUE = re.compile(r"\s*\|(?!\|)|\s+[-+*/%]\s")
-_PIPE = re.compile(r"\s*\|(?!\|)\s*")
-_FUNCTION = re.compile(r"[^\W\d]\w*")
-_SUM, _PRODUCT = re.compile(r"\s+([-+])\s+"), re.compile(r"\s+([*/%])\s+")
-_FIELD = re.compile(r"\.([\w-]+)")
+_AFTER_A_VALUE = lazy_regex(r"\s*\|(?!\|)|\s+[-+*/%]\s")
+_PIPE = lazy_regex(r"\s*\|(?!\|)\s*")
+_FUNCTION = lazy_regex(r"[^\W\d]\w*")
+_SUM, _PRODUCT = lazy_regex(r"\s+([-+])\s+"), lazy_regex(r"\s+([*/%])\s+")
+_FIELD = lazy_regex(r"\.([\w-]+)")
 _SECONDS: dict[str, Decimal | int] = {
     "ms": Decimal("0.001"),
     "s": 1,

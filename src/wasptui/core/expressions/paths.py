@@ -11,12 +11,13 @@ from wasptui.core.expressions import template
 from wasptui.core.expressions.evaluation import Evaluation, Lookup
 from wasptui.core.expressions.nodes import Member, Node, Path, variables_of
 from wasptui.core.expressions.response_parser import SUBJECTS, ResponseParser, text_node
+from wasptui.core.lazy_regex import lazy_regex
 
-_IS_JSONPATH = re.compile(r"\$(?:$|[.\[\s|])")
-_IS_EXPRESSION = re.compile(r"@|[^\W\d]\w*\(|\(")
-_DOT_PATH = re.compile(r"(?:<<[^<>]*+>>|(?!\s\|\s).)*", re.DOTALL)
-_FILTER = re.compile(r"\[\s*\?[^\]]*\]")
-_PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
+_IS_JSONPATH = lazy_regex(r"\$(?:$|[.\[\s|])")
+_IS_EXPRESSION = lazy_regex(r"@|[^\W\d]\w*\(|\(")
+_DOT_PATH = lazy_regex(r"(?:<<[^<>]*+>>|(?!\s\|\s).)*", re.DOTALL)
+_FILTER = lazy_regex(r"\[\s*\?[^\]]*\]")
+_PLAIN_NAME = lazy_regex(r"[^\W\d][\w-]*")
 
 
 class _Document(NamedTuple):

@@ -23,6 +23,7 @@ from wasptui.core.expressions.nodes import (
     Union,
 )
 from wasptui.core.expressions.parser import ExpressionParser
+from wasptui.core.lazy_regex import lazy_regex
 
 SUBJECTS = (
     "status",
@@ -45,19 +46,19 @@ FILTER_FUNCTIONS = {
 }  # RFC 9535's, with their arity
 
 _MARKER = r"<<[^<>]*>>|\{\{[^{}]*\}\}"
-_SUBJECT = re.compile(
+_SUBJECT = lazy_regex(
     rf"@?(?:(header|cookie|link)\.((?:{_MARKER}|[^\s=<>!|,()\]}}])+)"
     r"|((?:grpc_)?status|duration|body|certificate\.days_left|close_code|close_reason)(?![\w.(-]))"
 )
-_ROOT = re.compile(r"\$(?![^\W\d])")
-_SEGMENT = re.compile(r"\s*(?:\.\.|\.?\[|\.)")
-_DOT_NAME = re.compile(rf"(?:{_MARKER}|[\w@$:#-]|[^\x00-\xa0“”‘’])++")
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_ROOT = lazy_regex(r"\$(?![^\W\d])")
+_SEGMENT = lazy_regex(r"\s*(?:\.\.|\.?\[|\.)")
+_DOT_NAME = lazy_regex(rf"(?:{_MARKER}|[\w@$:#-]|[^\x00-\xa0“”‘’])++")
+_QUOTED = lazy_regex(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 _BOUND = r"\s*(-?\d{1,18})?\s*"
-_SLICE = re.compile(rf"{_BOUND}:{_BOUND}(?::{_BOUND})?")
-_INDEX = re.compile(r"\s*(-?\d{1,18})")
-_COMPARISON = re.compile(r"\s*([=!<>]=|<(?!<[^<])|>)")
-_SPACE = re.compile(r"\s*")
+_SLICE = lazy_regex(rf"{_BOUND}:{_BOUND}(?::{_BOUND})?")
+_INDEX = lazy_regex(r"\s*(-?\d{1,18})")
+_COMPARISON = lazy_regex(r"\s*([=!<>]=|<(?!<[^<])|>)")
+_SPACE = lazy_regex(r"\s*")
 _NO_NAME = Literal("", "")
 
 
@@ -203,7 +204,7 @@ class ResponseParser(ExpressionParser):
         raise self.unexpected("a comparison such as `== 5`")
 
 
-_AFTER_A_STRING = re.compile(
+_AFTER_A_STRING = lazy_regex(
     r"""'(?=\s*(?:\Z|[,:)\]}|])|\s+(?:[-+*/%]\s|[=!<>]|(?:and|or|if|is|in|not|length|contains|matches|\w+_with)\s))"""
 )
 

@@ -11,10 +11,11 @@ from wasptui.core.expressions import markers as finding
 from wasptui.core.expressions.evaluation import Evaluation, Lookup
 from wasptui.core.expressions.nodes import Marker, Name, bare_names, walk
 from wasptui.core.expressions.parser import NAME
+from wasptui.core.lazy_regex import lazy_regex
 
 __all__ = ["NAME", "Lookup", "Marker"]
 
-_JSON_QUOTE = re.compile(r'\\.|"', re.DOTALL)
+_JSON_QUOTE = lazy_regex(r'\\.|"', re.DOTALL)
 
 
 def is_name(text: str) -> bool:

@@ -3,7 +3,6 @@
 A structure is plain JSON, since reports carry it: {"types": [...], "fields": {...}, "optional": [...], "items": ...}.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -12,6 +11,7 @@ from typing import Any
 
 from wasptui.core import values
 from wasptui.core.expressions import paths
+from wasptui.core.lazy_regex import lazy_regex
 
 Structure = dict[str, Any]
 
@@ -19,7 +19,7 @@ _DEEPEST = 30
 _MOST_FIELDS = 2000
 ANY_KEY = "*"
 # A key that is an id, a date or an address is data, not a field: it comes and goes like a list's items.
-_KEY_IS_DATA = re.compile(
+_KEY_IS_DATA = lazy_regex(
     r"\d+$|\d{4}-\d\d|.*@.+\.|(?:.*[_:-])?(?=[A-Za-z-]*\d[A-Za-z-]*\d)(?:[0-9a-fA-F-]{12,}|[A-Za-z0-9]{14,})$"
 )
 _OF_SCALAR = {type(each): {"types": [values.type_name(each)]} for each in ("", 0, 0.0, True, None)}
@@ -31,12 +31,14 @@ def structure_of(samples: list[Any], depth: int = 0) -> Structure:
         value = samples[0]
         if scalar := _OF_SCALAR.get(type(value)):
             return scalar
-        if type(value) is dict and depth < _DEEPEST and _are_fields(tuple(value)):
+        if type(value) is dict and depth < _DEEPEST and _are_fields(value):
             inner = {
                 key: _OF_SCALAR.get(type(item)) or structure_of([item], depth + 1)
                 for key, item in value.items()
             }
             return {"types": ["object"], "fields": inner}
+    if len(kinds := set(map(type, samples))) == 1 and (scalar := _OF_SCALAR.get(kinds.pop())):
+        return scalar
     one_of_each = dict(zip(map(type, samples), samples, strict=True)).values()
     types = sorted({values.type_name(sample) for sample in one_of_each})
     structure: Structure = {"types": types}
@@ -59,7 +61,7 @@ def structure_of(samples: list[Any], depth: int = 0) -> Structure:
     return structure
 
 
-def _are_fields(keys: tuple[str, ...]) -> bool:
+def _are_fields(keys: dict[str, Any]) -> bool:
     return len(keys) <= _MOST_FIELDS and ANY_KEY not in keys and not any(map(_is_data, keys))
 
 

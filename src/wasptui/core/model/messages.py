@@ -13,17 +13,18 @@ lazy import webencodings
 
 from wasptui.core import limits, values
 from wasptui.core.errors import Incomparable
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.frozen import frozen_with_keywords
 from wasptui.core.model.steps import Pairs
 from wasptui.core.secrets import scanning
 lazy from wasptui.core.outline import outline_of
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_CHARSET = lazy_regex(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_XML_DECLARATION = lazy_regex(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _OUTLINED_BYTES = 20 * limits.MB
-_LINK = re.compile(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
-_RELATIONS = re.compile(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
-_JSON_LINES = re.compile(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
+_LINK = lazy_regex(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
+_RELATIONS = lazy_regex(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
+_JSON_LINES = lazy_regex(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
 
 
 def is_json_lines(content_type: str | None) -> bool:

@@ -10,12 +10,13 @@ import tomli
 from wasptui.core import limits, values
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import BOM
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.frozen import frozen
 from wasptui.core.model.toml_tokens import TOKEN, KeyPath, placed_tokens
 
 __all__ = ["STEP_HEADER", "KeyPath", "Source"]
 
-STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.MULTILINE)
+STEP_HEADER = lazy_regex(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.MULTILINE)
 
 
 @frozen

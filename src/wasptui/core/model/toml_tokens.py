@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import tomli
 
+from wasptui.core.lazy_regex import lazy_regex
+
 KeyPath = tuple[str | int, ...]
 
-TOKEN = re.compile(
+TOKEN = lazy_regex(
     r'"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|' + r"'''.*?'{3,5}|"
     r""""(?:[^"\\]|\\.)*+"|'[^']*'|#[^\n]*|[\n\[\]{}=,.]|[^\s\ufeff\[\]{}=,.#"']+""",
     re.DOTALL,

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 lazy import random
 lazy import uuid
+lazy from copy import copy
 
 from wasptui.core import limits, values
 from wasptui.core.errors import Missing, NotNow, StepError, suggest

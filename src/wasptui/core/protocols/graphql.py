@@ -1,6 +1,5 @@
 """The GraphQL kind of step."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
@@ -9,6 +8,7 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response, UnreadableBody
 from wasptui.core.model.shapes import JSON, TEMPLATE, mapping, table
@@ -21,7 +21,7 @@ lazy from wasptui.core.protocols.catalogue import Catalogue
 lazy from wasptui.core.protocols.graphql_catalogue import introspect
 lazy from wasptui.core.protocols.sender import SendContext
 
-_TOKEN = re.compile(r'"""(?s:.*?)"""|"(?:[^"\\]|\\.)*+"|#.*|[{}()]|[$@]?\w+')
+_TOKEN = lazy_regex(r'"""(?s:.*?)"""|"(?:[^"\\]|\\.)*+"|#.*|[{}()]|[$@]?\w+')
 
 
 class GraphQl(Http):

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-PLAIN_RUN = re.compile(r"[A-Za-z0-9_.-]+")  # characters that no encoding changes
+from wasptui.core.lazy_regex import lazy_regex
+
+PLAIN_RUN = lazy_regex(r"[A-Za-z0-9_.-]+")  # characters that no encoding changes
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "\xa0": "nbsp"}
 _PERCENT = "%(?:25){0,3}"
 _BACKSLASH = rf"(?:\\|{_PERCENT}5[Cc])"

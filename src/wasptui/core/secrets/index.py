@@ -24,16 +24,24 @@ class SecretIndex:
 
     def __init__(self) -> None:
         self._by_ending: dict[str, list[_Entry]] = {}
+        self._endings: list[str] = []  # another thread may add to a list while it is gone through
         self._ending_lengths: set[int] = set()
 
     def add(self, secret: str) -> None:
         anchor = max(PLAIN_RUN.findall(secret), key=len, default="")
         self._ending_lengths.add(len(anchor[-_ENDING:]))
+        if anchor[-_ENDING:] not in self._by_ending:
+            self._endings.append(anchor[-_ENDING:])
         self._by_ending.setdefault(anchor[-_ENDING:], []).append(_Entry(secret, anchor))
+
+    def may_be_in(self, text: str) -> bool:
+        """Quick, and true of all that `find` finds something in."""
+        endings = self._endings
+        return len(endings) > FEW or any(map(text.__contains__, endings))
 
     def find(self, text: str) -> Iterator[Span]:
         is_few = len(self._by_ending) <= FEW
-        endings = [each for each in list(self._by_ending) if each in text] if is_few else [""]
+        endings = [each for each in self._endings if each in text] if is_few else [""]
         for ending in endings:
             entries = self._by_ending.get(ending, [])
             if ending and len(entries) > FEW:

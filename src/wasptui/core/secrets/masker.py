@@ -1,11 +1,11 @@
 """Hiding secrets. Whatever shows, stores or forwards text passes it through a Masker."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wasptui.core import values
 from wasptui.core.errors import Problem
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.encodings import base64_forms
 from wasptui.core.secrets.index import FEW, SecretIndex, Span
@@ -17,7 +17,7 @@ from wasptui.core.text import shorten
 MASK = "••••••"
 LONGEST_SECRET = 100_000
 
-_WORD = re.compile(r"[A-Za-z0-9]+")
+_WORD = lazy_regex(r"[A-Za-z0-9]+")
 _DEEPEST = 100
 
 
@@ -127,7 +127,9 @@ class Masker:
         return bool(self._words) and any(self._word_spans(values.as_text(value), under))
 
     def mask(self, text: str, *under: str) -> str:
-        return MASK.join(self.between_secrets(text, *under)) if self._learnt else text
+        if self._learnt and (self._words or self._index.may_be_in(text)):
+            return MASK.join(self.between_secrets(text, *under))
+        return text
 
     def between_secrets(self, text: str, *under: str) -> list[str]:
         parts, done = [], 0

@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
-SCHEME = re.compile(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
-USERINFO = re.compile(r"://[^/?#:@\s]*:([^/?#\s]+)@")
+from wasptui.core.lazy_regex import lazy_regex
+
+SCHEME = lazy_regex(r"(?i)(?:bearer|basic|token|jwt|apikey|digest|aws4-hmac-sha256) +")
+USERINFO = lazy_regex(r"://[^/?#:@\s]*:([^/?#\s]+)@")
 SHORTEST_GUESS = 4  # a shorter value under a credential's name is more likely a flag or a count
 
 # Each shape begins with one of the prefixes, which are far quicker to look for.
@@ -24,7 +26,7 @@ SHAPE_PREFIXES = (
     "hf_",
     "-----BEGIN ",
 )
-KNOWN_SHAPES = re.compile(
+KNOWN_SHAPES = lazy_regex(
     r"\b(?:eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?"
     r"|(?:[sr]k_(?:live|test)_|whsec_)\w{8,}+"
     r"|(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-)(?=[\w-]*\d)[\w-]{16,}+"
@@ -32,7 +34,7 @@ KNOWN_SHAPES = re.compile(
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]{16,20000}+-----END [A-Z ]*PRIVATE KEY-----"
 )
 
-_ENDINGS = re.compile(
+_ENDINGS = lazy_regex(
     r"(?:(?<!continuation)token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|authorization|jwt|cookie|bearer"
     r"|(?:api|access|secret|private|signing|session|auth|subscription|license|functions|master)key"
     r"|sess(?:ion)?id|password(?:confirm|confirmation|hash))\d*$"
@@ -60,9 +62,9 @@ _DESCRIPTIVE = (
     r"|errors?|detail|reason|user(?:name)?|owner|email|login|ur[il]|href|provider|method|alg(?:orithm)?|version"
     r"|expir\w*|exp|created|updated|issued|issuer|at|in|on|date|time|ttl|count|length|domain|path|required|ref"
 )
-_PUBLIC_KEY_HEADERS = re.compile(r"idempoten|websocket|surrogate|cache|partition|routing|public|message")
-_RANDOM_RUN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16}")
-_ORDINARY = re.compile(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|[0-9]{1,8}|[A-Za-z0-9]{1,3}")
+_PUBLIC_KEY_HEADERS = lazy_regex(r"idempoten|websocket|surrogate|cache|partition|routing|public|message")
+_RANDOM_RUN = lazy_regex(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])(?=[0-9]*+[A-Za-z])[A-Za-z0-9]{16}")
+_ORDINARY = lazy_regex(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|[0-9]{1,8}|[A-Za-z0-9]{1,3}")
 
 
 @lru_cache(maxsize=4096)

@@ -2,21 +2,22 @@
 
 import re
 
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.secrets.names import SCHEME
 
 EVERYWHERE = "*"
 CELL = ","  # a cell of a table, or an item of a list
 PATH_SEGMENT = "/"
 
-_NAME_BEFORE = re.compile(
+_NAME_BEFORE = lazy_regex(
     rf"""(?<![\w.-])([\w.-]++)(?:\]|%5[Dd])?\\*+["']?\s*+(?:[=!]=|[:=]|%3[Dd])\s*+\\*+["']?"""
     rf"""(?i:{SCHEME.pattern.removeprefix("(?i)")})?\Z"""
 )
-_ELEMENT_BEFORE = re.compile(r"<(?:[\w.-]++:)?([\w.-]++)(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?\Z")
-_PART_BEFORE = re.compile(r'\bname="([^"]*+)"(?:\r\n[^\r\n]++)*+\r\n\r\n\Z')
-_USER_BEFORE = re.compile(r"://[^/?#:@\s]*+:\Z")
-_CELL_START = re.compile(r"""[,;\t\n\[]\s*+\\*+["']?\Z""")
-_CELL_END = re.compile(r"""\\*+["']? *+(?:[,;\t\r\n\]]|\\[rn]|\Z)""")
+_ELEMENT_BEFORE = lazy_regex(r"<(?:[\w.-]++:)?([\w.-]++)(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?\Z")
+_PART_BEFORE = lazy_regex(r'\bname="([^"]*+)"(?:\r\n[^\r\n]++)*+\r\n\r\n\Z')
+_USER_BEFORE = lazy_regex(r"://[^/?#:@\s]*+:\Z")
+_CELL_START = lazy_regex(r"""[,;\t\n\[]\s*+\\*+["']?\Z""")
+_CELL_END = lazy_regex(r"""\\*+["']? *+(?:[,;\t\r\n\]]|\\[rn]|\Z)""")
 
 
 def of_word(text: str, word: str) -> set[str]:

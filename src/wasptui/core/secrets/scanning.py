@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus
 lazy import base64
 lazy import csv
 lazy import html
 
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.secrets import names
 from wasptui.core.secrets.places import CELL
 
@@ -33,8 +35,9 @@ _STEMS = [
     "refresh",
     "access",
 ]
-_NAME_BEFORE = re.compile(r"(?<![\w.-])[\w.-]*+\Z")
-_NAME_AND_VALUE = r"""(?P<rest>[\w.-]{0,40}+)(?:\]|%5[Dd])?(?:
+_NAME_BEFORE = lazy_regex(r"(?<![\w.-])[\w.-]*+\Z")
+_NAME_AND_VALUE = lazy_regex(
+    r"""(?P<rest>[\w.-]{0,40}+)(?:\]|%5[Dd])?(?:
         ["']?\s{0,8}[:=]\s{0,8}(?: "(?P<double>(?:[^"\\\n]|\\.)++) | '(?P<single>[^'\n]++) )
       | (?:\\")?\s{0,8}:\s{0,8}\\"(?P<escaped>(?:[^"\\\n]|\\\\\\?.|\\[^"])++)
       | "?\s{0,8}:\s{0,8}(?P<number>\d{4,}+)(?![.\w-])
@@ -47,14 +50,16 @@ _NAME_AND_VALUE = r"""(?P<rest>[\w.-]{0,40}+)(?:\]|%5[Dd])?(?:
         (?:<!\[CDATA\[(?P<cdata>.+?)\]\]> | (?P<element>[^<\n]++)(?=\s*+</))
       | :[ ](?P<line>(?:\w+[ ])?[^\s"'<{\[]++)(?=\r?\n|$)
       | [ ](?P<bearer>[\w.~+/=-]{16,}+)
-    )"""
-_SIGNED_URL_NAMES = re.compile(r"(?:^key|^sig|signature)$")
-_BEARER_HEADER = re.compile(r"(?i)bearer +[\w.~+/-]{8,}=*")
-_MESSAGE = re.compile(r"[^\W\d]+(?:[ ,'’-]{1,2}(?:[^\W\d]+|\d{1,3}))* [^\W\d]+[.!]?")
-_S3_DOCUMENT = re.compile(
+    )""",
+    re.VERBOSE,
+)
+_SIGNED_URL_NAMES = lazy_regex(r"(?:^key|^sig|signature)$")
+_BEARER_HEADER = lazy_regex(r"(?i)bearer +[\w.~+/-]{8,}=*")
+_MESSAGE = lazy_regex(r"[^\W\d]+(?:[ ,'’-]{1,2}(?:[^\W\d]+|\d{1,3}))* [^\W\d]+[.!]?")
+_S3_DOCUMENT = lazy_regex(
     r"\s*(?:<\?xml[^>]*>\s*)?<(?:List(?:Bucket|Versions|Parts)Result|\w+MultipartUploads?Result|Delete|Error>)"
 )
-_GITEA_TOKEN = re.compile(r'"sha1":\s*"(\w{40})",\s*"token_last_eight"')  # elsewhere, sha1 is a plain hash
+_GITEA_TOKEN = lazy_regex(r'"sha1":\s*"(\w{40})",\s*"token_last_eight"')  # elsewhere, sha1 is a plain hash
 _NOT_VALUES = frozenset({"true", "false", "null", "none"})
 _WINDOW, _OVERLAP = 256 * 1024, 16  # characters; no stem or prefix is longer than the overlap
 _SHORTEST_COOKIE = 12  # under a name that is not a credential's
@@ -65,11 +70,6 @@ class Found(NamedTuple):
 
     place: str
     value: str
-
-
-@cache  # it is slow to compile, and many runs never meet a name of interest
-def _name_and_value() -> re.Pattern[str]:
-    return re.compile(_NAME_AND_VALUE, re.VERBOSE)
 
 
 def in_text(text: str) -> Iterator[Found]:
@@ -94,49 +94,50 @@ def in_url(url: str) -> Iterator[Found]:
         yield Found("password", unquote(userinfo[1]))
 
 
-def in_headers(headers: Iterable[tuple[str, str]]) -> tuple[Found, ...]:
-    return _remembered_in_headers(tuple(headers))
+def in_headers(headers: Iterable[tuple[str, str]]) -> list[Found]:
+    return [*chain.from_iterable(map(_remembered_in_header, headers))]
 
 
-@lru_cache(maxsize=16)  # step after step sends, and often gets, the same headers
-def _remembered_in_headers(headers: tuple[tuple[str, str], ...]) -> tuple[Found, ...]:
-    return tuple(_in_headers(headers))
+@lru_cache(maxsize=128)  # step after step sends, and gets, mostly the same headers
+def _remembered_in_header(pair: tuple[str, str]) -> tuple[Found, ...]:
+    return tuple(_in_header(*pair))
 
 
-def _in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[Found]:
-    for name, value in headers:
-        lowered = name.lower()
-        if lowered in ("cookie", "set-cookie"):
-            for pair in value.split(";")[: 1 if lowered == "set-cookie" else None]:
-                cookie, _, content = pair.strip().partition("=")
-                if len(content) >= _SHORTEST_COOKIE or names.is_credential_name(cookie):
-                    yield Found(cookie, content.strip('"'))
-        elif names.is_credential_header(name) or _BEARER_HEADER.fullmatch(value):
-            yield Found(name, value)
-            if value[:6].lower() == "basic ":
-                with suppress(ValueError):
-                    yield Found("password", base64.b64decode(value[6:]).decode().partition(":")[2])
-        elif "=" in value and "/" in value:
-            yield from in_text(value)
-        elif shaped := names.KNOWN_SHAPES.match(value):
-            yield Found(name, shaped[0])
+def _in_header(name: str, value: str) -> Iterator[Found]:
+    lowered = name.lower()
+    if lowered in ("cookie", "set-cookie"):
+        for pair in value.split(";")[: 1 if lowered == "set-cookie" else None]:
+            cookie, _, content = pair.strip().partition("=")
+            if len(content) >= _SHORTEST_COOKIE or names.is_credential_name(cookie):
+                yield Found(cookie, content.strip('"'))
+    elif names.is_credential_header(name) or _BEARER_HEADER.fullmatch(value):
+        yield Found(name, value)
+        if value[:6].lower() == "basic ":
+            with suppress(ValueError):
+                yield Found("password", base64.b64decode(value[6:]).decode().partition(":")[2])
+    elif "=" in value and "/" in value:
+        yield from in_text(value)
+    elif any(map(value.__contains__, names.SHAPE_PREFIXES)) and (shaped := names.KNOWN_SHAPES.match(value)):
+        yield Found(name, shaped[0])
 
 
 def named_in(text: str) -> Iterator[Found]:
     """Those that a name gives away."""
-    looked = dict.fromkeys(_STEMS, 0)  # how far, for each
+    looked: dict[str, int] = {}  # how far, for each stem
     for start, window in _windows(text):
         lowered = window.encode("ascii", "replace").decode().lower()  # as ASCII, so that positions hold
         for stem in filter(lowered.__contains__, _STEMS):
-            while (at := lowered.find(stem, max(0, looked[stem] - start))) >= 0:
+            while (at := lowered.find(stem, max(0, looked.get(stem, 0) - start))) >= 0:
                 looked[stem] = start + at + len(stem)
-                if match := _name_and_value().match(text, start + at):
+                if match := _NAME_AND_VALUE.match(text, start + at):
                     found, looked[stem] = _at(text, match)
                     yield from (each for each in found if each.value.lower() not in _NOT_VALUES)
 
 
-def _windows(text: str) -> Iterator[tuple[int, str]]:
+def _windows(text: str) -> Iterable[tuple[int, str]]:
     """Overlapping parts, each with its start. One search through a huge text would hold up every other thread."""
+    if len(text) <= _WINDOW:
+        return ((0, text),)
     return ((start, text[start : start + _WINDOW + _OVERLAP]) for start in range(0, len(text), _WINDOW))
 
 

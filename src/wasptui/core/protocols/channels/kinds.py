@@ -1,6 +1,5 @@
 """The kinds of step that listen: a WebSocket, and an event stream that stays open."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from wasptui.core import values
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.shapes import dates_as_text, listed
@@ -28,7 +28,7 @@ lazy from wasptui.core.protocols.sender import SendContext, Sender
 
 _OF_THE_OPENING = ("method", "query", "headers", "auth", "cookies", "follow_redirects", *BODIES)
 _ORDINARY_CLOSES = (None, 1000, 1001, 1005, 1006)  # many servers just hang up, which is 1006
-_ERRORS_OF_A_MESSAGE = re.compile(r"\$\[[^]]*\]\W+errors\b")
+_ERRORS_OF_A_MESSAGE = lazy_regex(r"\$\[[^]]*\]\W+errors\b")
 
 
 class _Listening(Http):

@@ -1,18 +1,18 @@
 """From a step and its variables to a request, or to its mock's response."""
 
-import re
-from http import HTTPStatus
+lazy from http import HTTPStatus
 
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.steps import Body, Mock, Pairs
 from wasptui.core.protocols.http import bodies
 from wasptui.core.protocols.http.keys import HTTP_TOKEN
 
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_CONTROL = lazy_regex(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def build_request(

@@ -1,14 +1,14 @@
 """Reading a stream as it comes: server-sent events, or lines of JSON."""
 
-import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from typing import Any, NamedTuple
 
 from wasptui.core import values
+from wasptui.core.lazy_regex import lazy_regex
 
 MEDIA_TYPE = "text/event-stream"
-_LINE_BREAK = re.compile(rb"\r\n?|\n")
+_LINE_BREAK = lazy_regex(rb"\r\n?|\n")
 
 
 class Listening(NamedTuple):

@@ -1,11 +1,11 @@
 """The keys of a step that make an HTTP request."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from wasptui.core.errors import ParseError
 from wasptui.core.expressions import template
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.shapes import (
     FLAG,
     JSON,
@@ -19,7 +19,7 @@ from wasptui.core.model.shapes import (
 )
 from wasptui.core.protocols.listening import STREAM
 
-HTTP_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+HTTP_TOKEN = lazy_regex(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
 def _method(value: str) -> None:

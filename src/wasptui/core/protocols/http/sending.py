@@ -15,6 +15,7 @@ import httpx
 
 from wasptui.core import limits
 from wasptui.core.errors import StepError
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.messages import Hop, Request, Response, header
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.http import compression, events
@@ -35,7 +36,7 @@ _DEFAULT_HEADERS = (
     ("User-Agent", f"wasptui/{__version__}"),
 )
 STREAM_HEADERS = (("Accept", events.MEDIA_TYPE), ("Accept-Encoding", "identity"), _DEFAULT_HEADERS[-1])
-_PLAIN_URL = re.compile(r"(https?://[^/?#]+)(/[\w%/?:@!$&'()*+,;=\[\]|^.~-]*)", re.ASCII)
+_PLAIN_URL = lazy_regex(r"(https?://[^/?#]+)(/[\w%/?:@!$&'()*+,;=\[\]|^.~-]*)", re.ASCII)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SAFE_ACROSS_ORIGINS = ("accept", "content-", "user-agent")
 
@@ -154,7 +155,7 @@ class Exchange:
         outgoing = httpx.Request(
             request.method,
             url,
-            headers=[(name.encode(), value.encode(errors="replace")) for name, value in headers],
+            headers=_encoded(headers),
             stream=httpx.ByteStream(request.content),
             extensions={"on_sent": self._on_sent, "target": target.encode()}
             if plain
@@ -168,10 +169,7 @@ class Exchange:
                 self._masker.add(token.partition(" ")[2], "Authorization")
                 if is_first:  # libcurl puts it after Host
                     self.sent = replace(request, headers=(headers[0], ("Authorization", token), *headers[1:]))
-            received = tuple(
-                (name.decode("latin-1"), value.decode(errors="backslashreplace"))
-                for name, value in incoming.headers.raw
-            )
+            received = tuple(map(_decoded, incoming.headers.raw))
             self._masker.learn(scanning.in_headers(received))
             self._cookies.store(request.url, received)
         except BaseException:
@@ -240,6 +238,16 @@ def _parse_url(text: str) -> tuple[httpx.URL, str, str]:
     """With its host and port, and the whole of it, as httpx spells them."""
     url = httpx.URL(text)
     return url, url.netloc.decode(), str(url)
+
+
+@lru_cache(maxsize=64)  # step after step sends the same ones
+def _encoded(headers: Pairs) -> httpx.Headers:
+    return httpx.Headers([(name.encode(), value.encode(errors="replace")) for name, value in headers])
+
+
+@lru_cache(maxsize=256)
+def _decoded(pair: tuple[bytes, bytes]) -> tuple[str, str]:
+    return pair[0].decode("latin-1"), pair[1].decode(errors="backslashreplace")
 
 
 def _merge_cookies(typed: str, stored: str) -> str:

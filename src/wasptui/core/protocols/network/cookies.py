@@ -8,6 +8,7 @@ lazy from urllib.request import Request
 
 lazy import httpx
 
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.network import urls
 
@@ -15,8 +16,8 @@ from wasptui.core.protocols.network import urls
 type _Cookies = dict[tuple[str, str, str], Cookie | None]
 
 # Where http.cookiejar departs from browsers: it drops a cookie for these, and cannot read such a date.
-_IGNORED = re.compile(r"(?i);\s*(?:domain\s*=?\s*|(?:version|port)\s*(?:=[^;]*)?)(?=;|$)")
-_BEFORE_1970 = re.compile(r"(?i);\s*expires\s*=[^;]*[ -](?:(?:0\d|1[0-8])\d\d|19[0-6]\d) [^;]*")
+_IGNORED = lazy_regex(r"(?i);\s*(?:domain\s*=?\s*|(?:version|port)\s*(?:=[^;]*)?)(?=;|$)")
+_BEFORE_1970 = lazy_regex(r"(?i);\s*expires\s*=[^;]*[ -](?:(?:0\d|1[0-8])\d\d|19[0-6]\d) [^;]*")
 _EXPIRED = "; Expires=Thu, 01 Jan 1970 00:00:01 GMT"
 
 

@@ -1,8 +1,8 @@
 """The network transport: httpx's interface, on libcurl."""
 
 import asyncio
-import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from time import perf_counter
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import httpx
 import pycurl
 
 from wasptui.core.errors import StepError
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.messages import Certificate, Timing
 from wasptui.core.protocols.network.pool import CurlError, Pool
 from wasptui.core.protocols.network.urls import bracketed
@@ -31,8 +32,8 @@ ALWAYS: Options = {
 # libcurl adds each of these to a request that lacks it, unless it is listed with no value.
 _UNASKED = (b"accept", b"content-type", b"expect", b"proxy-connection", b"user-agent")
 # libcurl would decode a % in a name, and so reach a host other than the one that was admitted.
-_HOST = re.compile(rb"[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
-_REFUSED_STREAM = re.compile(rb"HTTP/[23] stream \d+ refused by server")
+_HOST = lazy_regex(rb"[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
+_REFUSED_STREAM = lazy_regex(rb"HTTP/[23] stream \d+ refused by server")
 _BLANK_LINES = (b"\r\n", b"\n")
 
 
@@ -46,7 +47,10 @@ class CurlTransport(httpx.AsyncBaseTransport):
         self._pool = pool
         self._kind = kind or Transfer
         self._options = {**ALWAYS, **options}
+        self._is_forwarded = options.get(pycurl.HTTPPROXYTUNNEL) is False
         self._idle: list[pycurl.Curl] = []
+        self._described: dict[pycurl.Curl, object] = {}  # what each was last told
+        self._is_after_crash = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         stream = request.stream
@@ -57,10 +61,13 @@ class CurlTransport(httpx.AsyncBaseTransport):
             self._pool, handle, self._options, request.extensions.get("on_sent"), self._idle.append
         )
         try:
-            return await transfer.response()
+            response = await transfer.response()
         except BaseException:
             await transfer.aclose()
             raise
+        # When an app crashes, uvicorn closes the connection unannounced, and would cut the next request off.
+        self._is_after_crash = response.status_code == 500 and response.headers.get("server") == "uvicorn"
+        return response
 
     def _new_handle(self) -> pycurl.Curl:
         handle = pycurl.Curl()
@@ -76,28 +83,29 @@ class CurlTransport(httpx.AsyncBaseTransport):
     def _describe(self, handle: pycurl.Curl, request: httpx.Request, content: bytes) -> None:
         url, method = request.url, request.method
         start, target = start_of(url), target_of(request)
-        handle.setopt(pycurl.URL, start)
         # Given apart from the URL, the target is sent as it is. An HTTP proxy wants it whole.
-        is_forwarded = self._options.get(pycurl.HTTPPROXYTUNNEL) is False
-        handle.setopt(pycurl.REQUEST_TARGET, start + target if is_forwarded else target)
+        handle.setopt(pycurl.REQUEST_TARGET, start + target if self._is_forwarded else target)
         if method == "HEAD" and content:
             raise httpx.LocalProtocolError("HEAD cannot carry a body")
-        handle.setopt(pycurl.NOBODY, method == "HEAD")
+        headers, is_apart = request.headers.raw, self._is_after_crash
+        description = start, method, bool(content), headers, is_apart
+        if self._described.get(handle) != description:  # the next request often differs only in its target
+            lines = _header_lines(headers)
+            handle.setopt(pycurl.URL, start)
+            handle.setopt(pycurl.NOBODY, method == "HEAD")
+            if not (content or method == "HEAD"):
+                handle.setopt(pycurl.HTTPGET, True)
+            handle.setopt(pycurl.CUSTOMREQUEST, method)
+            handle.setopt(pycurl.HTTPHEADER, lines)
+            handle.setopt(pycurl.FRESH_CONNECT, is_apart)
+            # A server need not say that it obeys, and the next request would meet a closing connection.
+            handle.setopt(pycurl.FORBID_REUSE, is_apart or b"connection: close" in map(bytes.lower, lines))
+            self._described[handle] = description
         if content:
             handle.setopt(pycurl.POSTFIELDS, content)
-        elif method != "HEAD":
-            handle.setopt(pycurl.HTTPGET, True)
-        handle.setopt(pycurl.CUSTOMREQUEST, method)
-        headers = request.headers.raw
-        names = [name.lower() for name, _ in headers]
-        if names.count(b"host") > 1:
-            raise httpx.LocalProtocolError("it has more than one Host header")
-        lines = [b"%s: %s" % (name, value) if value else name + b";" for name, value in headers]
-        handle.setopt(pycurl.HTTPHEADER, lines + [name + b":" for name in _UNASKED if name not in names])
-        # A server need not say that it obeys, and the next request would meet a closing connection.
-        handle.setopt(pycurl.FORBID_REUSE, b"connection: close" in map(bytes.lower, lines))
 
     async def aclose(self) -> None:
+        self._described.clear()
         while self._idle:
             self._idle.pop().close()
 
@@ -190,14 +198,14 @@ class Transfer(httpx.AsyncByteStream):
         self._pool.start(self._handle, self._on_end)
         if self._has_ended:  # a run of such requests must still notice a cancel, and let others go on
             await asyncio.sleep(0)
-        await self._has_more()
+        if not self._chunks:
+            await self._has_more()
         status_line, *lines = _final_head(self._lines)
         version, _, rest = status_line.strip().partition(b" ")
         status, _, reason = rest.lstrip().partition(b" ")
-        pairs = (line.partition(b":") for line in lines)
         return httpx.Response(
             int(status[:3]),
-            headers=[(name.strip(), value.strip()) for name, _, value in pairs],
+            headers=[*map(_header_in, lines)],
             stream=self,
             extensions={"http_version": version, **({"reason_phrase": reason} if reason else {})},
         )
@@ -206,7 +214,7 @@ class Transfer(httpx.AsyncByteStream):
         return self
 
     async def __anext__(self) -> bytes:
-        if not await self._has_more():
+        if not (self._chunks or await self._has_more()):
             raise StopAsyncIteration
         chunk = b"".join(self._chunks)
         self._chunks.clear()
@@ -252,6 +260,14 @@ def start_of(url: httpx.URL) -> bytes:
     return b"%s://%s" % (url.raw_scheme, place)
 
 
+def _header_lines(headers: list[tuple[bytes, bytes]]) -> list[bytes]:
+    names = [name.lower() for name, _ in headers]
+    if names.count(b"host") > 1:
+        raise httpx.LocalProtocolError("it has more than one Host header")
+    lines = [b"%s: %s" % (name, value) if value else name + b";" for name, value in headers]
+    return lines + [name + b":" for name in _UNASKED if name not in names]
+
+
 def _final_head(lines: list[bytes]) -> list[bytes]:
     """The status line and the headers, without the interim responses before them or the trailers after."""
     head: list[bytes] = []
@@ -265,6 +281,12 @@ def _final_head(lines: list[bytes]) -> list[bytes]:
     if not head or (start < len(lines) and lines[start][:5].upper() == b"HTTP/"):
         raise CurlError(pycurl.E_PARTIAL_FILE, "the headers end early")
     return head
+
+
+@lru_cache(maxsize=256)  # a server repeats most of its headers
+def _header_in(line: bytes) -> tuple[bytes, bytes]:
+    name, _, value = line.partition(b":")
+    return name.strip(), value.strip()
 
 
 def _timing(handle: pycurl.Curl, sent: float) -> Timing:

@@ -4,7 +4,9 @@ pycurl's AsyncCurlMulti does the same, but takes four turns of the loop for a re
 """
 
 import asyncio
+import select
 from collections.abc import Callable
+from time import perf_counter
 
 import httpx
 import pycurl
@@ -13,6 +15,7 @@ from wasptui.core.model.messages import Certificate
 lazy from wasptui.core.protocols.network.certificates import certificate_from
 
 _KEPT_CONNECTIONS = 10_000
+_QUICK_MILLISECONDS = 1
 
 
 class CurlError(httpx.TransportError):
@@ -37,11 +40,27 @@ class Pool:
         self._to_watch: dict[int, int] = {}  # once libcurl returns, for it may change its mind before that
         self._timer: asyncio.TimerHandle | None = None
         self._certificates: dict[int, Certificate | None] = {}  # by connection
+        self._last_started = 0.0
+        self._was_quick = False  # the last transfer
 
     def start(self, handle: pycurl.Curl, on_end: Callable[[CurlError | None], object]) -> None:
         self._under_way[handle] = on_end
         self._multi.add_handle(handle)
-        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        self._last_started = perf_counter()
+        self._drive(pycurl.SOCKET_TIMEOUT, 0)
+        if self._was_quick and len(self._under_way) == 1:
+            self._await_quick_answer()
+        self._wait()
+
+    def _await_quick_answer(self) -> None:
+        """Handing a socket to the loop and taking it back costs about as much as a nearby server's answer."""
+        for socket, events in [*self._to_watch.items()]:
+            if events == pycurl.POLL_IN:
+                poller = select.poll()
+                poller.register(socket, select.POLLIN)
+                if poller.poll(_QUICK_MILLISECONDS):
+                    self._drive(socket, pycurl.CSELECT_IN)
+                return
 
     def stop(self, handle: pycurl.Curl) -> None:
         if self._under_way.pop(handle, None):
@@ -49,16 +68,20 @@ class Pool:
             self._wait()
 
     def _act(self, socket: int, event: int) -> None:
+        self._drive(socket, event)
+        self._wait()
+
+    def _drive(self, socket: int, event: int) -> None:
         self._multi.socket_action(socket, event)
         _, ended, failed = self._multi.info_read()
         for handle in ended:
             self._end(handle, None)
         for handle, code, detail in failed:
             self._end(handle, CurlError(code, detail, handle.getinfo(pycurl.OS_ERRNO)))
-        self._wait()
 
     def _end(self, handle: pycurl.Curl, error: CurlError | None) -> None:
         self._multi.remove_handle(handle)
+        self._was_quick = (perf_counter() - self._last_started) * 1000 < _QUICK_MILLISECONDS
         self._under_way.pop(handle)(error)
 
     def _on_socket(self, events: int, socket: int, *_: object) -> None:

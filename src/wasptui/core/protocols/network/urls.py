@@ -12,15 +12,17 @@ from wasptui.core import values
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
+from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.steps import Pairs
 
-_ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
-_OTHER_SCHEME = re.compile(r"(ws|grpc)(s?)://", re.IGNORECASE)
-_IN_AUTHORITY = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
-_HOST_TEXT = re.compile(r"[\w.:\[\]-]*")
-_PARAMETER = re.compile(r"[^&]+")
-_LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
-_LOOKS_LIKE_HOST = re.compile(r"(?:localhost|\d+\.\d+\.\d+\.\d+|[\w.-]+:\d+)(?:[/?:]|$)|\w+://")
+_ABSOLUTE = lazy_regex(r"https?://", re.IGNORECASE)
+_OTHER_SCHEME = lazy_regex(r"(ws|grpc)(s?)://", re.IGNORECASE)
+_IN_AUTHORITY = lazy_regex(r"https?://[^/?#]*", re.IGNORECASE)
+_HOST_TEXT = lazy_regex(r"[\w.:\[\]-]*")
+_PARAMETER = lazy_regex(r"[^&]+")
+_UNRESERVED = lazy_regex(r"[A-Za-z0-9_.~-]*")
+_LONE_PERCENT = lazy_regex(r"%(?![0-9A-Fa-f]{2})")
+_LOOKS_LIKE_HOST = lazy_regex(r"(?:localhost|\d+\.\d+\.\d+\.\d+|[\w.-]+:\d+)(?:[/?:]|$)|\w+://")
 
 
 Origin = tuple[str, str, int]
@@ -49,6 +51,8 @@ def _as_http(url: str) -> str:
 
 def encode(text: str, charset: str | None = None) -> str:
     """Raises UnicodeError for text that a given charset lacks."""
+    if not charset and _UNRESERVED.fullmatch(text):
+        return text
     return quote(text, safe="", encoding=charset, errors="strict" if charset else "replace")
 
 
@@ -120,10 +124,10 @@ def _render_parts(
 ) -> str:
     url = ""
     for position, part in enumerate(parts):
-        url = _as_http(url)
         if isinstance(part, str):
             url += part
             continue
+        url = _as_http(url)
         value = values.as_text(template.value_of(part, lookup))
         if position == 0 or part.raw:
             url += value.strip() if position == 0 else value
@@ -171,7 +175,7 @@ def build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
             target = f"{base.rstrip('/')}/{target.removeprefix('/')}" if has_path else base + target
             queries.append(base_query)
     target, _, own_query = target.partition("?")
-    query_text = "&".join(filter(None, [*queries, own_query, encode_pairs(query, lookup)]))
+    query_text = "&".join(filter(None, [*queries, own_query, encode_pairs(query, lookup) if query else ""]))
     authority = _IN_AUTHORITY.match(target)
     start = authority.end() if authority else 0
     return target[:start] + escape_rest(target[start:] + (f"?{query_text}" if query_text else ""))
@@ -179,6 +183,8 @@ def build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
 
 def escape_rest(text: str) -> str:
     """Escape what a path or a query cannot hold, and leave what is escaped already."""
+    if _UNRESERVED.fullmatch(text.replace("/", "")):
+        return text
     return quote(_LONE_PERCENT.sub("%25", text), safe="%/?:@!$&'()*+,;=[]|^", errors="replace")
 
 
