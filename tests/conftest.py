@@ -10,7 +10,11 @@ _CLEARED = ("CI", "NO_COLOR", "FORCE_COLOR", "NETRC", "SSL_CERT_FILE", "SSL_CERT
 def home(tmp_path_factory, monkeypatch):
     """No test sees the developer's keys, proxies or configuration."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "XDG_")) or name.lower().endswith("_proxy") or name in _CLEARED:
+        if (
+            name.startswith(("ANTHROPIC_", "GITHUB_", "XDG_"))
+            or name.lower().endswith("_proxy")
+            or name in _CLEARED
+        ):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))

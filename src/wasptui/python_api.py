@@ -13,9 +13,10 @@ from uuid import UUID
 
 import httpx
 
-from wasptui.core import api, values
+from wasptui.core import api, limits, values
 from wasptui.core.collection.workspace import Workspace
 from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.results import MARKS
 from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError
 from wasptui.core.history.summaries import step_rows
@@ -80,9 +81,11 @@ class Result:
                 lines.append(collection["name"])
                 rows = (row for step in troubled for row in step_rows(step, collection["file"]))
                 lines += ("".join(text for text, _ in row).rstrip() for row in rows)
-        counts = (
-            f"{self.report[f'steps_{outcome}']} {outcome}" for outcome in ("passed", "failed", "skipped")
-        )
+        counts = [
+            f"{self.report[f'steps_{word}']} {word}"
+            for word in ("passed", "failed", "skipped", "mocked", "retried")
+            if word in MARKS or self.report[f"steps_{word}"]
+        ]
         return "\n".join(map(visible, [*lines, ", ".join(counts)]))
 
 
@@ -103,16 +106,22 @@ async def run_async(
     allow_production: bool = False,
     judge: Literal["auto", "always", "never"] = "auto",
     history: bool = False,
+    strict: bool = False,
+    retries: int | None = None,
+    repeat: int = 1,
+    own_origins_only: bool = False,
 ) -> Result:
     """Run the collections in a file or folder, or in several; by default, the workspace's.
 
     `transport` takes the network's place: with `httpx.ASGITransport(app)`, the app is tested in this process.
     It may be an async context manager that gives a transport, to start and stop the app on the run's loop.
     `history` stores the run and compares it with its baseline, as `wasptui run` does. A failure is a Result.
+    `strict`, `retries`, `repeat` and `own_origins_only` are as its flags of those names.
     An unknown environment, a broken wasptui.toml or a variable that nothing uses raises LoadError.
     """
     if judge not in JUDGE_MODES:
         raise ValueError(f"`judge` must be one of {', '.join(JUDGE_MODES)}")
+    check_counts(retries, repeat)
     paths = [path] if isinstance(path, str | os.PathLike) else path
     try:
         workspace, found = api.find([Path(os.path.abspath(each)) for each in paths])
@@ -123,6 +132,10 @@ async def run_async(
         allowed_production=frozenset(workspace.environments if allow_production else ()),
         how_to_allow="pass allow_production=True",
         judge=judge,
+        is_strict=strict,
+        retries=retries,
+        repeat=repeat,
+        own_origins_only=own_origins_only,
     )
     target = make_target(workspace, env, base_url, vars, transport)
     return await execute(api.select(target, found), policy, transport, history)
@@ -138,6 +151,10 @@ def run(
     allow_production: bool = False,
     judge: Literal["auto", "always", "never"] = "auto",
     history: bool = False,
+    strict: bool = False,
+    retries: int | None = None,
+    repeat: int = 1,
+    own_origins_only: bool = False,
 ) -> Result:
     """As `run_async`, for code that has no event loop running."""
     if is_loop_running():
@@ -153,8 +170,17 @@ def run(
                 allow_production=allow_production,
                 judge=judge,
                 history=history,
+                strict=strict,
+                retries=retries,
+                repeat=repeat,
+                own_origins_only=own_origins_only,
             )
         )
+
+
+def check_counts(retries: int | None, repeat: int) -> None:
+    if repeat < 1 or not 0 <= (retries or 0) <= limits.RETRIES:
+        raise ValueError(f"`repeat` must be 1 or more, and `retries` from 0 to {limits.RETRIES}")
 
 
 def is_loop_running() -> bool:

@@ -43,6 +43,7 @@ def test_the_page_has_the_numbers_of_the_code():
         "Files that watch mode looks at": [limits.WATCHED_FILES],
         "Messages of a socket or a named stream": [limits.CHANNEL_MESSAGES, limits.CHANNEL_BYTES / MB],
         "Redirects": [limits.REDIRECTS],
+        "Retries of one request": [limits.RETRIES],
         "Messages of one gRPC stream": [limits.GRPC_MESSAGES],
         "Files that describe one gRPC service, by reflection": [limits.GRPC_FILES],
         "A login in a browser": [limits.LOGIN_SECONDS],

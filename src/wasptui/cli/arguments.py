@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wasptui.cli import COMMANDS
 from wasptui.cli.output import Output
+from wasptui.core import limits
 from wasptui.core.collection.discovery import Found, find_collections
 from wasptui.core.collection.workspace import (
     Workspace,
@@ -56,6 +57,12 @@ def add_production(parser: argparse.ArgumentParser) -> None:
 def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def retry_count(text: str) -> int:
+    if not text.isdecimal() or int(text) > limits.RETRIES:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 0 to {limits.RETRIES}")
     return int(text)
 
 

@@ -3,19 +3,29 @@
 import shutil
 from collections import Counter, deque
 from collections.abc import Iterator
+from math import ceil
 from time import monotonic
 
 from wasptui.cli.output import ERASE_LINE, Output
 from wasptui.core import text
-from wasptui.core.engine.events import Event, RunFinished, RunStarted, StepFinished, StepProgressed
+from wasptui.core.engine.events import (
+    Event,
+    RepetitionFinished,
+    RunFinished,
+    RunStarted,
+    StepFinished,
+    StepProgressed,
+)
 from wasptui.core.engine.planning import Pass
-from wasptui.core.engine.results import INTERRUPTED, MARKS, RunResult
-from wasptui.core.history.summaries import step_rows
+from wasptui.core.engine.results import INTERRUPTED, RunResult, StepId
+from wasptui.core.history.summaries import step_rows, totals
 from wasptui.core.reports.causes import UNREACHABLE, Causes
-from wasptui.core.reports.records import Record, judge_record
+from wasptui.core.reports.records import Record, judge_record, needs_attention
+from wasptui.core.reports.run_report import RunReport
 from wasptui.core.secrets.masker import Masker
 
 _MOST_CAUSES = 10
+_MOST_PROGRESS_LINES = 20
 
 
 class Console:
@@ -35,6 +45,8 @@ class Console:
         self._bar_drawn_at = 0.0
         self._said_of_model: set[str] = set()
         self._causes = Causes()
+        self._failed_names: dict[StepId, str] = {}
+        self._failed_repetitions: Counter[StepId] = Counter()
 
     def __call__(self, event: Event) -> None:
         lines: list[str] = []
@@ -48,7 +60,12 @@ class Console:
             self._activity = f"{event.phase} {event.result.step.name}{heard}"
             if event.phase == "logging in":
                 lines.append(self._output.format((self._masker.mask(event.result.notice or ""), "strong")))
+        elif isinstance(event, RepetitionFinished):
+            lines = self._after_repetition(event)
+        elif isinstance(event, StepFinished) and event.repetition > 1:
+            lines = self._of_later_repetition(event)
         elif isinstance(event, StepFinished):
+            self._note_failure(event)
             place = event.of, event.result.step.index
             if event.result.skipped != INTERRUPTED:
                 self._finished.setdefault(place, []).append(event.record)
@@ -90,9 +107,7 @@ class Console:
             for record in self._finished.pop(place, ()):
                 if not (file := self._file):
                     file = self._file = text.display_path(current.collection.path)
-                    lines.append(
-                        self._output.format((self._masker.mask(current.name), "strong"), (f"  {file}", "dim"))
-                    )
+                    lines.append(self._title(current))
                 rows, cause = step_rows(self._without_repeats(record), file), self._causes.add(record, file)
                 if cause and cause.count > 1 and record["unreachable"]:  # the first has said why
                     rows = [[*rows[0], (f"  {UNREACHABLE}", "failed")]]
@@ -106,6 +121,48 @@ class Console:
                 self._printed, self._file = 0, ""
         return lines
 
+    def _title(self, current: Pass, aside: str = "") -> str:
+        file = text.display_path(current.collection.path)
+        return self._output.format((self._masker.mask(current.name), "strong"), (f"  {file}{aside}", "dim"))
+
+    def _note_failure(self, event: StepFinished) -> bool:
+        """Whether it is the step's first."""
+        if event.record["outcome"] != "failed" or event.result.id in self._failed_names:
+            return False
+        row = f" [row {event.of.row}]" if event.of.row else ""
+        name = text.shorten(event.record["label"], 80)
+        self._failed_names[event.result.id] = f"{text.display_path(event.of.collection.path)}{row}: {name}"
+        return True
+
+    def _of_later_repetition(self, event: StepFinished) -> list[str]:
+        """Only what is worth a look, and new."""
+        record, file = event.record, text.display_path(event.of.collection.path)
+        if self._note_failure(event):
+            self._causes.add(record, file)
+        if not (needs_attention(record) or record["retries"]):
+            return []
+        rows = step_rows(self._without_repeats(record), file)
+        title = self._title(event.of, f", repetition {event.repetition:,}")
+        return [title, *(self._output.format(*row) for row in rows)]
+
+    def _after_repetition(self, event: RepetitionFinished) -> list[str]:
+        if event.number == 1:  # from here on, the bar counts repetitions
+            self._total, self._done = event.total, Counter()
+        self._done["failed" if event.failed else "passed"] += 1
+        self._failed_repetitions.update(event.failed)
+        if event.number % ceil(event.total / _MOST_PROGRESS_LINES):
+            return []
+        failed = f", {self._done['failed']:,} with a failure" if self._done["failed"] else ""
+        return [self._output.format((f"{event.number:,} of {event.total:,} repetitions done{failed}", "dim"))]
+
+    def _repetition_lines(self, total: int) -> Iterator[str]:
+        worst = self._failed_repetitions.most_common(_MOST_CAUSES)
+        for id, count in worst:
+            name = self._masker.mask(self._failed_names[id])
+            yield self._output.format((f"failed in {count:,} of {total:,} repetitions: ", "failed"), name)
+        if more := len(self._failed_repetitions) - len(worst):
+            yield self._output.format((f"and {text.count(more, 'more step')}", "dim"))
+
     def _without_repeats(self, record: Record) -> Record:
         """Why the model could not be asked is said once."""
         if record["verdict"] != "unjudged":
@@ -118,15 +175,6 @@ class Console:
         return record
 
     def _summary(self, run: RunResult) -> str:
-        totals = run.tally.outcomes
-        parts = [(f"{totals[name]} {name}", name) for name in MARKS if totals[name] or name == "passed"]
-        if regressed := run.tally.regressed:
-            parts.append((f"{regressed} regressed", "badge"))
-        if files := sum(any(problem.path for problem in problems) for problems in run.broken.values()):
-            parts.append((f"{text.count(files, 'file')} could not run", "failed"))
-        if run.is_interrupted:
-            parts.append(("interrupted", "failed"))
-        joined = [piece for part in parts for piece in (", ", part)][1:]
         environment = f" on {run.environment}" if run.environment else ""
         notes = [(f"warning: {warning}", "skipped") for warning in run.warnings]
         if used := judge_record(run.tally):
@@ -135,8 +183,14 @@ class Console:
                 (f"{text.count(used['calls'], 'verdict')} by {', '.join(used['models'])}: {tokens}", "dim")
             )
         notes += _about_the_baseline(run)
-        total = self._output.format(*joined, (f" in {text.duration(run.duration_ms)}{environment}", "dim"))
-        return "\n" + "".join((*self._cause_lines(), *map(self._output.format, notes))) + total
+        counts = totals(RunReport(self._masker).record(run))
+        total = self._output.format(*counts, (f" in {text.duration(run.duration_ms)}{environment}", "dim"))
+        lines = (
+            *self._repetition_lines(run.repetitions),
+            *self._cause_lines(),
+            *map(self._output.format, notes),
+        )
+        return "\n" + "".join(lines) + total
 
     def _cause_lines(self) -> Iterator[str]:
         shared = self._causes.shared()
@@ -172,10 +226,10 @@ def _about_the_baseline(run: RunResult) -> Iterator[tuple[str, str]]:
         yield "No step got a response, so the gate stays shut.", "failed"
     elif tally.unjudged:
         yield f"{text.count(tally.unjudged, 'step')} could not be judged, so the gate stays shut.", "failed"
-    elif tally.new_failures:
-        what = f"{text.count(tally.new_failures, 'step')} failed in a way that the baseline does not know"
+    elif unknown := tally.new_failures - tally.failed_by_strict:
+        what = f"{text.count(unknown, 'step')} failed in a way that the baseline does not know"
         yield f"{what}. To let that through from now on, run once with --accept.", "failed"
-    elif failed := tally.outcomes["failed"]:
+    elif failed := tally.outcomes["failed"] - tally.failed_by_strict:
         yield (
             f"The gate lets {text.count(failed, 'failed step')} through, as known to the baseline.",
             "skipped",

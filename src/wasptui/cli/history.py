@@ -2,16 +2,21 @@
 
 import argparse
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from wasptui.cli import arguments
 from wasptui.cli.output import Output
+from wasptui.core import text
 from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
+from wasptui.core.history.flakiness import FlakyStep, flaky_steps
 from wasptui.core.history.store import History
-from wasptui.core.history.summaries import local_time, step_rows, summary_row
+from wasptui.core.history.summaries import local_time, step_rows, summary_row, totals
 from wasptui.core.reports import json_report
 from wasptui.core.reports.records import Record, problem_text
+
+_MOST_FLAKY = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +47,33 @@ def execute(options: argparse.Namespace) -> int:
             _show(report, output)
         return 0
     runs = history.runs(options.n, options.env)
+    flaky = flaky_steps(history, runs)
     if options.json:
-        sys.stdout.buffer.write(json_report.render({"runs": [run._asdict() for run in runs]}))
+        rated = [asdict(step) | {"rate": round(step.rate, 4)} for step in flaky]
+        sys.stdout.buffer.write(json_report.render({"runs": [run._asdict() for run in runs], "flaky": rated}))
         return 0
     for run in runs:
         output.line((f"{run.run_id[:8]} ", "dim"), *summary_row(run))
     if not runs:
         output.line(f"No runs on `{options.env}`." if options.env else "No runs yet.")
+    if flaky:
+        _show_flaky(flaky, output)
     return 0
+
+
+def _show_flaky(steps: list[FlakyStep], output: Output) -> None:
+    output.line()
+    output.line(("Flaky steps in these runs", "strong"))
+    for step in steps[:_MOST_FLAKY]:
+        counts = ((step.failed, "failed"), (step.retried, "passed on a retry"))
+        said = " and ".join(f"{number:,} {words}" for number, words in counts if number)
+        output.line(
+            (f"{max(step.rate, 0.01):5.0%}  ", "skipped"),
+            f"{step.path}: {text.shorten(step.name, 60)}",
+            (f"  {said}, of {step.times:,}" + (f" on {step.environment}" if step.environment else ""), "dim"),
+        )
+    if more := len(steps[_MOST_FLAKY:]):
+        output.line((f"and {more:,} more; --json lists all", "dim"))
 
 
 def _last(history: History, environment: str | None) -> str:
@@ -67,3 +91,5 @@ def _show(report: Record, output: Output) -> None:
         for step in collection["steps"]:
             for row in step_rows(step, collection["path"]):
                 output.line(*row)
+    output.line()
+    output.line(*totals(report))

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import TextIO
@@ -13,7 +14,27 @@ from wasptui.core.text import visible
 ERASE_LINE = "\r\x1b[K"
 _CODES = {"passed": "32", "failed": "31", "skipped": "33", "badge": "1;35", "strong": "1", "dim": "2"}
 
+# CI servers obey a line that starts with `::`, or holds `##[`. They may pass over characters that take no room.
+_UNSEEN = "[^ -~]*+"
+_COMMAND = re.compile(rf"^[^!-~]*+(?=:{_UNSEEN}:)|#{_UNSEEN}#(?={_UNSEEN}(?:vso|teamcity)?\[)")
+
 Piece = str | tuple[str, str]  # plain text, or (text, role)
+
+
+def without_commands(line: str) -> str:
+    """A backslash breaks up what a CI server would take for a command."""
+    return _COMMAND.sub(r"\g<0>\\", line) if "#" in line or ":" in line else line
+
+
+def report_without_commands(content: bytes, kind: str) -> bytes:
+    """The same JSON, XML or HTML, with such a command's next character written as an escape."""
+
+    def escaped(match: re.Match[str]) -> str:
+        code = ord(match[0][-1])
+        return match[0][:-1] + (f"\\u{code:04x}" if kind == "json" else f"&#{code};")
+
+    pattern = rf"(?m)^[^!-~\n]*+:(?={_UNSEEN}:)|#{_UNSEEN}#(?={_UNSEEN}(?:vso|teamcity)?\[)"
+    return re.sub(pattern, escaped, content.decode()).encode()
 
 
 class Output:
@@ -25,7 +46,7 @@ class Output:
         self.is_fancy = stream.isatty() and not is_plain
 
     def format(self, *pieces: Piece) -> str:
-        return "".join(self._piece(piece) for piece in pieces).rstrip() + "\n"
+        return without_commands("".join(self._piece(piece) for piece in pieces).rstrip()) + "\n"
 
     def _piece(self, piece: Piece) -> str:
         if isinstance(piece, str):
@@ -36,8 +57,12 @@ class Output:
         return visible(text)
 
     def line(self, *pieces: Piece) -> None:
+        self.write(self.format(*pieces))
+
+    def write(self, content: str) -> None:
+        """As it is."""
         try:
-            self.stream.write(self.format(*pieces))
+            self.stream.write(content)
         except OSError as error:
             if error.errno != errno.EIO:
                 raise

@@ -3,8 +3,10 @@
 import argparse
 import asyncio
 import importlib
+import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -12,15 +14,17 @@ from typing import TextIO
 
 from wasptui.cli import arguments, login
 from wasptui.cli.console import Console
-from wasptui.cli.output import Output, print_error
+from wasptui.cli.output import Output, print_error, report_without_commands
 from wasptui.core import api
+from wasptui.core.engine.planning import Plan
 from wasptui.core.engine.results import RunResult
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.files import Content, is_stream, pieces_of, write_output
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.policy.rules import GATES, JUDGE_MODES
-from wasptui.core.reports.records import Record
+from wasptui.core.reports.records import Record, problem_record
 from wasptui.core.signals import on_stop_signal
+lazy from wasptui.cli import github
 lazy from wasptui.cli.watch import refuse_production, watch
 
 _REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "HTML"}
@@ -46,6 +50,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="run again whenever a file changes; a PATH with no collection is only watched",
     )
     add("--bail", action="store_true", help="stop at the first failure, but for `always` steps")
+    add("--strict", action="store_true", help="a mock, a skip or a retry fails the run")
+    add(
+        "--retries",
+        type=arguments.retry_count,
+        metavar="N",
+        help="retry a request at most N times, unless its step says otherwise; 0 retries none",
+    )
+    add(
+        "--repeat",
+        type=arguments.whole_number,
+        default=1,
+        metavar="N",
+        help="run everything N times; a step that fails once has failed",
+    )
+    add(
+        "--own-origins-only", action="store_true", help="refuse requests to any but the environment's origins"
+    )
     add(
         "--judge",
         choices=JUDGE_MODES,
@@ -92,17 +113,19 @@ def _run_once(options: argparse.Namespace) -> int:
     if len(set(targets.values())) < len(targets):
         raise LoadError(Problem("two reports cannot go to the same place"))
     stop = _Stop()
+    console = sys.stderr if "-" in targets.values() else sys.stdout
     # A pipe can block for ever, so it is written only once signals end the process again.
     streams = {kind: target for kind, target in targets.items() if target == "-" or is_stream(Path(target))}
     files = {kind: target for kind, target in targets.items() if kind not in streams}
     with ExitStack() as signals:
         signals.enter_context(on_stop_signal(stop.ask))
         try:
-            run = _prepare(options, sys.stderr if "-" in targets.values() else sys.stdout)
+            run = _prepare(options, console)
         except LoadError as error:
             _write_refusal(files, error, options)
             signals.close()
             _write_refusal(streams, error, options)
+            _tell_github(partial(_refusal, error, options), None, console)
             raise
         asyncio.run(_run_until_stopped(run, stop))
         failures = _write_reports(files, run)
@@ -112,7 +135,20 @@ def _run_once(options: argparse.Namespace) -> int:
         failures.append(Problem("the gate cannot be kept, because the baseline cannot be read"))
     if failures:
         print_error(LoadError(*failures))
-    return 2 if failures and not run.result.is_interrupted else run.result.exit_code
+    exit_code = 2 if failures and not run.result.is_interrupted else run.result.exit_code
+
+    def final_record() -> Record:
+        record = run.record()
+        problems = [*record["problems"], *(problem_record(each, run.target.masker) for each in failures)]
+        return record | {"exit_code": exit_code, "problems": problems}
+
+    _tell_github(final_record, run.plan, console)
+    return exit_code
+
+
+def _tell_github(record: Callable[[], Record], plan: Plan | None, stream: TextIO) -> None:
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        github.report(record(), plan, Output(stream))
 
 
 def _prepare(options: argparse.Namespace, stream: TextIO) -> api.Run:
@@ -128,6 +164,10 @@ def _prepare(options: argparse.Namespace, stream: TextIO) -> api.Run:
         on_login=login.on_login(),
         at_once=options.j,
         bail=options.bail,
+        is_strict=options.strict,
+        retries=options.retries,
+        repeat=options.repeat,
+        own_origins_only=options.own_origins_only,
         judge=options.judge,
         gate=options.gate,
         accepts=options.accept,
@@ -169,7 +209,11 @@ def _write_refusal(targets: dict[str, str], error: LoadError, options: argparse.
     """An earlier run's green report must not be left to stand for one that could not start."""
     for kind, target in targets.items():
         if not any(arguments.absolute(target).is_relative_to(each) for each in options.baseline or ()):
-            _write_report(kind, target, api.refusal_record(error, api.Policy(gate=options.gate)))
+            _write_report(kind, target, _refusal(error, options))
+
+
+def _refusal(error: LoadError, options: argparse.Namespace) -> Record:
+    return api.refusal_record(error, api.Policy(gate=options.gate, is_strict=options.strict))
 
 
 def _write_reports(targets: dict[str, str], run: api.Run) -> list[Problem]:
@@ -184,7 +228,7 @@ def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     module = importlib.import_module(f"wasptui.core.reports.{kind}_report")
     content: Content = partial(module.encoded_pieces, record) if kind == "json" else module.render(record)
     if target == "-":
-        return _print_report(content)
+        return _print_report(content, kind)
     path = Path(target)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -194,9 +238,9 @@ def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     return None
 
 
-def _print_report(content: Content) -> Problem | None:
+def _print_report(content: Content, kind: str) -> Problem | None:
     try:
-        sys.stdout.buffer.writelines(pieces_of(content))
+        sys.stdout.buffer.writelines(report_without_commands(piece, kind) for piece in pieces_of(content))
         sys.stdout.flush()
     except BrokenPipeError:
         raise

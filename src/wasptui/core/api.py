@@ -11,7 +11,7 @@ from time import perf_counter
 
 from wasptui.core.database import DatabaseError
 from wasptui.core.engine.connections import Connections
-from wasptui.core.engine.events import Event, RunFinished, RunStarted, Sink, StepFinished
+from wasptui.core.engine.events import Event, RepetitionFinished, RunFinished, RunStarted, Sink, StepFinished
 from wasptui.core.engine.planning import Job, Pass, Plan
 from wasptui.core.engine.results import RunResult, StepResult, Tally
 from wasptui.core.engine.scheduler import Scheduler
@@ -25,7 +25,9 @@ from wasptui.core.reports.records import Record, step_record
 from wasptui.core.reports.run_report import Baselines, RunReport
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.selection import Selection, find, open_target, select
+lazy from wasptui.core.engine.strictness import held_strictly
 lazy from wasptui.core.reports.progress import progress_record, publish
+lazy from wasptui.core.reports.repetitions import Repetitions
 
 __all__ = ["Job", "Policy", "Run", "Selection", "find", "open_target", "refusal_record", "select"]
 
@@ -59,9 +61,12 @@ class Run:
         self._given_connections = connections
         self._history = History(target.workspace)
         self._baseline_error: str | None = None
-        self._tally, self._report, self._latest = Tally(), RunReport(target.masker), LatestOutcomes()
         self._finished: Counter[tuple[str, str, bool]] = Counter()
         self._started = datetime.now(UTC)
+        self._spare_shard = selection.spare_shard
+        self._repetitions = Repetitions(policy) if policy.repeat > 1 else None
+        self._tally, self._latest = Tally(), LatestOutcomes()
+        self._report = RunReport(target.masker, self._repetitions)
         self._sinks: tuple[Sink, ...] = (self._report, self._latest, *sinks)
 
     async def execute(self) -> RunResult:
@@ -70,6 +75,9 @@ class Run:
         publishing = asyncio.create_task(self._publish_progress()) if self._source == "run" else None
         try:
             await scheduler.run()
+            while self._repetitions and self._goes_on(self._repetitions):
+                scheduler = Scheduler(self.plan, self._policy, connections, self._emit, self._on_result)
+                await scheduler.run()
             is_completed = True
         finally:
             result = self._end(scheduler, is_completed)
@@ -110,7 +118,7 @@ class Run:
     def _begin(self, connections: Connections) -> Scheduler:
         self._started, self._clock = datetime.now(UTC), perf_counter()
         baselines = self._given_baselines
-        if baselines is None and self._source:
+        if baselines is None and self._source and not self._spare_shard:
             try:
                 baselines = stored_baselines(self._history, self.plan)
             except DatabaseError as error:
@@ -121,10 +129,30 @@ class Run:
 
     def _on_result(self, current: Pass, result: StepResult, is_last: bool) -> None:
         result = self._comparison.review(current, result)
+        if self._policy.is_strict:
+            result = held_strictly(result, self._tally, self._policy.gate)
         self._tally.add(result)
         record = step_record(current.collection, result, self.target.masker)
+        repetition = 1
+        if self._repetitions:
+            if not self._repetitions.add(result, record):
+                return
+            repetition = self._repetitions.number
+            is_last = is_last and repetition == 1
         self._finished[current.path, record["outcome"], is_last] += 1
-        self._emit(StepFinished(current, result, record, is_last))
+        self._emit(StepFinished(current, result, record, is_last, repetition))
+
+    def _goes_on(self, repetitions: Repetitions) -> bool:
+        """Ends one repetition and, unless that was the last, begins the next."""
+        if not self.plan.by_file:
+            return False
+        self._emit(RepetitionFinished(repetitions.number, self._policy.repeat, repetitions.failed))
+        has_bailed = self._policy.bail and self._tally.outcomes["failed"]
+        if repetitions.number == self._policy.repeat or has_bailed or self._tally.kept_from_running:
+            return False
+        repetitions.begin_next()
+        self._comparison.begin_repetition()
+        return True
 
     def _end(self, scheduler: Scheduler, is_completed: bool) -> RunResult:
         if not is_completed:
@@ -138,9 +166,11 @@ class Run:
             is_insecure=environment.network.insecure,
             is_interrupted=not is_completed,
             duration_ms=(perf_counter() - self._clock) * 1000,
-            tally=self._tally,
+            tally=self._repetitions.tally(self._tally) if self._repetitions else self._tally,
+            repetitions=self._repetitions.number if self._repetitions else 1,
+            is_spare_shard=self._spare_shard is not None,
             broken=self.broken,
-            warnings=(self._baseline_error,) if self._baseline_error else (),
+            warnings=tuple(filter(None, (self._baseline_error, self._spare_shard))),
             is_baseline_unreadable=self._baseline_error is not None,
         )
         self._comparison.finish(is_completed)

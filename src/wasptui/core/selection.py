@@ -14,7 +14,7 @@ from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, StepError, suggest
 from wasptui.core.expressions import template
 from wasptui.core.model.steps import Collection
-from wasptui.core.text import display_path
+from wasptui.core.text import count, display_path
 lazy from wasptui.core.engine.validation import files_of
 lazy from wasptui.core.history.store import History
 
@@ -27,6 +27,7 @@ class Selection(NamedTuple):
     broken: Mapping[Path, tuple[Problem, ...]] = (
         frozendict()
     )  # a key that is not absolute stands for an option
+    spare_shard: str | None = None  # says so, if the other shards have all the collections
 
 
 def find(paths: Sequence[Path]) -> tuple[Workspace, Found]:
@@ -109,20 +110,23 @@ def select(
         broken |= {
             each.path: (Problem("there is no [[step]] to run", each.path),) for each in found.collections
         }
-    why_none = ""
     if chosen and (wanted := set(tags)):
         known = {tag for collection in chosen for tag in collection.tags}
         for tag in sorted(wanted - known):  # a typo must not quietly drop a part of the suite
             broken[Path("--tag", tag)] = (Problem(f"no collection has the tag `{tag}`{suggest(tag, known)}"),)
         chosen = [collection for collection in chosen if wanted.intersection(collection.tags)]
-    if chosen and shard:
-        number, total = shard
-        why_none = f"shard {number}/{total} is empty: there are only {len(chosen)} collections"
-        chosen = chosen[number - 1 :: total]
+    number, total = shard or (1, 1)
+    share = chosen[number - 1 :: total]
     if chosen and only_failed:
         failed = History(target.workspace).failed_paths(target.environment.name)
-        why_none = "no collection failed the last time that it ran, so there is nothing to run"
-        chosen = [each for each in chosen if target.workspace.relative(each.path) in failed]
-    if why_none and not chosen:
-        broken[Path("--")] = (Problem(why_none),)
-    return Selection(target, [*map(Job, chosen)], broken)
+        chosen, share = (
+            [each for each in part if target.workspace.relative(each.path) in failed]
+            for part in (chosen, share)
+        )
+        if not chosen:
+            why = "no collection failed the last time that it ran, so there is nothing to run"
+            broken[Path("--")] = (Problem(why),)
+    spare = (
+        f"shard {number}/{total} has nothing to run: other shards take the {count(len(chosen), 'collection')}"
+    )
+    return Selection(target, [*map(Job, share)], broken, spare if chosen and not share else None)

@@ -17,6 +17,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--wasptui-env", metavar="NAME", help="an environment of wasptui.toml")
     add("--wasptui-allow-production", action="store_true", help="let requests reach production")
+    add("--wasptui-strict", action="store_true", help="a mock, a skip or a retry fails the test")
+    add("--wasptui-retries", type=int, metavar="N", help="retry a request at most N times; 0 retries none")
+    add("--wasptui-repeat", type=int, default=1, metavar="N", help="run each collection N times")
+    add("--wasptui-own-origins-only", action="store_true", help="refuse requests to other origins")
 
 
 def pytest_configure(config: pytest.Config) -> None:

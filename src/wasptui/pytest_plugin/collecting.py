@@ -10,10 +10,12 @@ from typing import Any
 
 import pytest
 
+from wasptui.core import api
 from wasptui.core.errors import LoadError
 from wasptui.core.secrets.masker import Masker
 from wasptui.pytest_plugin.items import SUITE, CollectionFile, CollectionTest, marks_of
 from wasptui.pytest_plugin.suite import Suite, describe
+from wasptui.python_api import check_counts
 
 _LOCK_FILE = pytest.StashKey[str]()
 
@@ -31,8 +33,20 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _read_suite(config: pytest.Config) -> Suite:
     paths = [config.invocation_params.dir / each for each in config.getoption("wasptui")]
+    option = config.option
+    policy = api.Policy(
+        how_to_allow="pass --wasptui-allow-production",
+        is_strict=option.wasptui_strict,
+        retries=option.wasptui_retries,
+        repeat=option.wasptui_repeat,
+        own_origins_only=option.wasptui_own_origins_only,
+    )
     try:
-        suite = Suite(paths, config.getoption("wasptui_env"), config.getoption("wasptui_allow_production"))
+        check_counts(policy.retries, policy.repeat)
+    except ValueError as error:
+        raise pytest.UsageError(f"wasptui: {error}") from None
+    try:
+        suite = Suite(paths, option.wasptui_env, option.wasptui_allow_production, policy)
     except LoadError as error:
         raise pytest.UsageError(describe(error.problems, Masker())) from None
     for path, problems in suite.broken.items():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ from wasptui.core.text import visible
 class Suite:
     """What the tests of one pytest run share."""
 
-    def __init__(self, paths: Iterable[Path], env: str | None, allows_production: bool) -> None:
+    def __init__(
+        self, paths: Iterable[Path], env: str | None, allows_production: bool, policy: api.Policy
+    ) -> None:
         """Raises LoadError."""
         self.paths = [Path(os.path.abspath(path)) for path in paths]
         self._env = env
@@ -25,9 +28,8 @@ class Suite:
         self._plain_target = api.open_target(self._workspace, self._found, env)
         self._needs = self._plain_target.needs()
         self._checked_names: set[str] = set()
-        self._policy = api.Policy(
-            allowed_production=frozenset(self._workspace.environments if allows_production else ()),
-            how_to_allow="pass --wasptui-allow-production",
+        self._policy = replace(
+            policy, allowed_production=frozenset(self._workspace.environments if allows_production else ())
         )
         self.masker = self._plain_target.masker  # knows the workspace's secrets, but none that a run learns
         selection = api.select(self._plain_target, self._found)

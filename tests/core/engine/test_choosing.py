@@ -52,7 +52,8 @@ def tagged(project):
         ("--shard 1/2", 0, "ace"),
         ("--shard 2/2", 0, "bd"),
         ("--tag smoke --shard 2/2", 0, "b"),
-        ("--shard 6/6", 2, ""),
+        ("--shard 6/6", 0, ""),
+        ("--shard 6/6 --tag nothing", 2, ""),
         ("--shard 0/2", 2, ""),
     ],
 )

@@ -69,3 +69,34 @@ def test_a_run_that_cannot_start_replaces_the_last_reports_but_not_its_baseline(
     assert (project.root / "r.json").read_text() == baseline
     cli("run", "--env", "nope", *reports)
     assert "could not start" in cli("run", "--baseline", "r.json").err
+
+
+def test_retries_and_repetitions_are_marked_as_surefire_does(project, server):
+    busy = Reply(status=503)
+    server.on("/flaky", busy, Reply({}))
+    server.on("/down", busy)
+    server.on("/polled", Reply({"n": 0}), busy, Reply({"n": 1}))
+    server.on("/wavers", Reply({}, 404), Reply({}, 403))
+    polled = {"url": "/polled", "check": "$.n == 1", "poll": {"every": 0.1}}
+    project.collection({"url": "/flaky"}, polled, {"url": "/down"}, {"url": "/wavers"}, {})
+    root = ElementTree.fromstring(cli("run", "--retries", 1, "--repeat", 2, "--report-junit", "-").out)
+    assert [[each.tag for each in case][:-1] for case in root.iter("testcase")] == [
+        ["flakyFailure"],
+        ["flakyFailure"],
+        ["failure", "rerunFailure", "rerunFailure"],
+        ["failure", "rerunFailure"],
+        [],
+    ]
+    assert {each.findtext("stackTrace")[:3] for each in root.iter("flakyFailure")} == {"503"}
+    assert (counts(root), root.get("flakes")) == ([5, 2, 0, 0], "2")
+
+
+def test_a_spare_shard_passes_in_every_report_and_hands_on_its_baseline(project):
+    project.collection({})
+    cli("run", "--report-json", "old.json")
+    reports = ("--report-junit", "-", "--report-json", "new.json", "--report-html", "r.html")
+    ran = cli("run", "--shard", "2/2", "--strict", "--gate", "regression", "--baseline", "old.json", *reports)
+    assert (ran.code, counts(ElementTree.fromstring(ran.out))) == (0, [1, 0, 0, 1])
+    assert "shard 2/2 has nothing to run" in ran.err
+    assert "<title>Passed" in (project.root / "r.html").read_text()
+    assert cli("run", "--baseline", "new.json", "--report-json", "-").json["steps_compared"] == 1

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 from wasptui.core import values
 from wasptui.core.expressions.checks import Check, Claim, StatusClass
 from wasptui.core.expressions.evaluation import ABSENT
-from wasptui.core.expressions.nodes import Literal, variables_of
+from wasptui.core.expressions.nodes import Literal, Path, variables_of
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
+lazy from wasptui.core.checking.differences import Contrast, contrast
 
 
 def describe(value: Any, masker: Masker, under: tuple[str, ...] = ()) -> str:
@@ -53,11 +54,21 @@ class ClaimResult(NamedTuple):
         ]
         return *map(last_name, sides), *variables_of(self.claim)
 
+    def contrast(self, masker: Masker) -> Contrast | None:
+        """Where its sides differ, if that is why it fails and they are long."""
+        claim = self.claim
+        if self.holds or claim.negated or self.remark.startswith(("missing", "no item")) or self.violations:
+            return None
+        is_placed = isinstance(claim.subject, Path) and not claim.subject.plural and not claim.quantifier
+        root = masker.mask(claim.subject.text) if is_placed else ""
+        return contrast(claim.operator, self.actual, self.expected, root, masker, self._under(masker))
+
     def describe_actual(self, masker: Masker) -> str:
         remark = masker.mask(self.remark)
         if self.actual is ABSENT:
             return remark or "missing"
-        actual = describe(self.actual, masker, self._under(masker))
+        found = self.contrast(masker)
+        actual = found.actual if found else describe(self.actual, masker, self._under(masker))
         return f"{actual} ({remark})" if remark else actual
 
     def describe_expected(self, masker: Masker) -> str:
@@ -70,6 +81,8 @@ class ClaimResult(NamedTuple):
             what = f"conforming to {masker.mask(expected) if isinstance(expected, str) else 'the schema'}"
         elif expected is ABSENT or _has_status_class(expected):
             what = masker.mask(claim.operand.text)
+        elif found := self.contrast(masker):
+            what = found.expected
         else:
             what = describe(expected, masker, self._under(masker))
         if claim.operator not in ("==", "is", "exists", "conforms"):
@@ -132,6 +145,8 @@ class CheckResult(NamedTuple):
     def describe_violations(self, masker: Masker) -> list[str]:
         if not self.failed:
             return []
+        if self._is_one_claim and (found := self.claims[0].contrast(masker)):
+            return [*found.places]
         return [line for each in self.claims for line in each.describe_violations(masker)]
 
 

@@ -41,7 +41,7 @@ class Environments:
         for name, key in environment.secret_keys.items():
             value = self._workspace.secret(key)
             unset = None if value else f"set {key} in the process environment or in .env"
-            bindings[name] = Binding(value, f"secret {key}", unset=unset)
+            bindings[name] = Binding(value, f"secret {key}", unset=unset, is_from_outside=True)
         for name, command in environment.commands.items():
             bindings[name] = Binding(None, f"command {command}", unset="not fetched yet", awaits_command=True)
         return bindings

@@ -167,7 +167,7 @@ SECONDS = number(0.001, 86400)
 
 SETTINGS = {
     "auth": AUTH.with_role("credential"),
-    "retries": number(0, 100, whole=True).about(
+    "retries": number(0, limits.RETRIES, whole=True).about(
         "Further attempts after a timeout, a failed connection or a 5xx."
     ),
     "retry_writes": FLAG.about("Let a POST or PATCH that may have acted be sent again."),

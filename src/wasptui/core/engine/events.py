@@ -1,10 +1,10 @@
 """What a run tells its sinks, as it happens."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from wasptui.core.engine.planning import Pass, Plan
-from wasptui.core.engine.results import RunResult, StepResult
+from wasptui.core.engine.results import RunResult, StepId, StepResult
 from wasptui.core.engine.target import Scope
 
 Phase = Literal["pausing", "running", "logging in", "retrying", "polling", "streaming", "judging"]
@@ -38,6 +38,15 @@ class StepFinished(NamedTuple):
     result: StepResult
     record: dict[str, Any]  # the same, masked, as reports have it
     is_last: bool  # of this step's results
+    repetition: int = 1  # a later one tells only of a result that is worse, and takes the earlier one's place
+
+
+class RepetitionFinished(NamedTuple):
+    """Once through the plan, in a run that repeats it."""
+
+    number: int
+    total: int
+    failed: Sequence[StepId]
 
 
 class RunFinished(NamedTuple):
@@ -46,5 +55,5 @@ class RunFinished(NamedTuple):
     run: RunResult
 
 
-type Event = RunStarted | PassStarted | StepProgressed | StepFinished | RunFinished
+type Event = RunStarted | PassStarted | StepProgressed | StepFinished | RepetitionFinished | RunFinished
 type Sink = Callable[[Event], None]

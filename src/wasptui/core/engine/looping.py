@@ -10,7 +10,7 @@ from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.paging import Pager
 from wasptui.core.engine.results import BAILED, StepId, StepResult
 from wasptui.core.engine.step import OnProgress, capture, execute_step, skip_step, stopped_by, withhold
-from wasptui.core.errors import StepError
+from wasptui.core.errors import KeptFromRunning, StepError
 from wasptui.core.expressions import comparing, template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.template import Lookup
@@ -97,7 +97,7 @@ class Loop:
                 try:
                     context.variables(name)
                 except MissingVariable as missing:
-                    if missing.skips:
+                    if missing.skips or isinstance(missing, KeptFromRunning):
                         raise
             raise StepError(f"`when` cannot be evaluated: {check.text}: {decided.describe_claims(masker)}")
         return None if decided.passed else f"`{check.text}` is false: {decided.describe_claims(masker)}"

@@ -62,6 +62,8 @@ class StepResult:
     unapproved: tuple[SecretCommand, ...] = ()  # the environment's, if one of them kept it from being sent
     is_kept_from_running: bool = False  # by those, an unreadable file, a command, or a browser login
     is_unreachable: bool = False  # no attempt got a connection
+    lacks_variable: bool = False  # it is skipped, because an earlier step did not give that
+    is_failed_by_strict: bool = False  # and by nothing else
     retries: int = 0
     polls: int = 0
     event_count: int = 0  # server-sent, so far
@@ -140,6 +142,9 @@ class Tally:
     """Counts of a run's steps, which is all of them that the run itself keeps."""
 
     outcomes: Counter[str] = field(default_factory=Counter)
+    mocked: int = 0
+    retried: int = 0
+    failed_by_strict: int = 0
     regressed: int = 0
     acceptable: int = 0  # regressed, in a way that --accept would cure
     new_failures: int = 0
@@ -155,6 +160,9 @@ class Tally:
     def add(self, result: StepResult) -> None:
         outcome, verdict = result.outcome, result.verdict
         self.outcomes[outcome] += 1
+        self.mocked += result.mocked
+        self.retried += result.retries > 0
+        self.failed_by_strict += result.is_failed_by_strict
         self.new_failures += outcome == "failed" and not result.is_known_failure
         self.answered += result.response is not None
         self.kept_from_running += result.is_kept_from_running
@@ -188,6 +196,8 @@ class RunResult:
     )  # a key that is not absolute stands for an option
     warnings: tuple[str, ...] = ()
     is_baseline_unreadable: bool = False
+    repetitions: int = 1  # that were begun
+    is_spare_shard: bool = False  # the other shards have all the collections
 
     @property
     def status(self) -> str:
@@ -202,6 +212,8 @@ class RunResult:
         tally = self.tally
         if self.is_interrupted:
             return 130
+        if self.is_spare_shard and not self.broken:
+            return 0
         if (
             self.broken
             or tally.kept_from_running

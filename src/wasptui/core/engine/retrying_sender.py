@@ -161,7 +161,9 @@ class RetryingSender:
             )
             return attempt.summary
         self._masker.learn(response.credentials())
-        self._record(Attempt(response.summary, response.duration_ms), response, False)
+        self._record(
+            Attempt(response.summary, response.duration_ms), response, False, is_kept_from_running=False
+        )
         if response.status < 500 or expects(response):
             return None
         self.may_retry = self._is_safe(response.status != 503 or self._hooks.touches_production)

@@ -22,6 +22,7 @@ from wasptui.core.engine.target import Scope
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.policy.rules import Policy
 lazy from wasptui.core.engine.looping import Loop
+lazy from wasptui.core.engine.strictness import objection
 
 
 class _Turns:
@@ -160,7 +161,10 @@ class Scheduler:
     def _finish(self, current: Pass, result: StepResult, is_last: bool = True) -> None:
         if is_last and result.step.todo:
             result = failed_by_todo(result)
-        self._has_bailed |= self._policy.bail and result.outcome == "failed"
+        if self._policy.bail and (
+            result.outcome == "failed" or (self._policy.is_strict and objection(result))
+        ):
+            self._has_bailed = True
         if is_last:
             self._unfinished[current].discard(result.step.index)
             if not self._unfinished[current]:

@@ -76,7 +76,7 @@ def skip_step(id: StepId, step: Step, context: StepContext, reason: str) -> Step
 
 def stopped_by(error: StepError, result: StepResult) -> StepResult:
     if isinstance(error, MissingVariable) and error.skips:
-        return replace(result, skipped=str(error))
+        return replace(result, skipped=str(error), lacks_variable=True)
     if isinstance(error, Locked):
         result = replace(result, locked=error.environment)
     elif isinstance(error, Unapproved):

@@ -48,6 +48,7 @@ class Comparison:
         self._identities: dict[str, list[Identity]] = {}  # by path; for each step of each row in turn
         self._candidates: dict[tuple[str, str], Snapshot] = {}  # by path and key
         self._loops: dict[tuple[str, str], Snapshot] = {}  # the same, of the pages or items so far
+        self._earlier_failures: dict[tuple[str, str], Snapshot] = {}  # the same, of earlier repetitions
         self._stopped: set[tuple[str, str]] = set()
         self._regressed: set[str] = set()
         self._last_structures: dict[tuple[str, int], Any] = {}
@@ -124,9 +125,16 @@ class Comparison:
                         return found  # the file has been renamed
         return identify(collection, rows, overridden, self._baselines.get(path, {}))
 
+    def begin_repetition(self) -> None:
+        """A later pass does not take the place of a failure."""
+        self._loops.clear()
+        failed = {place: each for place, each in self._candidates.items() if each["outcome"] == "failed"}
+        self._earlier_failures = failed | self._earlier_failures
+
     def finish(self, is_completed: bool) -> None:
         """Work out `next`."""
         masker = self._plan.target.masker
+        self._candidates |= self._earlier_failures
         for path in self._whole:
             following = self.next[path] = {}
             for key, hints, old in self._identities_in(path):

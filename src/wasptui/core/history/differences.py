@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from wasptui.core import values
+from wasptui.core.checking.differences import differences
 from wasptui.core.expressions import paths
+from wasptui.core.expressions.evaluation import ABSENT
 from wasptui.core.reports.records import Record
 
 _ALWAYS_DIFFERENT = frozenset({"date", "content-length", "age", "expires"})
@@ -43,22 +45,12 @@ def _body(message: Record) -> Any:
 
 
 def between(old: Any, new: Any, root: str) -> Iterator[Difference]:
-    pending = [(old, new, root)]
-    while pending:
-        old, new, path = pending.pop()
-        if values.type_name(old) != values.type_name(new):
-            yield Difference("type", path, old, new)
-        elif isinstance(old, dict | list):
-            before, after = (each if isinstance(each, dict) else dict(enumerate(each)) for each in (old, new))
-            inner = {key: path + paths.spell([key])[1:] for key in (*before, *after)}
-            yield from (
-                Difference("gone", inner[key], item) for key, item in before.items() if key not in after
-            )
-            yield from (
-                Difference("new", inner[key], None, item) for key, item in after.items() if key not in before
-            )
-            pending += reversed(
-                [(item, after[key], inner[key]) for key, item in before.items() if key in after]
-            )
-        elif not values.equal(old, new):
-            yield Difference("value", path, old, new)
+    for keys, before, after in differences(old, new):
+        path = root + paths.spell(keys)[1:]
+        if after is ABSENT:
+            yield Difference("gone", path, before)
+        elif before is ABSENT:
+            yield Difference("new", path, None, after)
+        else:
+            is_alike = values.type_name(before) == values.type_name(after)
+            yield Difference("value" if is_alike else "type", path, before, after)

@@ -28,8 +28,11 @@ _FIRST_SCHEMA = (
         PRIMARY KEY (path, environment, key)) WITHOUT ROWID""",
     "CREATE TABLE latest (path TEXT, environment TEXT, failed INT, PRIMARY KEY (path, environment)) WITHOUT ROWID",
 )
-_MIGRATIONS = (_FIRST_SCHEMA,)
 _SHARED = "source IN ('run', 'serve')"
+_FLAKY_COUNTS = tuple(
+    f"ALTER TABLE steps ADD COLUMN {name} INT" for name in ("times", "failures", "recoveries")
+)
+_MIGRATIONS = (_FIRST_SCHEMA, _FLAKY_COUNTS)
 _BYTES_A_STEP_ROW = 160
 _SPARE_BASELINES = 2000
 _MOST_POINTS = 200
@@ -115,7 +118,7 @@ class History:
         packed = b"".join((*parts, packer.compress(b"]}"), packer.flush()))
         broken = dict.fromkeys(storable(each["path"]) for each in report["problems"] if each["path"])
         # A file that could not run has one row with no name, so that this run counts as its latest.
-        steps += ((path, None, None, "failed", None, None, False) for path in broken)
+        steps += ((path, None, None, "failed", None, None, False, 0, 0, 0) for path in broken)
         names = list(dict.fromkeys((*paths.values(), *broken)))
         title = names[0] if len(names) == 1 else f"{len(names)} collections"
         summary = (
@@ -133,7 +136,7 @@ class History:
                 f"INSERT INTO runs ({_SUMMARY}, bytes) VALUES ({'?, ' * 12}?)", summary
             ).lastrowid
             database.execute("INSERT INTO reports VALUES (?, ?)", (run, packed))
-            database.executemany(f"INSERT INTO steps VALUES ({run}, ?, ?, ?, ?, ?, ?, ?)", steps)
+            database.executemany(f"INSERT INTO steps VALUES ({run}{', ?' * 10})", steps)
             database.executemany(
                 "REPLACE INTO latest VALUES (?, ?, ?)",
                 [(storable(path), environment, failed) for path, failed in has_failed.items()],
@@ -233,6 +236,21 @@ class History:
         sql = f"""SELECT {_POINT}, row_number() OVER (PARTITION BY environment ORDER BY run DESC, row) AS age
             FROM steps JOIN runs ON id = run WHERE path = ? AND name = ? ORDER BY run DESC, row"""
         return [Point(*row) for *row, age in self._database.query(sql, path, name) if age <= _MOST_POINTS]
+
+    def unsteady_steps(self, run_ids: Iterable[str]) -> list[Any]:
+        """The results in these runs, oldest first, of each file and row in which a step failed or was retried.
+
+        Each has the environment, path, row, label and run, and then `times`, `failures` and `recoveries`.
+        """
+        sql = """WITH sent AS NOT MATERIALIZED (
+                SELECT environment, path, row, name, run, coalesce(times, 1),
+                    coalesce(failures, outcome = 'failed') AS failures, coalesce(recoveries, 0) AS recoveries
+                FROM runs CROSS JOIN steps INDEXED BY steps_by_run ON id = run
+                WHERE run_id IN (SELECT value FROM json_each(?))
+                    AND coalesce(times, steps.status AND steps.duration_ms IS NOT NULL))
+            SELECT * FROM sent WHERE (path, coalesce(row, 0)) IN
+                (SELECT path, coalesce(row, 0) FROM sent WHERE failures OR recoveries) ORDER BY run"""
+        return self._database.query(sql, json.dumps([*run_ids]))
 
     def trends(self, path: str, environment: str) -> dict[str, list[Point]]:
         """Each step's past, by its label, newest first."""

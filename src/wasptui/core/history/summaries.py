@@ -9,7 +9,7 @@ from wasptui.core.reports.records import Record, errors_apart_from_checks
 
 Piece = tuple[str, str]  # text, and the role in which to show it
 
-_INDENT = " " * 6
+INDENT = " " * 6
 
 
 def local_time(started: str) -> str:
@@ -27,7 +27,7 @@ def summary_row(run: RunSummary) -> list[Piece]:
     counts = [  # the worst first, since a narrow screen cuts the row
         (run.failed, "failed", "failed"),
         (run.regressions, "regressed", "badge"),
-        (run.broken, "broken", "failed"),
+        (run.broken, "could not run", "failed"),
         (run.passed, "passed", "passed"),
         (run.skipped, "skipped", "skipped"),
     ]
@@ -42,11 +42,28 @@ def summary_row(run: RunSummary) -> list[Piece]:
     ]
 
 
+def totals(run: Record) -> list[Piece]:
+    """Of a run's record. Each row of data, page and item counts as a step."""
+    counts = [
+        *((run[f"steps_{outcome}"], outcome, outcome) for outcome in MARKS),
+        (run["regressions_found"], "regressed", "badge"),
+        *((run.get(f"steps_{word}"), word, "skipped") for word in ("mocked", "retried")),
+    ]
+    parts = [(f"{number} {word}", role) for number, word, role in counts if number or word == "passed"]
+    if files := {problem["file"] for problem in run["problems"] if problem["file"]}:
+        parts.append((f"{text.count(len(files), 'file')} could not run", "failed"))
+    if run["status"] == "interrupted":
+        parts.append(("interrupted", "failed"))
+    if (repetitions := run.get("repetitions", 1)) > 1:
+        parts.append((f"over {repetitions:,} repetitions", "plain"))
+    return [piece for part in parts for piece in ((", ", "plain"), part)][1:]
+
+
 def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piece]]:
     rows = [_headline(record, name_width)]
 
     def add(*pieces: Piece) -> None:
-        rows.append([(_INDENT, "plain"), *pieces])
+        rows.append([(INDENT, "plain"), *pieces])
 
     if record["verdict"] == "pass" and not record["pin_disagrees"]:
         add((record["reasoning"], "dim"))

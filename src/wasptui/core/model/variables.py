@@ -10,7 +10,7 @@ lazy import uuid
 lazy from copy import copy
 
 from wasptui.core import limits, values
-from wasptui.core.errors import Missing, NotNow, StepError, suggest
+from wasptui.core.errors import KeptFromRunning, Missing, NotNow, StepError, suggest
 from wasptui.core.expressions import comparing, template
 from wasptui.core.expressions.evaluation import Host, Lookup
 from wasptui.core.expressions.nodes import Call
@@ -39,6 +39,7 @@ class Binding(NamedTuple):
     unset: str | None = None  # why there is no value
     was_extraction: bool = False
     awaits_command: bool = False  # a secret whose command has not run
+    is_from_outside: bool = False  # a secret from the process environment or .env
 
 
 class UnknownVariable(StepError):
@@ -63,6 +64,10 @@ class MissingVariable(Missing):
     def __init__(self, message: str, *, skips: bool = False) -> None:
         super().__init__(message)
         self.skips = skips  # an earlier step has already failed for it
+
+
+class UnsetSecret(MissingVariable, KeptFromRunning):
+    """Neither the process environment nor .env has it."""
 
 
 class Variables(Host):
@@ -147,7 +152,8 @@ class Variables(Host):
         if binding.unset:
             if binding.awaits_command:
                 raise SecretNotFetched(name)
-            raise MissingVariable(f"`{name}` has no value: {binding.unset}", skips=binding.was_extraction)
+            kind = UnsetSecret if binding.is_from_outside else MissingVariable
+            raise kind(f"`{name}` has no value: {binding.unset}", skips=binding.was_extraction)
         self._local_reads += name in self._local
         if not binding.is_template:
             return binding.value

@@ -28,6 +28,8 @@ class Policy:
     retries: int | None = None  # in place of every setting but a step's own, and with 0 of that too
     at_once: int = 8
     bail: bool = False
+    is_strict: bool = False  # a mock, a skip or a retry fails its step
+    repeat: int = 1
     judge: str = "auto"
     gate: str = "failure"
     accepts: bool = False  # the run becomes the baseline, whatever has changed

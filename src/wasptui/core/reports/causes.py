@@ -9,6 +9,7 @@ from wasptui.core.reports.records import Record, errors_apart_from_checks
 UNREACHABLE = "unreachable"
 
 _ON_STATUS = re.compile(r"(?:grpc_)?status\b")
+_ANSWERED = re.compile(r"[1-4]\d\d\b")
 _ORIGIN = re.compile(r"[\w+.-]+://(?:[^/?#]*@)?([^/?#]*)")
 # What differs from step to step in one message: an index, and the value that the spec does not allow.
 _PARTICULARS = re.compile(r"(?<=\[)\d+(?=\])")
@@ -28,6 +29,8 @@ def cause_of(step: Record) -> str | None:
     """In the same words for all steps that share it. None for a step that did not fail."""
     if step["outcome"] != "failed":
         return None
+    if step.get("failed_by_strict"):
+        return str(step["errors"][0]).partition(":")[0]
     if step.get("unreachable"):
         host = _ORIGIN.match(step["url"])
         return f"{UNREACHABLE}: {host[1]}" if host else UNREACHABLE
@@ -42,6 +45,13 @@ def cause_of(step: Record) -> str | None:
         return f"`{failed[0]}` failed"
     error = next(iter(errors_apart_from_checks(step)), "the step failed").partition("\n")[0]
     return _BREACH_VALUE.sub(r"\1: it \2 ", _PARTICULARS.sub("*", error))
+
+
+def retried_attempts(step: Record) -> list[str]:
+    """How each attempt ended that was followed by a retry, and not by a poll."""
+    earlier = step["attempt_log"][:-1]
+    failures = [each for each in earlier if not _ANSWERED.match(each)]
+    return list(failures if len(failures) >= step["retries"] else earlier)[: step["retries"]]
 
 
 class Causes:

@@ -47,11 +47,24 @@ class StepSummary(NamedTuple):
     status: int | None
     duration_ms: float | None
     has_regressed: bool
+    times: int  # that it reached the server
+    failures: int  # among those
+    recoveries: int  # among those: it passed, on a retry
 
 
 def summary_of(step: Record) -> StepSummary:
     took = None if step["mocked"] else step["duration_ms"]
-    return StepSummary(step["label"], step["outcome"], step["status"], took, bool(step["regressions"]))
+    if took is None or step["unreachable"] or step["kept_from_running"] or step["verdict"] == "unjudged":
+        counts = 0, 0, 0
+    elif repetitions := step.get("repetitions"):
+        counts = repetitions["count"], repetitions["failed"], repetitions["retried"]
+    elif step["outcome"] == "failed" and not step["failed_by_strict"]:
+        counts = 1, 1, 0
+    else:
+        counts = 1, 0, int(step["retries"] > 0)
+    return StepSummary(
+        step["label"], step["outcome"], step["status"], took, bool(step["regressions"]), *counts
+    )
 
 
 def compact(record: Record) -> bytes:
@@ -181,6 +194,7 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
             for hop in (response.hops if response else ())
         ],
         "attempts": len(result.attempts),
+        "retries": result.retries,
         "attempt_log": [masker.mask(attempt.summary) for attempt in result.attempts],
         "mocked": result.mocked,
         "note": masked(result.note),
@@ -200,6 +214,7 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
             if not each.error
         },
         "credentials_withheld": masked(result.withheld),
+        "failed_by_strict": result.is_failed_by_strict,
         "known_failure": result.is_known_failure,
         "regressions": [masker.mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,

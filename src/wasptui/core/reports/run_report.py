@@ -25,6 +25,7 @@ from wasptui.core.reports.records import (
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import display_path
 lazy from wasptui.core.engine.row_values import masked_rows
+lazy from wasptui.core.reports.repetitions import Repetitions
 
 _SIDES = ("request", "response")
 _PLAIN = {str, int, bool, type(None)}
@@ -62,8 +63,9 @@ class _Unpacked:
 class RunReport:
     """A sink that keeps each step's masked record, with as much of its bodies as the limits allow."""
 
-    def __init__(self, masker: Masker) -> None:
+    def __init__(self, masker: Masker, repetitions: Repetitions | None = None) -> None:
         self._masker = masker
+        self._repetitions = repetitions
         self._plan: Plan | None = None
         self._steps: dict[Pass, list[_Packed]] = {}
         self._first_rows: dict[tuple[str, int], bytes] = {}  # by path and step
@@ -104,6 +106,8 @@ class RunReport:
             "status": run.status,
             "passed": run.passed,
             "gate": run.policy.gate,
+            "strict": run.policy.is_strict,
+            "repetitions": run.repetitions,
             "exit_code": run.exit_code,
             "environment": run.environment or None,
             "insecure": run.is_insecure,
@@ -113,6 +117,8 @@ class RunReport:
             "steps_passed": outcomes["passed"],
             "steps_failed": outcomes["failed"],
             "steps_skipped": outcomes["skipped"],
+            "steps_mocked": run.tally.mocked,
+            "steps_retried": run.tally.retried,
             "issues_found": outcomes["failed"] + len(run.broken),
             "regressions_found": run.tally.regressed,
             "steps_compared": run.tally.compared,
@@ -132,7 +138,8 @@ class RunReport:
         for head, packed_steps in self._passes():
             steps = []
             for packed in packed_steps:
-                if packed.secrets_known == len(self._masker) and packed.body_length <= max(0, room):
+                is_final = packed.secrets_known == len(self._masker) and not self._repetitions
+                if is_final and packed.body_length <= max(0, room):
                     room -= packed.body_length
                     steps.append((packed.summary, _content(packed)))
                 else:
@@ -161,7 +168,10 @@ class RunReport:
                     "row_values": row,
                     "needs": needs,
                 }
-                yield head, sorted(self._steps.get(each, ()), key=_order)
+                steps = self._steps.get(each, [])
+                if self._repetitions:  # a step's last record is its worst
+                    steps = [*{step.id: step for step in steps}.values()]
+                yield head, sorted(steps, key=_order)
 
     def _collections(self, with_messages: bool, baselines: Baselines | None) -> Iterator[Record]:
         room = self._body_room[True]  # what the steps that need attention have left
@@ -179,6 +189,8 @@ class RunReport:
         step: Record = json.loads(_content(packed))
         if packed.extracted:
             step["extracted"] = packed.extracted
+        if self._repetitions:
+            self._repetitions.add_counts(packed.id, step, self._masker)
         if not with_messages:
             del step["request"], step["response"]
         return step if packed.secrets_known == len(self._masker) else masked_again(step, self._masker)

@@ -25,13 +25,17 @@ _RENEW_EARLY_SECONDS = 30
 _FAILURE_MEMORY_SECONDS = 5  # so that a wrong password is not tried once for every step
 
 
-class Refused(StepError):
+class Refused(KeptFromRunning):
     """The authorization server answered with an error."""
 
     def __init__(self, response: Response, answer: dict[str, Any]) -> None:
         self.code = answer.get("error")
         detail = error_in(answer)
         super().__init__(f"the OAuth2 server gave no token ({response.status} {detail or response.reason})")
+
+
+class NoToken(SendError, KeptFromRunning):
+    """The authorization server is down or failing, which a retry may cure."""
 
 
 class OAuth2(Signer):
@@ -170,9 +174,9 @@ class OAuth2(Signer):
         try:
             response = await self._send(request)
         except SendError as error:
-            raise SendError(f"no OAuth2 token: {error}", retryable=error.retryable) from None
+            raise NoToken(f"no OAuth2 token: {error}", retryable=error.retryable) from None
         if response.status >= 500:  # which says nothing against the credentials
-            raise SendError(f"no OAuth2 token: its server answered {response.status} {response.reason}")
+            raise NoToken(f"no OAuth2 token: its server answered {response.status} {response.reason}")
         try:
             answer = response.json if isinstance(response.json, dict) else {}
         except UnreadableBody:
