@@ -16,7 +16,7 @@ OK, GONE = Reply({"a": 1}), Reply({}, 404)
 
 @pytest.mark.parametrize("at", [0, 1, 3])
 def test_one_failure_fails_the_run_in_every_report(project, server, at):
-    server.on("/flaky", *(GONE if each == at else OK for each in range(4)))
+    server.on("/flaky", *(GONE if each == at else OK for each in range(5)))
     project.collection({"name": "Fine"}, {"name": "Flaky", "url": "/flaky"})
     ran = run_report("--repeat", 4, "--report-junit", "r.xml", "--report-html", "r.html")
     assert (ran.code, ran.outcomes, len(server.requests)) == (1, ["passed", "failed"], 8)

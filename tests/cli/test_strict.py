@@ -18,14 +18,14 @@ REPORTS = ("--report-json", "r.json", "--report-junit", "r.xml", "--report-html"
     [
         ({"mock": {}}, "no mock"),
         ({"skip": "not yet"}, "no skip: not yet"),
-        ({"when": "1 == 2"}, "no skip: `1 == 2` is false"),
+        ({"when": "<<n>> == 2"}, "== 2` is false"),
         ({"for_each": {"id": []}}, "no skip: `for_each` has no items"),
         ({"url": "/flaky"}, "no retry"),
     ],
 )
 def test_each_fails_the_run_and_every_report_says_which(project, server, step, said, gate):
     server.on("/flaky", *[Reply(status=503), Reply({})] * 3)
-    project.collection({}, step)
+    project.collection({}, step, vars={"n": 1})
     assert cli("run", "--gate", gate).code == 0
     ran = cli("run", "--strict", "--gate", gate, *REPORTS)
     report = json.loads((project.root / "r.json").read_text())

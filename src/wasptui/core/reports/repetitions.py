@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from wasptui.core import text
 from wasptui.core.engine.results import INTERRUPTED, StepId, StepResult, Tally
@@ -85,7 +86,8 @@ class Repetitions:
         for seen in self._seen.values():
             counts.update(dict(seen.counts))
         outcomes = Counter(seen.outcome for seen in self._seen.values())
-        return Tally(outcomes, **{name: getattr(of_all, name) for name in _SPENT} | counts)
+        fields: dict[str, Any] = {name: getattr(of_all, name) for name in _SPENT} | counts
+        return Tally(outcomes, **fields)
 
     def add_counts(self, id: StepId, step: Record, masker: Masker) -> None:
         """To the record of the step's worst result."""
