@@ -12,6 +12,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from wasptui.core.errors import LoadError, Problem
@@ -21,6 +22,12 @@ from wasptui.core.text import display_path
 _Rename = Callable[[str], str]  # from a path within the old root to one within the new
 
 _VERSION = 1  # of every format that is moved; a later schema needs its own statements here
+# What leads to each later version, in the database that {} names. Both sides get it before rows move.
+_UPGRADES = {
+    "history.sqlite": [
+        [f"ALTER TABLE {{}}.steps ADD COLUMN {name} INT" for name in ("times", "failures", "recoveries")]
+    ]
+}
 _NEWER = "it was written by a newer wasptui"
 
 # Ids give the order in time, so the old rows get ids below those that are there.
@@ -34,8 +41,8 @@ _HISTORY = (
         CASE WHEN title IN (SELECT path FROM old.steps) THEN renamed(title) ELSE title END,
         passed, failed, skipped, broken, regressions, duration_ms, bytes FROM old.runs JOIN moving ON id = run""",
     "INSERT INTO main.reports SELECT new_run, renamed_report(report) FROM old.reports JOIN moving USING (run)",
-    """INSERT INTO main.steps SELECT new_run, renamed(path), name, row, outcome, status, duration_ms, regressed
-        FROM old.steps JOIN moving USING (run)""",
+    """INSERT INTO main.steps SELECT new_run, renamed(path), name, row, outcome, status, duration_ms, regressed,
+        times, failures, recoveries FROM old.steps JOIN moving USING (run)""",
     """INSERT OR IGNORE INTO main.baselines
         SELECT renamed(path), environment, key, snapshot, run + amount FROM old.baselines, shift""",
     "INSERT OR IGNORE INTO main.latest SELECT renamed(path), environment, failed FROM old.latest",
@@ -117,7 +124,8 @@ def _move_database(old: Path, new: Path, statements: tuple[str, ...], rename: _R
         old_version, new_version = (
             database.execute(f"PRAGMA {name}.user_version").fetchone()[0] for name in ("old", "main")
         )
-        if max(old_version, new_version) > _VERSION:
+        upgrades = _UPGRADES.get(old.name, [])
+        if max(old_version, new_version) > _VERSION + len(upgrades):
             raise ValueError(_NEWER)
         if old_version:
             sql = "SELECT type, name, sql FROM old.sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY rowid"
@@ -125,7 +133,10 @@ def _move_database(old: Path, new: Path, statements: tuple[str, ...], rename: _R
             if not new_version:
                 for _, _, creation in schema:
                     database.execute(creation)
-                database.execute(f"PRAGMA main.user_version = {_VERSION}")
+            for side, version in (("old", old_version), ("main", new_version or old_version)):
+                for statement in chain.from_iterable(upgrades[version - _VERSION :]):
+                    database.execute(statement.format(side))
+                database.execute(f"PRAGMA {side}.user_version = {_VERSION + len(upgrades)}")
             emptying = (f'DELETE FROM old."{name}"' for kind, name, _ in schema if kind == "table")
             for statement in (*statements, *emptying):
                 database.execute(statement)

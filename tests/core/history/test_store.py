@@ -49,7 +49,7 @@ def test_runs_are_listed_and_shown(file, server):
 def test_a_file_that_did_not_load_is_in_the_history(file, project):
     project.write("collections/test.toml", "[[step")
     cli("run")
-    assert "1 broken" in cli("history").out
+    assert "1 could not run" in cli("history").out
     assert "error: collections/test.toml:1" in cli("history", "last").out
 
 
@@ -103,7 +103,7 @@ def test_a_run_that_could_not_read_the_baseline_does_not_replace_it(file, server
     server.on("/", Reply({"a": 1}))
     cli("run")
     sql(file, "PRAGMA user_version = 999")
-    server.on("/", lambda _: sql(file, "PRAGMA user_version = 1") or Reply({}), Reply({}))
+    server.on("/", lambda _: sql(file, "PRAGMA user_version = 2") or Reply({}), Reply({}))
     cli("run")
     assert cli("run", "--gate", "regression").code == 1
 

@@ -98,5 +98,5 @@ def test_a_spare_shard_passes_in_every_report_and_hands_on_its_baseline(project)
     ran = cli("run", "--shard", "2/2", "--strict", "--gate", "regression", "--baseline", "old.json", *reports)
     assert (ran.code, counts(ElementTree.fromstring(ran.out))) == (0, [1, 0, 0, 1])
     assert "shard 2/2 has nothing to run" in ran.err
-    assert "<title>Passed" in (project.root / "r.html").read_text()
+    assert "<title>Nothing to run" in (project.root / "r.html").read_text()
     assert cli("run", "--baseline", "new.json", "--report-json", "-").json["steps_compared"] == 1
