@@ -1,8 +1,10 @@
 """State from before there was a wasptui.toml goes with the workspace."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from support import Reply, cli, start_cli
@@ -68,6 +70,17 @@ def test_history_baselines_links_and_keys_follow(project, links, way):
     assert cli("run", "--failed").code == 1
     assert regressions() == ["$.id is gone"]
     assert len(list(project.root.rglob(".wasptui"))) == 1
+
+
+def test_a_version_1_history_joins_a_newer_one(project, links):
+    old = (project.root / "collections/.wasptui").rename(project.root / "aside")
+    with closing(sqlite3.connect(old / "history.sqlite")) as database:
+        drops = (f"ALTER TABLE steps DROP COLUMN {name};" for name in ("times", "failures", "recoveries"))
+        database.executescript(f"{''.join(drops)} PRAGMA user_version = 1")
+    project.configure()
+    cli("run", project.collection({"url": "/c"}, file="c.toml"))
+    old.rename(project.root / "collections/.wasptui")
+    assert (environments(), regressions()) == (["local", "local"], ["$.id is gone"])
 
 
 def test_two_folders_are_merged(project, links):

@@ -12,11 +12,27 @@ import yaml12
 from support import Reply
 
 DOCS = Path(__file__).parents[3] / "docs/ci.md"
-GITHUB, GITLAB = map(yaml12.parse_yaml, re.findall(r"(?s)```yaml\n(.*?)```", DOCS.read_text("utf-8")))
+RECIPES = re.findall(r"(?s)```yaml\n(.*?)```", DOCS.read_text("utf-8"))
+SHORT, GITHUB, GITLAB = map(yaml12.parse_yaml, RECIPES)
 SCRIPTS = {
     "github": [step["run"] for step in GITHUB["jobs"]["test"]["steps"] if "run" in step][-1],
     "gitlab": "\n".join(GITLAB["api-tests"]["script"]),
 }
+
+
+def test_the_usual_recipe_is_short_and_fails_when_the_api_does(project, server):
+    step = SHORT["jobs"]["api-tests"]["steps"][-1]
+    script = f'pip() {{ :; }}; wasptui() {{ "$PYTHON" -m wasptui "$@"; }}\n{step["run"]}'
+    variables = os.environ | dict.fromkeys(step["env"], "a-long-secret") | {"PYTHON": sys.executable}
+    staging = {"base_url": server.url, "secrets": {"password": "SHOP_PASSWORD"}}
+    project.write("wasptui.toml", {"env": {"staging": staging}})
+    project.collection({"query": {"p": "<<password>>"}})
+    server.on("/", Reply({}), Reply({}, 404))
+    codes = [
+        subprocess.run(["sh", "-ec", script], env=variables, capture_output=True).returncode for _ in "ab"
+    ]
+    assert codes == [0, 1]
+    assert len(RECIPES[0].splitlines()) <= 10
 
 
 @pytest.mark.parametrize("service", SCRIPTS)
