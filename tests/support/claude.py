@@ -1,8 +1,10 @@
 """A scripted stand-in for the Anthropic Messages API, which the real SDK talks to."""
 
 import json
+import re
 
 from support.server import Reply, Server
+from wasptui.core.judge.judge_test import built_in_cases
 
 
 def message(*blocks, stop_reason="end_turn"):
@@ -23,6 +25,21 @@ def message(*blocks, stop_reason="end_turn"):
 
 def verdict(outcome="pass", reason="The response shows it.", stop_reason="end_turn"):
     return message(json.dumps({"reason": reason, "verdict": outcome}), stop_reason=stop_reason)
+
+
+def api_error(status, words="no", headers=(), **more):
+    return Reply({"type": "error", "error": {"type": "api_error", "message": words, **more}}, status, headers)
+
+
+CASES = built_in_cases()
+
+
+def case_in(seen):
+    """The built-in case that a request to a model puts, if it puts one."""
+    parts = re.findall(r"(?m)^<\w+>(.*)</", seen.json["messages"][-1]["content"])
+    exchange, sentence = map(json.loads, parts)
+    body = exchange["body"].replace("••••••", "made-up-for-this-case")
+    return next((each for each in CASES if (each.sentence, each.response.text) == (sentence, body)), None)
 
 
 class Claude(Server):

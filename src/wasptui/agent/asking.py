@@ -1,6 +1,5 @@
 """The same tools in a loop with Claude, for people with no MCP client."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from wasptui.core.collection.workspace import JudgeConfig, Workspace
 from wasptui.core.judge.claude import Claude
 from wasptui.core.judge.provider import ModelError
 
-_TURN_SECONDS = 180
+_TURN_SECONDS = 600
 _STYLE = "Work without asking questions. End with a short summary in plain text, for a terminal."
 
 Show = Callable[[str, str], object]  # a line, and its role
@@ -28,7 +27,7 @@ async def ask(
     model: str | None = None,
 ) -> None:
     """Cancel it at any time. Raises ModelError unless the model ends the conversation itself."""
-    own = workspace.judge if workspace.judge.provider == "anthropic" else JudgeConfig()
+    own = JudgeConfig() if workspace.judge.is_self_hosted else workspace.judge
     claude = Claude(replace(workspace, judge=own._replace(model=model or own.model)), is_judge=False)
     mask = workspace.teach_secrets(gate.masker).mask
     tools = [
@@ -59,14 +58,11 @@ async def ask(
 async def _turn(claude: Claude, **request: Any) -> tuple[str | None, list[dict[str, Any]]]:
     needed = {"text": ("text",), "tool_use": ("id", "name", "input")}
     try:
-        async with asyncio.timeout(_TURN_SECONDS):
-            message = await claude.create(**request)
+        message = await claude.create(_TURN_SECONDS, **request)
         blocks = [block.to_dict(warnings=False) for block in message.content]
         if any(block.get(key) is None for block in blocks for key in needed.get(str(block["type"]), ())):
             raise ValueError("a block is not whole")
         return message.stop_reason, blocks
-    except TimeoutError:
-        raise ModelError(f"the model did not answer within {_TURN_SECONDS} s") from None
     except ValueError, TypeError, AttributeError, LookupError:
         raise ModelError("the model's answer could not be read") from None
 

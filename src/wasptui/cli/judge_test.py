@@ -13,6 +13,7 @@ from wasptui.core.collection.workspace import find_workspace
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.judge.judge_test import Case, Tried, built_in_cases, try_case
 from wasptui.core.judge.model import Model
+from wasptui.core.judge.trial import renew
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import count, duration, shorten
 
@@ -38,7 +39,9 @@ def execute(options: argparse.Namespace) -> int:
     started = perf_counter()
     tried = asyncio.run(_try_all(model, cases, output, masker))
     marks = Counter(each.mark for each in tried)
-    _summarise(tried, marks, (perf_counter() - started) * 1000, output, masker)
+    took_ms = (perf_counter() - started) * 1000
+    trial = renew(model, tried) if model.config.is_self_hosted else None
+    _summarise(tried, marks, took_ms, trial, output, masker)
     return 1 if marks["false pass"] else 2 if marks["unjudged"] else 0
 
 
@@ -65,7 +68,7 @@ async def _try_all(model: Model, cases: list[Case], output: Output, masker: Mask
 
 
 def _summarise(
-    tried: list[Tried], marks: Counter[str], took_ms: float, output: Output, masker: Masker
+    tried: list[Tried], marks: Counter[str], took_ms: float, trial: str | None, output: Output, masker: Masker
 ) -> None:
     verdicts = [each.verdict for each in tried]
     for reason, times in Counter(each.reason for each in verdicts if each.outcome == "unjudged").items():
@@ -81,6 +84,7 @@ def _summarise(
         "time": duration(took_ms),
         "answered by": ", ".join(sorted({each.model for each in verdicts if each.model})) or "no model",
         "tokens": f"{tokens_in:,} in, {tokens_out:,} out",
+        **({"trial": trial} if trial else {}),
     }
     output.line()
     for name, value in rows.items():

@@ -54,6 +54,12 @@ def is_searched(name: str) -> bool:
     return name[0] != "." and name not in _NEVER_OURS
 
 
+def user_state_folder() -> Path:
+    """For what must not come along with a workspace."""
+    state = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (state if state.is_absolute() else Path.home() / ".local/state") / "wasptui"
+
+
 def pieces_of(content: Content) -> Iterable[bytes]:
     return content() if callable(content) else [content]
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support import Hang, Reply, message, verdict
+from support.claude import api_error
 
 from wasptui.core import limits
 
@@ -11,16 +12,17 @@ SENTENCE = "the user was created"
 STEP = {"assert": SENTENCE}
 
 
-def api_error(status):
-    body = {"type": "error", "error": {"type": "api_error", "message": "no"}}
-    return Reply(body, status, {"x-should-retry": "false"})
-
-
-@pytest.mark.parametrize(("said", "outcome"), [("pass", "passed"), ("fail", "failed")])
+@pytest.mark.parametrize(
+    ("said", "outcome"), [("pass", "passed"), ("fail", "failed"), ("Pass", "passed"), ("FAIL", "failed")]
+)
 async def test_the_verdict_decides(project, claude, said, outcome):
     claude.answers(verdict(said, "Because of the id."))
     (step,) = (await project.run(STEP)).steps
-    assert (step["outcome"], step["verdict"], step["reasoning"]) == (outcome, said, "Because of the id.")
+    assert (step["outcome"], step["verdict"], step["reasoning"]) == (
+        outcome,
+        said.lower(),
+        "Because of the id.",
+    )
 
 
 async def test_what_the_model_is_asked(project, server, claude):
@@ -61,13 +63,13 @@ UNUSABLE = {
     "prose": message("pass"),
     "no blocks": message(),
     "no reason": message('{"verdict": "pass"}'),
-    "another verdict": verdict("PASS"),
+    "another verdict": verdict("passable"),
     "a list": message('[["reason", "Yes."], ["verdict", "pass"]]'),
     "html": Reply("<html>Sign in</html>", headers={"Content-Type": "text/html"}),
     "cut json": Reply('{"id": "msg', headers={"Content-Type": "application/json"}),
     "empty object": Reply({}),
     "401": api_error(401),
-    "529": api_error(529),
+    "529": api_error(529, headers={"x-should-retry": "false"}),
 }
 
 
@@ -79,14 +81,11 @@ async def test_anything_short_of_a_verdict_fails_as_unjudged(project, claude, an
     assert "could not be judged" in ran.errors
 
 
-@pytest.mark.parametrize(
-    "answer", [Hang(), Reply({}, 429, {"Retry-After": "50"})], ids=["hang", "retry-after"]
-)
-async def test_one_deadline_covers_the_asking(project, claude, monkeypatch, answer):
+async def test_an_answer_has_a_deadline(project, claude):
     project.write(
         "wasptui.toml", {"env": {"local": {"base_url": project.base_url}}, "judge": {"timeout": 0.2}}
     )
-    claude.answers(answer)
+    claude.answers(Hang())
     assert "did not answer within 0.2 s" in (await project.run(STEP)).errors
 
 

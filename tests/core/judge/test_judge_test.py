@@ -1,14 +1,10 @@
 """`wasptui judge-test`. The scripted models know the labels, so this tests the scoring and no real model."""
 
-import json
 import re
 
 import pytest
 from support import Reply, cli, message, verdict
-
-from wasptui.core.judge.judge_test import built_in_cases
-
-CASES = built_in_cases()
+from support.claude import CASES, case_in
 
 
 def knowing(**exceptions):
@@ -16,11 +12,7 @@ def knowing(**exceptions):
     special = dict(zip(CASES, (exceptions.get("first"), exceptions.get("second")), strict=False))
 
     def reply(seen):
-        exchange, sentence = map(
-            json.loads, re.findall(r"(?m)^<\w+>(.*)</", seen.json["messages"][0]["content"])
-        )
-        body = exchange["body"].replace("••••••", "made-up-for-this-case")
-        case = next(each for each in CASES if (each.sentence, each.response.text) == (sentence, body))
+        case = case_in(seen)
         return special.get(case) or verdict("pass" if case.is_true else "fail")
 
     return reply
@@ -52,7 +44,7 @@ def test_the_score_and_the_exit_code(project, claude, model, code, counts):
     ran = cli("judge-test")
     assert [figures(ran)[name] for name in ("accuracy", "false passes", "false fails", "unjudged")] == counts
     assert (ran.code, ran.out.count("✗ false pass")) == (code, int(counts[1]))
-    assert ran.out.count("refused the key") <= 1
+    assert ran.out.count("answered 401") <= 1
 
 
 def test_the_cases_are_put_as_a_run_puts_them_and_carry_no_label(project, claude):

@@ -70,17 +70,6 @@ def test_bail_waits_for_each_verdict(project, server, claude):
     assert len(server.requests) == 2
 
 
-@pytest.mark.parametrize(("status", "said"), [(401, "refused the key"), (404, "knows no model")])
-def test_a_hopeless_setting_is_tried_once_and_said_once(project, claude, status, said):
-    project.write("wasptui.toml", {"judge": {"at_once": 1}})
-    project.collection(*[{**STEP, "mock": {}}] * 5)
-    claude.answers(Reply({}, status))
-    ran, steps = run()
-    steps_part, _, summary = ran.err.partition("5 failed: ")
-    assert (ran.code, steps_part.count(said), said in summary, len(claude.requests)) == (1, 1, True, 1)
-    assert {step["verdict"] for step in steps} == {"unjudged"}
-
-
 @pytest.mark.parametrize("key", ["dummy\nkey", "“dummy-key”"])
 def test_a_mangled_key_is_named(project, claude, monkeypatch, key):
     monkeypatch.setenv("ANTHROPIC_API_KEY", key)

@@ -1,32 +1,11 @@
 """An OpenAI-compatible judge, against a scripted server."""
 
-import json
-
 import pytest
 from support import Hang, Reply, refusing_url
+from support.self_hosted import PASS, PATH, completion, configure
 
-PATH = "/v1/chat/completions"
 STEP = {"assert": "the user was created", "mock": {}}
 LONG = {**STEP, "mock": {"body": "word " * 3000}}
-PASS = json.dumps({"reason": "Yes.", "verdict": "pass"})
-
-
-def completion(content=PASS, finish="stop", read=50, **more):
-    choice = {"finish_reason": finish, "message": {"content": content, **more}}
-    usage = read and {"prompt_tokens": read, "completion_tokens": 9}
-    return Reply({"model": "local.gguf", "choices": [choice], "usage": usage})
-
-
-def configure(project, url, **keys):
-    judge = {"provider": "openai-compatible", "model": "local", "base_url": url, **keys}
-    project.write("wasptui.toml", {"judge": judge})
-
-
-@pytest.fixture
-def endpoint(project, other_server):
-    configure(project, other_server.url)
-    other_server.on(PATH, completion())
-    return other_server
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/", PATH])
@@ -54,6 +33,9 @@ UNUSABLE = {
     "refusal": completion(refusal="No."),
     "no content": completion(None),
     "prose": completion("pass"),
+    "only thoughts": completion("", reasoning_content=f"Perhaps {PASS}, or not."),
+    "thoughts left open": completion(f"<think>{PASS}"),
+    "a verdict in thoughts only": completion("Hmm.", reasoning_content=PASS),
     "two verdicts": completion('{"reason": "", "verdict": "fail", "verdict": "pass"}'),
     "no choices": Reply({"choices": []}),
     "a list": Reply([]),
@@ -79,13 +61,42 @@ async def test_a_server_that_is_silent_or_down(project, endpoint):
         assert "could not be asked" in (await project.run(STEP)).errors
 
 
-@pytest.mark.parametrize(("context", "said"), [(4096, "Yes."), (2900, "cut the response"), (0, "no tokens")])
-async def test_a_prompt_that_the_server_cut_is_no_pass(project, endpoint, context, said):
+@pytest.mark.parametrize("thinking", [0, 700], ids=["plain", "thinking is counted as prompt"])
+@pytest.mark.parametrize(("context", "said"), [(4096, "Yes."), (2900, "cut the response")])
+async def test_a_prompt_that_the_server_cut_is_no_pass(project, endpoint, context, said, thinking):
     def reply(seen):
-        return completion(read=min(context, len(seen.json["messages"][1]["content"].split())))
+        prompt = min(context, len(seen.json["messages"][1]["content"].split()))
+        return completion(read=prompt + min(thinking, seen.json["max_tokens"]))
 
     endpoint.on(PATH, reply)
     assert said in (await project.run(LONG)).steps[0]["reasoning"]
+
+
+async def test_nor_is_a_long_one_whose_tokens_are_not_counted(project, endpoint):
+    endpoint.on(PATH, completion(read=0))
+    assert "counts no tokens" in (await project.run(LONG)).errors
+
+
+THINKING = {
+    "at length": lambda seen: completion(finish="stop" if seen.json["max_tokens"] > 15_000 else "length"),
+    "in the answer": completion(f"<think>Is it so?</think>\n{PASS}"),
+    "in place of the answer": completion("", reasoning_content=PASS),
+    "in a small context": lambda seen: Reply({}, 400) if "max_tokens" in seen.json else completion(),
+}
+
+
+@pytest.mark.parametrize("way", THINKING)
+async def test_a_model_that_thinks(project, endpoint, way):
+    endpoint.on(PATH, THINKING[way])
+    assert (await project.run(STEP)).outcomes == ["passed"]
+
+
+async def test_a_server_that_is_still_loading_or_limits_each_call(project, endpoint):
+    def reply(seen):
+        return completion(read=len(seen.json["messages"][1]["content"].split()))
+
+    endpoint.on(PATH, Reply("Loading model", 503), reply, Reply("Slow down", 429), reply)
+    assert ((await project.run(LONG)).outcomes, len(endpoint.requests)) == (["passed"], 4)
 
 
 async def test_requiring_a_local_model(project, endpoint, claude, monkeypatch):

@@ -28,7 +28,12 @@ lazy from wasptui.core.relocation import move_state
 
 WORKSPACE_FILE = "wasptui.toml"
 COLLECTIONS_FOLDER = "collections"
-MODEL_KEY_NAME = "ANTHROPIC_API_KEY"
+_MODEL_KEY_NAMES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_IDENTITY_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+)
 STARTER = """\
 default_env = "local"
 
@@ -82,6 +87,12 @@ class JudgeConfig(NamedTuple):
     api_key_env: str | None = None
     at_once: int = 20
     timeout: float = 60
+    region: str | None = None
+    project: str | None = None
+
+    @property
+    def is_self_hosted(self) -> bool:
+        return self.provider == "openai-compatible"
 
 
 @dataclass(frozen=True)
@@ -160,7 +171,7 @@ class Workspace:
             for name, key in environment.secret_keys.items():
                 masker.add(self.secret(key), name)
             masker.learn(scanning.in_url(environment.base_url or ""))
-        masker.add([self.secret(key) for key in (MODEL_KEY_NAME, self.judge.api_key_env) if key])
+        masker.add([self.secret(key) for key in (*_MODEL_KEY_NAMES, self.judge.api_key_env) if key])
         return masker
 
     def secret(self, name: str) -> str | None:

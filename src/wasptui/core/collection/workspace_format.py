@@ -77,13 +77,30 @@ def _environment(environment: dict[str, Any]) -> None:
         raise ParseError("a PKCS#12 file holds its own key; remove `key`")
 
 
+def _region(name: str) -> None:
+    if not re.fullmatch(r"[a-z0-9-]+", name):  # it becomes part of the host that gets the credentials
+        raise ParseError(f"`{name}` is not a region's name, such as us-east-1 or europe-west1")
+
+
+_KEYS_OF_SOME_JUDGES = {
+    "api_key_env": ("openai-compatible",),
+    "base_url": ("openai-compatible",),
+    "project": ("vertex",),
+    "region": ("bedrock", "vertex"),
+}
+
+
 def _judge(judge: dict[str, Any]) -> None:
-    if judge.get("provider", "anthropic") == "anthropic":
-        if stray := judge.keys() & {"base_url", "api_key_env"}:
-            raise ParseError(f'`{min(stray)}` is for provider = "openai-compatible"')
-    elif not ("model" in judge and re.match(r"https?://[\w\[]", judge.get("base_url", ""))):
+    provider = judge.get("provider", "anthropic")
+    for key, providers in _KEYS_OF_SOME_JUDGES.items():
+        if key in judge and provider not in providers:
+            raise ParseError(f"`{key}` is for provider = " + " or ".join(f'"{each}"' for each in providers))
+    if provider == "bedrock" and "model" not in judge:
+        raise ParseError("a bedrock judge needs `model`: the id of an inference profile in your region")
+    has_url = re.match(r"https?://[\w\[]", judge.get("base_url", ""))
+    if provider == "openai-compatible" and not ("model" in judge and has_url):
         raise ParseError("an openai-compatible judge needs `model`, and a `base_url` that starts with http")
-    elif judge.get("api_key_env", "").startswith("ANTHROPIC_"):
+    if judge.get("api_key_env", "").startswith("ANTHROPIC_"):
         raise ParseError("the Anthropic key is never sent to another provider")
 
 
@@ -128,12 +145,16 @@ ENVIRONMENT = table(
 
 JUDGE = table(
     {
-        "provider": choice("anthropic", "openai-compatible"),
+        "provider": choice("anthropic", "bedrock", "vertex", "openai-compatible"),
         "model": TEXT,
         "base_url": TEXT,
         "api_key_env": text(_secret_name).about("The name of the variable that holds the endpoint's key."),
-        "at_once": number(1, 200, whole=True).about("Verdicts fetched side by side."),
-        "timeout": SECONDS.about("Seconds for one verdict, retries included."),
+        "region": text(_region).about("Of Bedrock or Vertex."),
+        "project": text(not_empty).about("The Google Cloud project, for Vertex."),
+        "at_once": number(1, 200, whole=True).about("The most verdicts that are fetched side by side."),
+        "timeout": SECONDS.about(
+            "Seconds to wait for an answer, and for a service that turns every call away."
+        ),
     },
     rule=_judge,
 )

@@ -1,12 +1,9 @@
 """A step's attempts, and the waits between them."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Protocol
-lazy from email.utils import parsedate_to_datetime
 
 from wasptui.core import values
 from wasptui.core.checking.examining import Examiner
@@ -16,13 +13,14 @@ from wasptui.core.engine.preparing import Prepared
 from wasptui.core.engine.results import Attempt, StepResult
 from wasptui.core.errors import KeptFromRunning, StepError
 from wasptui.core.expressions.checks import parse_check
-from wasptui.core.model.messages import Response, header
+from wasptui.core.model.messages import Response
 from wasptui.core.policy.production import Locked
 from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.protocols.network.failures import SendError
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 lazy from wasptui.core.protocols.catalogue import Catalogue
+lazy from wasptui.core.protocols.http.retry_after import seconds_to_wait
 
 FIRST_BACK_OFF = 0.15
 LONGEST_BACK_OFF = 2.0
@@ -116,7 +114,7 @@ class RetryingSender:
         while failure := await self._attempt(expects):
             if retries == self._most_retries:
                 return failure
-            asked = _retry_after(progress.result.response)
+            asked = seconds_to_wait(progress.result.response.headers) if progress.result.response else 0
             waited += asked
             if self.may_retry and waited > (self._settings.timeout or 0):
                 self.may_retry = False
@@ -193,13 +191,3 @@ class RetryingSender:
         if not self._kind.is_repeatable(self._request):
             self._why_not_retried = f"a {self._request.method} could act twice; {_HOW_TO_REPEAT}"
         return not self._why_not_retried
-
-
-def _retry_after(response: Response | None) -> float:
-    """The seconds that the server asks us to wait."""
-    asked = (header(response.headers, "retry-after") or "").strip() if response else ""
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
-        return float(asked)
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(asked).timestamp() - time.time()) if asked else 0
-    return 0

@@ -19,7 +19,7 @@ from wasptui.core.errors import KeptFromRunning, LoadError, StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.paths import last_name
-from wasptui.core.judge.verdicts import Verdict, judge
+from wasptui.core.judge.verdicts import Verdict
 from wasptui.core.model.messages import Message, Request, Response
 from wasptui.core.model.steps import Step
 from wasptui.core.model.variables import (
@@ -40,6 +40,7 @@ from wasptui.core.secrets import scanning
 lazy from wasptui.core.engine.fetching import fetch_secret
 lazy from wasptui.core.engine.retrying_sender import RetryingSender
 lazy from wasptui.core.engine.signing import prepare_signed, with_request
+lazy from wasptui.core.judge.judging import judge
 lazy from wasptui.core.openapi.conformance import Contract, contract_for
 lazy from wasptui.core.openapi.matching import api_urls
 lazy from wasptui.core.policy.confinement import admit_step

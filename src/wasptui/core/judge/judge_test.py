@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import tomli
 
 from wasptui.core.judge.model import Model
-from wasptui.core.judge.verdicts import Verdict, judge
+from wasptui.core.judge.verdicts import Verdict, ask_for_verdict
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
@@ -20,6 +20,7 @@ class Case(NamedTuple):
     request: Request
     response: Response
     is_true: bool
+    is_in_trial: bool
 
 
 class Tried(NamedTuple):
@@ -51,10 +52,10 @@ def _case(pair: dict[str, Any], side: str) -> Case:
         content=given["body"].encode(),
     )
     request = Request(method=method, url=f"https://api.example.test{path}")
-    return Case(pair["trap"], pair["assert"], request, response, side == "true")
+    return Case(pair["trap"], pair["assert"], request, response, side == "true", pair.get("trial", False))
 
 
 async def try_case(model: Model, case: Case) -> Tried:
     masker = Masker()
     masker.learn(scanning.in_text(case.response.text))  # as a run does, so that a token is hidden here too
-    return Tried(case, await judge(model, case.sentence, case.request, case.response, masker))
+    return Tried(case, await ask_for_verdict(model, case.sentence, case.request, case.response, masker))

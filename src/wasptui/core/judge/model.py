@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core.collection.workspace import Workspace
@@ -20,36 +21,34 @@ class Answer(NamedTuple):
 
 
 class Model:
-    """The configured model, with limits on time and on calls at once."""
+    """The configured model."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.config = workspace.judge
+        self.trials: dict[str, str | None] = {}  # by the name that answered: why it failed, if it did
+        self.trial_lock = asyncio.Lock()
         self._workspace = workspace
         self._provider: Provider | None = None
         self._at_once = asyncio.Semaphore(self.config.at_once)
-        self._unavailable: ModelUnavailable | None = None
 
     @property
     def provider(self) -> Provider:
         if self._provider is None:
-            if self.config.provider == "anthropic":
-                self._provider = Claude(self._workspace)
-            else:
-                self._provider = SelfHosted(self._workspace)
+            self._provider = (SelfHosted if self.config.is_self_hosted else Claude)(self._workspace)
         return self._provider
 
     def require(self) -> None:
-        """Raises ModelUnavailable now, if the configuration alone rules out asking."""
-        self.provider.warm_up()
+        """Blocks. Raises ModelUnavailable now, if the configuration alone rules out asking."""
+        self.provider.require()
 
     def start_afresh(self) -> None:
-        self._unavailable = None
+        self.trials = {}
+        if self._provider:
+            self._provider.start_afresh()
 
     def warm_up(self) -> None:
-        try:
-            self.require()
-        except ModelUnavailable as error:
-            self._unavailable = error
+        with suppress(ModelUnavailable):  # asking raises it again
+            self.provider.warm_up()
 
     async def ask(self, system: str, prompt: str, properties: dict[str, Any]) -> Answer:
         schema = {
@@ -59,16 +58,9 @@ class Model:
             "additionalProperties": False,
         }
         try:
-            async with self._at_once, asyncio.timeout(self.config.timeout):
-                if self._unavailable:
-                    raise ModelError(*self._unavailable.args)
+            async with self._at_once:
                 reply = await self.provider.reply(system, prompt, schema)
-            fields = json.loads(reply.text, object_pairs_hook=_without_repeats)
-        except ModelUnavailable as error:
-            self._unavailable = self._unavailable or error
-            raise ModelError(*self._unavailable.args) from None
-        except TimeoutError:
-            raise ModelError(f"the model did not answer within {self.config.timeout:g} s") from None
+            fields = json.loads(_unwrapped(reply.text), object_pairs_hook=_without_repeats)
         except ValueError, TypeError, AttributeError, LookupError, RecursionError:
             raise ModelError("the model's answer could not be read") from None
         if not isinstance(fields, dict):
@@ -78,6 +70,16 @@ class Model:
     async def close(self) -> None:
         if self._provider:
             await self._provider.close()
+
+
+def _unwrapped(text: str) -> str:
+    """Without the thinking, or the Markdown fence, that a model adds where no schema holds it."""
+    text = text.strip()
+    if text.startswith("<think>"):
+        text = text.partition("</think>")[2].strip()
+    if text.startswith("```") and text.endswith("```"):
+        text = text[3:-3].removeprefix("json")
+    return text
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from wasptui.core.collection.workspace import Workspace
 from wasptui.core.env_flags import is_forbidding
 from wasptui.core.errors import WasptuiError
 
-MAX_TOKENS = 4096  # room for thinking before the answer
+MAX_TOKENS = 20_000  # room for thinking before the answer
 
 
 class ModelError(WasptuiError):
@@ -14,7 +14,7 @@ class ModelError(WasptuiError):
 
 
 class ModelUnavailable(ModelError):
-    """An error that no retry can mend: the key, the model's name or the configuration is wrong."""
+    """An error that no retry can mend: the login, the account, the model's name or the configuration is wrong."""
 
 
 class ModelReply(NamedTuple):
@@ -31,6 +31,12 @@ class Provider(Protocol):
 
     def warm_up(self) -> None: ...
 
+    def require(self) -> None:
+        """Blocks. Raises ModelUnavailable if there is no way to log in."""
+
+    def start_afresh(self) -> None:
+        """Forget what has failed."""
+
     async def reply(self, system: str, prompt: str, schema: dict[str, Any]) -> ModelReply: ...
 
     async def close(self) -> None: ...
@@ -40,10 +46,8 @@ def requires_local_ai() -> bool:
     return is_forbidding("WASPTUI_REQUIRE_LOCAL_AI")
 
 
-def read_key(workspace: Workspace, name: str, advice: str) -> str:
+def read_key(workspace: Workspace, name: str) -> str | None:
     key = (workspace.secret(name) or "").strip()
-    if not key:
-        raise ModelUnavailable(f"{name} is not set{advice}")
     if not (key.isascii() and key.isprintable()):  # an HTTP library would quote it in its complaint
         raise ModelUnavailable(f"{name} holds a line break or a character that no key has; copy it again")
-    return key
+    return key or None

@@ -22,7 +22,7 @@ The verdict is "pass" only if the exchange itself shows that the whole assertion
 or the exchange does not show it, the verdict is "fail". A 2xx status proves nothing when the body reports an \
 error. Give the reason first, in one sentence that names the evidence."""
 
-_VERDICT = {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": ["pass", "fail"]}}
+VERDICT_FIELDS = {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": ["pass", "fail"]}}
 
 
 class Verdict(NamedTuple):
@@ -92,7 +92,7 @@ def exchange_element(
     return element("exchange", exchange)
 
 
-async def judge(
+async def ask_for_verdict(
     model: Model,
     sentence: str,
     request: Request,
@@ -100,15 +100,16 @@ async def judge(
     masker: Masker,
     variables: Sequence[str] = (),
 ) -> Verdict:
-    """`variables` names those that were filled into the sentence."""
+    """The model's word, whether or not it is trusted."""
     prompt = ""
     try:
         exchange = exchange_element(request, response, masker, sentence, variables)
         prompt = f"{exchange}\n{element('assertion', _hiding(masker, sentence, variables)(sentence))}"
-        answer = await model.ask(SYSTEM, prompt, _VERDICT)
+        answer = await model.ask(SYSTEM, prompt, VERDICT_FIELDS)
     except ModelError as error:
         return Verdict("unjudged", str(error), prompt)
-    outcome, reason = answer.fields.get("verdict"), answer.fields.get("reason")
-    if outcome not in ("pass", "fail") or not isinstance(reason, str):
+    word, reason = answer.fields.get("verdict"), answer.fields.get("reason")
+    word = word.lower() if isinstance(word, str) else None  # a schema does not always hold its case
+    if word not in ("pass", "fail") or not isinstance(reason, str):
         return Verdict("unjudged", "the model's answer held no verdict", prompt, *answer[1:])
-    return Verdict(outcome, reason, prompt, *answer[1:])
+    return Verdict("pass" if word == "pass" else "fail", reason, prompt, *answer[1:])

@@ -11,7 +11,7 @@ lazy import json
 
 from wasptui.core.collection.workspace import Environment, SecretCommand, Workspace
 from wasptui.core.errors import KeptFromRunning, LoadError, Problem
-from wasptui.core.files import write_atomically
+from wasptui.core.files import user_state_folder, write_atomically
 from wasptui.core.policy.rules import Policy
 
 
@@ -55,7 +55,4 @@ def approve(workspace: Workspace, commands: Iterable[SecretCommand]) -> None:
 def _record(workspace: Workspace, command: SecretCommand) -> tuple[Path, bytes]:
     """The file whose presence is the approval, and its content, which tells a reader what was approved."""
     content = json.dumps({"workspace": str(workspace.root.resolve()), "command": command}).encode()
-    state = Path(os.environ.get("XDG_STATE_HOME", ""))
-    if not state.is_absolute():
-        state = Path.home() / ".local/state"
-    return state / "wasptui/approved" / f"{hashlib.sha256(content).hexdigest()}.json", content
+    return user_state_folder() / "approved" / f"{hashlib.sha256(content).hexdigest()}.json", content
