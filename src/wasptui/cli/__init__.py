@@ -6,6 +6,7 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from functools import partial
 from types import ModuleType
 
 from wasptui.cli.imports import OptionalImportSkipper
@@ -35,6 +36,8 @@ COMMANDS = {
     "schema": "print a JSON Schema of the files, for your editor",
     "completion": "print a completion script for your shell",
 }
+
+_HELP_WIDTH = 78  # to ask the terminal, argparse would load shutil and three compressors at every start
 
 
 def launch() -> int:
@@ -82,7 +85,12 @@ def command_module(name: str | None) -> ModuleType:
 
 
 def _command_parser(name: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(f"wasptui {name}", description=COMMANDS[name], allow_abbrev=False)
+    return argparse.ArgumentParser(
+        f"wasptui {name}",
+        description=COMMANDS[name],
+        formatter_class=partial(argparse.HelpFormatter, width=_HELP_WIDTH),
+        allow_abbrev=False,
+    )
 
 
 def _top_parser() -> argparse.ArgumentParser:
@@ -91,7 +99,7 @@ def _top_parser() -> argparse.ArgumentParser:
         usage="wasptui [PATH] [--env NAME]\n       wasptui COMMAND ...",
         description="Open the workbench on the collections in PATH.",
         epilog="commands:\n" + "\n".join(f"  {name:12}{job}" for name, job in COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=_HELP_WIDTH),
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"wasptui {__version__}")

@@ -1,10 +1,10 @@
 """A run, streamed as readable lines."""
 
-import shutil
 from collections import Counter, deque
 from collections.abc import Iterator
 from math import ceil
 from time import monotonic
+lazy import shutil
 
 from wasptui.cli.output import ERASE_LINE, Output
 from wasptui.core import text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from wasptui.core import values
@@ -12,9 +13,9 @@ from wasptui.core.expressions.comparing import ORDERINGS
 lazy from wasptui.core.expressions import patterns
 
 _TEXT_FORMS: dict[str, Callable[[str], object]] = {
-    "uuid": re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").fullmatch,
-    "email": re.compile(r"[^@\s]++@[^@\s.]++(\.[^@\s.]++)+").fullmatch,
-    "url": re.compile(r"(?i)[a-z][a-z0-9+.-]*+://[^\s/?#]++\S*").fullmatch,
+    "uuid": partial(re.fullmatch, r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
+    "email": partial(re.fullmatch, r"[^@\s]++@[^@\s.]++(\.[^@\s.]++)+"),
+    "url": partial(re.fullmatch, r"(?i)[a-z][a-z0-9+.-]*+://[^\s/?#]++\S*"),
     "datetime": comparing.as_datetime,
 }
 

@@ -1,9 +1,9 @@
 """The lock on production. Every request passes it, redirects and logins included."""
 
-import ipaddress
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
+lazy import ipaddress
 
 from wasptui.core.collection.environments import Environments
 from wasptui.core.collection.workspace import Environment, Workspace
