@@ -14,14 +14,20 @@ from wasptui.core.model.source import KeyPath, Source
 from wasptui.core.model.steps import Collection
 from wasptui.core.model.variables import Variables
 
-_CONDITIONS = (("pages", "while"), ("poll", "while"), ("websocket", "until"), ("stream", "until"))
+_CONDITIONS = (
+    ("pages", "while"),
+    ("poll", "while"),
+    ("websocket", "until"),
+    ("stream", "until"),
+    ("inconclusive", "if"),
+)
 LABELS = format.STEP.keys_for("label") | format.COLLECTION.keys_for("label")
 
 
 def expressions_in(table: dict[str, Any]) -> Iterator[tuple[KeyPath, object]]:
     """Of a step or a collection's head: each key that is evaluated, and its syntax tree."""
     for key, text in _texts(table, ()):
-        if key[0] not in LABELS and key != ("pin", "for"):
+        if key[0] not in LABELS and key not in (("pin", "for"), ("inconclusive", "reason")):
             yield key, syntax_of(key, text) or tuple(template.markers(text))
 
 

@@ -193,6 +193,9 @@ _JUDGING = {
         "Exact checks that stand in for the sentence while `for` equals it."
     ),
     "check": _CHECKS.about("Exact checks, such as status == 200."),
+    "inconclusive": table({"if": text(checks.parse_check), "reason": text(not_empty)}, "if", "reason").about(
+        "Skip the step, and do not fail it, on a response for which `if` holds."
+    ),
     "extract": _EXTRACTIONS.about("Variables to take from the response."),
     "collect": _EXTRACTIONS.about(
         "As extract, but each variable is one list of the values of all pages or items."

@@ -11,7 +11,18 @@ from wasptui.core.files import read_text
 from wasptui.core.model import shapes
 from wasptui.core.model.shapes import listed
 from wasptui.core.model.source import Source
-from wasptui.core.model.steps import Body, Collection, Mock, Pages, Pairs, Pin, Poll, Settings, Step
+from wasptui.core.model.steps import (
+    Body,
+    Collection,
+    Inconclusive,
+    Mock,
+    Pages,
+    Pairs,
+    Pin,
+    Poll,
+    Settings,
+    Step,
+)
 from wasptui.core.protocols.kinds import kind_of, sends
 from wasptui.core.protocols.listening import listen_of
 
@@ -57,7 +68,7 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
     """The table must already have passed `format.STEP`."""
     kind = kind_of(data) if sends(data) else None
     listen = listen_of(data)
-    pin, mock = data.get("pin"), data.get("mock")
+    pin, mock, unsure = data.get("pin"), data.get("mock"), data.get("inconclusive")
     return Step(
         index=index,
         kind=kind.name if kind else None,
@@ -84,6 +95,7 @@ def build_step(index: int, data: dict[str, Any]) -> Step:
         stream=data["stream"]["events"] if "stream" in data and not listen else None,
         listen=listen,
         skip="the step says to skip it" if data.get("skip") in (True, "") else data.get("skip") or None,
+        inconclusive=unsure and Inconclusive(unsure["if"], unsure["reason"]),
         todo=listed(data.get("todo")),
         always=data.get("always", False),
         mock=_mock(mock) if mock is not None and mock.get("enabled", True) else None,

@@ -21,7 +21,7 @@ from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.judge.verdicts import Verdict
 from wasptui.core.model.messages import Message, Request, Response
-from wasptui.core.model.steps import Step
+from wasptui.core.model.steps import Inconclusive, Step
 from wasptui.core.model.variables import (
     REQUEST_FIELDS,
     Binding,
@@ -178,9 +178,18 @@ class _Execution:
         except StepError as error:
             self.result = stopped_by(error, self.result)
         self._capture()
+        errors = self.result.errors
         if contract:  # only now does the masker know the secrets that this step extracts
             await self._hold_against(contract)
+        if step.inconclusive and self.result.errors == errors:  # a breach of the spec is still a fault
+            self._skip_if(step.inconclusive)
         return self.result
+
+    def _skip_if(self, inconclusive: Inconclusive) -> None:
+        if (response := self.result.response) and self.result.outcome == "failed":
+            holds = evaluate_condition(parse_check(inconclusive.condition), self._variables, response)
+            if holds.passed:
+                self.update(skipped=f"inconclusive: {inconclusive.reason}")
 
     async def _hold_against(self, contract: Contract) -> None:
         context, request, response = self._context, self.result.request, self.result.response

@@ -56,6 +56,10 @@ class Comparison:
 
     def review(self, current: Pass, result: StepResult) -> StepResult:
         """The result, with what its baseline says of it."""
+        if result.skipped and result.response and result.step.inconclusive and current.is_whole:
+            stored = self._identity(result.id).stored
+            if stored and stored["outcome"] == "passed":  # it has been conclusive, so something broke
+                result = result.changed(skipped=None)
         if not current.is_whole or not result.can_be_compared:
             return result
         identity = self._identity(result.id)

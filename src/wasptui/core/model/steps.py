@@ -74,6 +74,13 @@ class Poll(NamedTuple):
     condition: str | None = None  # `while`
 
 
+class Inconclusive(NamedTuple):
+    """A response that fails the step's checks and yet shows no fault."""
+
+    condition: str  # `if`
+    reason: str
+
+
 class Pages(NamedTuple):
     """How to get from one page to the next. The values are extractions."""
 
@@ -135,6 +142,7 @@ class Step:
     stream: int | None  # how many events to read
     listen: Listen | None
     skip: str | None
+    inconclusive: Inconclusive | None
     todo: tuple[str, ...]  # each says what is left to do; any further lines are the source
     always: bool
     mock: Mock | None  # None too while it is switched off
@@ -195,6 +203,8 @@ class Step:
             paths += self.pages.extractions
         if self.poll and self.poll.condition:
             checks.append(parse_check(self.poll.condition))
+        if self.inconclusive:
+            checks.append(parse_check(self.inconclusive.condition))
         if self.listen and self.listen.until:
             checks.append(parse_check(self.listen.until))
         return checks, paths
