@@ -26,7 +26,9 @@ from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.protocols.network import urls
 
 NO_STEP, ONLY_MOCKED, SKIPPED, NEVER_CHECKED = "no step", "only mocked", "skipped", "status never checked"
+INCONCLUSIVE = "may be inconclusive"
 REFUSALS = frozenset({401, 403})  # servers differ on which one a request without credentials gets
+HIDING = REFUSALS | {404}  # or they deny that a private thing is there
 
 _UNKNOWN = "~unknown~"  # the value of a variable that only a run will give; no literal path holds it
 _RESPONSES = [Response(status=status) for status in range(200, 600)]
@@ -40,7 +42,7 @@ class Call(NamedTuple):
     file: str  # within the workspace
     number: int  # of the step, from 1
     name: str  # masked
-    lack: str | None  # ONLY_MOCKED or SKIPPED; None if it is really sent
+    lack: str | None  # ONLY_MOCKED, SKIPPED or INCONCLUSIVE; None if it is really sent and judged
     accepts: frozenset[int]  # the statuses that pass its checks; empty if it has no such check
     has_status_check: bool = False  # it may have one that only a run can evaluate
 
@@ -99,10 +101,10 @@ class OperationCoverage(NamedTuple):
         """Whether a step accepts exactly these."""
         return frozenset(statuses) in (call.accepts for call in self.calls)
 
-    def has_skipped(self, statuses: Iterable[int]) -> bool:
-        """Whether a step with `skip` asks for one of these."""
+    def has_lacking(self, statuses: Iterable[int], lack: str) -> bool:
+        """Whether a step with this lack asks for one of these."""
         wanted = frozenset(statuses)
-        return any(call.accepts and call.accepts <= wanted for call in self.calls if call.lack == SKIPPED)
+        return any(call.accepts and call.accepts <= wanted for call in self.calls if call.lack == lack)
 
     def as_record(self) -> dict[str, Any]:
         operation = self.operation
@@ -200,6 +202,7 @@ def measure(spec: Spec, collections: Iterable[Collection], target: Target | None
                 continue
             operation = matcher.find(step.method, url, (home, base_url))
             lack = SKIPPED if step.skip or not runs else ONLY_MOCKED if step.mock else None
+            lack = lack or (INCONCLUSIVE if step.inconclusive else None)
             accepts = _accepted(step, lookup) or frozenset([step.mock.status] if step.mock else ())
             name = target.masker.mask(step.name)
             calls.setdefault(operation, []).append(
@@ -208,7 +211,9 @@ def measure(spec: Spec, collections: Iterable[Collection], target: Target | None
             if operation and step.url.startswith("/"):
                 extra = path_of(step.url).count("/") - path_of(operation.path).count("/")
                 habits[collection.base_url, "/".join(step.url.split("/")[: max(extra, 0) + 1])] += 1
-    strays = {(call.file, call.number): call for call in calls.get(None, ()) if not call.lack}
+    strays = {
+        (call.file, call.number): call for call in calls.get(None, ()) if call.lack in (None, INCONCLUSIVE)
+    }
     operations = tuple(_of_operation(each, tuple(calls.get(each, ()))) for each in spec.operations)
     return Coverage(
         spec,
@@ -327,7 +332,7 @@ def _passing(texts: tuple[str, ...], known: tuple[tuple[str, Any], ...]) -> froz
 def status_tested(operation: Operation, accepts: frozenset[int]) -> str | None:
     """The one documented status that a check insists on. `status in [200, 404]` insists on neither."""
     classes = {status // 100 for status in accepts}
-    if len(classes) != 1:
+    if len(classes) != 1 or accepts == HIDING:
         return None
     if operation.statuses == ("default",):
         return "default" if classes <= {2, 3} else None
@@ -341,7 +346,7 @@ def status_tested(operation: Operation, accepts: frozenset[int]) -> str | None:
 
 def _lack_of(calls: Iterable[Call]) -> str | None:
     lacks = {call.lack for call in calls}
-    return next((each for each in (None, ONLY_MOCKED, SKIPPED) if each in lacks), NO_STEP)
+    return next((each for each in (None, INCONCLUSIVE, ONLY_MOCKED, SKIPPED) if each in lacks), NO_STEP)
 
 
 def _of_operation(operation: Operation, calls: tuple[Call, ...]) -> OperationCoverage:

@@ -6,20 +6,18 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wasptui.core.coverage.measurement import REFUSALS
-from wasptui.core.generation import probes, requests, samples
+from wasptui.core.generation import guesses, probes, requests, samples
+from wasptui.core.generation.anonymous import Statuses, without_credentials
 from wasptui.core.generation.edge_cases import edge_values
 from wasptui.core.generation.flows import Flow
-from wasptui.core.generation.items import key_shapes
 from wasptui.core.generation.naming import snake
-from wasptui.core.generation.requests import READS, Table
+from wasptui.core.generation.requests import READS
 from wasptui.core.generation.resources import is_password, noun_of
 from wasptui.core.generation.samples import ABSENT, BODY, Changes, Sample
 from wasptui.core.generation.step_maker import StepMaker
 from wasptui.core.openapi.model import Operation, Parameter
 from wasptui.core.openapi.references import SpecError
-from wasptui.core.secrets.names import is_credential_name
 
-Statuses = tuple[int, ...]
 _REFUSALS = tuple(sorted(REFUSALS))
 
 
@@ -53,23 +51,7 @@ def _refusals(maker: StepMaker, operation: Operation) -> Iterator[Case]:
         maker.resources.names_one_thing(operation, each.name) for each in last
     )
     if (is_on_one or documented.keys() & {"404", "4XX"}) and not maker.items.takes_new_name(operation):
-        yield Case(_unknown_statuses(maker, operation), _unknown)
-
-
-def _unknown_statuses(maker: StepMaker, operation: Operation) -> Statuses:
-    """If it takes only its path, a documented 400 or 422 is for a name, and so perhaps for a made-up one."""
-    takes_more = operation.body or len(operation.parameters) > len(operation.path_parameters)
-    for each in operation.path_parameters[-1:]:
-        with suppress(SpecError):
-            schema = maker.examples.flat(each.content.schema)
-            is_id = snake(each.name).endswith("id") or schema.keys() & {"format", "pattern"}
-            if schema["type"] == "string" and not (is_id or takes_more):
-                return tuple(
-                    status
-                    for status in (400, 404, 422)
-                    if status == 404 or str(status) in operation.responses
-                )
-    return (404,)
+        yield Case((404,), _unknown)
 
 
 def _invalid_statuses(operation: Operation) -> Statuses:
@@ -94,9 +76,12 @@ def success(flow: Flow, operation: Operation, _: Statuses = ()) -> None:
     elif operation.method in ("PUT", "PATCH"):
         _update(flow, operation)
     elif operation.method in READS:
-        flow.read(sample := flow.sample(operation))
+        sample = flow.sample(operation)
+        guesses.allow_for_read(maker, plain := flow.read(sample), sample)
         for side, changes in samples.extremes(maker.examples, sample, set()).items():
-            flow.succeed(sample.changed(changes), _remark_on(side, changes), {})
+            step = flow.succeed(sample.changed(changes), _remark_on(side, changes), {})
+            if "inconclusive" in plain:
+                flow.only_after(plain, step)
     else:
         sample = flow.sample(operation)
         if operation.method == "DELETE" and sample.subject:
@@ -170,6 +155,8 @@ def _invalid(flow: Flow, operation: Operation, statuses: Statuses) -> None:
         raise SpecError("it has no field to leave out or to get wrong")
     for remark, changes in faults:
         flow.send(sample.changed(changes), statuses, remark)
+    if sample.subject and operation.method in ("PUT", "PATCH"):
+        flow.read_version(sample.subject)
 
 
 def _unknown_for(flow: Flow, parameter: Parameter) -> Any:
@@ -207,7 +194,8 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
                 ids, _ = flow.ids(operation, leaving=1)
         except SpecError:
             ids = {}
-        flow.send(_with_unknown_ids(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
+        step = flow.send(_with_unknown_ids(flow, operation, ids), statuses, f"unknown {in_path[-1].name}")
+        guesses.allow_for_unknown(maker, step, operation)
         return
     if maker.resources.key_in_body(operation):
         flow.send(_with_unknown_ids(flow, operation, {}), statuses, f"unknown {noun_of(operation.path)}")
@@ -219,39 +207,6 @@ def _unknown(flow: Flow, operation: Operation, statuses: Statuses) -> None:
             flow.send(sample, statuses, f"unknown {each.name}")
             return
     raise SpecError("it takes no id that could be unknown")
-
-
-def without_credentials(flow: Flow, operation: Operation, statuses: Statuses) -> None:
-    """On a thing that exists, since a server may look for it first. A write is on the test's own."""
-    sample = flow.steady_sample(operation)
-    if flow.earlier(sample, statuses):
-        return
-    gate = _refusal_of_holder(flow, sample, statuses)
-    step = _send_anonymously(flow, sample, statuses)
-    if gate:
-        requests.add_condition(step, f"<<{gate}>> >= 400")
-
-
-def _send_anonymously(flow: Flow, sample: Sample, statuses: Statuses) -> Table:
-    credentials = (each for each in sample.operation.parameters if is_credential_name(each.name))
-    bare = sample.changed({(each.place, each.name): ABSENT for each in credentials})
-    return flow.send(bare, statuses, "without credentials", is_anonymous=True)
-
-
-def _refusal_of_holder(flow: Flow, sample: Sample, statuses: Statuses) -> str | None:
-    """The variable for the status of the same test on the outermost thing in a read's path.
-
-    If that thing is public, one test says so, and not one for each of its parts.
-    """
-    operation = sample.operation
-    shapes = key_shapes(operation) if operation.method in READS else []
-    outer = flow.maker.resources.at("GET", shapes[0]) if shapes else None
-    if not outer or outer is operation or outer.security != operation.security or not flow.may_send(outer):
-        return None
-    names = (each.name for each in outer.path_parameters)
-    reading = flow.unconnected(outer, dict(zip(names, sample.ids.values(), strict=False)))
-    step = flow.earlier(reading, statuses) or _send_anonymously(flow, reading, statuses)
-    return flow.extract(step, "@status", f"{noun_of(outer.path)}_status", start="anonymous_")
 
 
 def _wrong_password(flow: Flow, operation: Operation, statuses: Statuses) -> None:

@@ -26,6 +26,7 @@ _LONGEST_CHAIN = 6
 class Flow(StepSequence):
     """Makes the things that a request needs, and deletes them again."""
 
+    opening: StepSequence | None = None  # steps that come before all flows of its collection
     _making: dict[Operation, set[Operation]] = field(default_factory=dict)  # each with what it needs
 
     def sample(self, operation: Operation, *, is_kept: bool = False) -> Sample:
@@ -242,6 +243,17 @@ class Flow(StepSequence):
         extracted = self.made[creator].step.get("extract", {})
         return {name: path for name, path in extracted.items() if is_version(path) or path.endswith("slug")}
 
+    def read_version(self, creator: Operation) -> None:
+        """A server that takes a change which it should refuse outdates the version that later steps send."""
+        wanted = {name: path for name, path in self.moving_values(creator).items() if is_version(path)}
+        if wanted and (reading := self.on_made("GET", creator)):
+            returned = self.maker.resources.returned(reading.operation)
+            found = {
+                name: named(returned, (snake(path.rpartition(".")[2]),)) for name, path in wanted.items()
+            }
+            if extract := {name: paths.spell(each.keys) for name, each in found.items() if each}:
+                self.succeed(reading, "for its version", {})["extract"] = extract
+
     def steady_sample(self, operation: Operation) -> Sample:
         """For a request that a server may take or refuse: its thing keeps the name that its slug follows."""
         sample = self.sample(operation)
@@ -285,7 +297,7 @@ class Flow(StepSequence):
                 "}"
             )  # a part may read as empty
             if reading and is_keyed and "404" in reading.operation.responses:
-                self.send(reading, (404,), "after it is deleted")
+                self.only_after(step, self.send(reading, (404,), "after it is deleted"))
         del self.made[creator]
         return step
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wasptui.core.coverage.measurement import (
+    INCONCLUSIVE,
     SKIPPED,
     Coverage,
     OperationCoverage,
@@ -18,6 +19,7 @@ from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported, with
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.generation import cases
+from wasptui.core.generation.anonymous import Statuses, without_credentials
 from wasptui.core.generation.edge_cases import ITEM, edge_values
 from wasptui.core.generation.flows import Flow
 from wasptui.core.generation.naming import file_of, group_of, plain_name, title_of
@@ -33,6 +35,7 @@ from wasptui.core.openapi.spec import Operation, Spec
 from wasptui.core.protocols.network import urls
 
 TAG, _LOGIN = "generated", "login"
+_OPENING = "opening"  # among flows that are known by their paths
 
 
 def generate(
@@ -134,7 +137,8 @@ class _Generator:
             root = operation.label
         file = self._files.setdefault(key, _File(name[:1].upper() + name[1:]))
         if self._maker.effects.risk(operation) is None:
-            return file.flows.setdefault(root, Flow(self._maker, file.variables))
+            opening = file.flows.setdefault(_OPENING, Flow(self._maker, file.variables))
+            return file.flows.setdefault(root, Flow(self._maker, file.variables, opening=opening))
         if operation.label not in file.flows:
             file.flows[operation.label] = Flow(self._maker, file.variables, is_skipped=True)
             self._skipped_flows.append((operation, file.flows[operation.label]))
@@ -153,7 +157,7 @@ class _Generator:
         if case.write is edge_values:  # it is no gap in the coverage, so it comes with the success test
             if is_skipped or covered.has_check(case.statuses) or covered.has_success_test:
                 return
-        elif covered.expects(case.statuses) or (is_skipped and covered.has_skipped(case.statuses)):
+        elif _has_test(covered, case.statuses, is_skipped):
             return
         if login and operation is login.log_in and case.write is cases.success and not self._login_file:
             self._lacks_login = True  # the shared login is this test
@@ -162,7 +166,7 @@ class _Generator:
             self._write(self._flow(operation), operation, case)
         except SpecError as error:
             status = status_tested(operation, frozenset(case.statuses))
-            if status or case.write in (cases.success, cases.without_credentials):
+            if status or case.write in (cases.success, without_credentials):
                 self._causes.setdefault((operation, status), str(error))
 
     def _write(self, flow: Flow, operation: Operation, case: cases.Case) -> None:
@@ -247,6 +251,8 @@ class _Generator:
             return cause
         if gap.calls and gap.reason == SKIPPED:
             return "its test has `skip`"
+        if gap.reason == INCONCLUSIVE:
+            return "its test has `inconclusive`"
         return "the spec does not say how to bring it about"
 
     def _local_url(self) -> str:
@@ -259,6 +265,11 @@ class _Generator:
             except StepError:
                 continue
         return template.quote(NO_SERVER + (path_of(addresses[0]) if addresses else ""))
+
+
+def _has_test(covered: OperationCoverage, statuses: Statuses, is_skipped: bool) -> bool:
+    lacks = (INCONCLUSIVE, SKIPPED) if is_skipped else (INCONCLUSIVE,)
+    return covered.expects(statuses) or any(covered.has_lacking(statuses, each) for each in lacks)
 
 
 def _hold_back_after_failure(flow: Flow, read: Operation, first: int) -> None:

@@ -10,7 +10,7 @@ from wasptui.core import values
 from wasptui.core.coerce import scalar_text, table
 from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.generation.examples import Examples, literal
-from wasptui.core.generation.naming import variable_of
+from wasptui.core.generation.naming import plain_name, variable_of
 from wasptui.core.openapi.model import PLACEHOLDER, Content, Operation, Parameter, Spec, is_json
 from wasptui.core.openapi.references import SpecError
 from wasptui.core.protocols.http.bodies import FORM_TYPE, JSON_TYPE
@@ -46,6 +46,10 @@ def status_check(statuses: tuple[int, ...]) -> str:
 
 def add_condition(step: Table, condition: str) -> None:
     step["when"] = " and ".join(filter(None, (step.get("when"), condition)))
+
+
+def set_inconclusive(step: Table, condition: str, reason: str) -> None:
+    step["inconclusive"] = {"if": condition, "reason": plain_name(reason)}
 
 
 @lru_cache(maxsize=1)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from wasptui.core.coerce import scalar_text
@@ -25,7 +26,7 @@ _LOGS_IN = re.compile(
 )
 _SIGNS_UP = re.compile(r"(user_)?(sign_?up|register|registrations?)(_user)?")
 _ACCOUNTS = re.compile(r"(create_)?(user|account|member|customer)s?(_create)?")
-_IS_OWN_ACCOUNT = re.compile(
+IS_OWN_ACCOUNT = re.compile(
     r"/(me|self)(/|$)|/(log|sign)-?out$|^(/api)?(/v[\d.]+)?/(user|account|profile|session)(/|$)"
 )
 _ID_WORDS = (
@@ -97,6 +98,10 @@ class Resources:
         self._spec = spec
         self._examples = examples
         self._by_shape = {(each.method, shape_of(each.path)): each for each in reversed(spec.operations)}
+        self._by_part: dict[str, list[Operation]] = {}
+        for each in spec.operations:
+            for start in accumulate(shape_of(each.path).split("/"), "{}/{}".format):
+                self._by_part.setdefault(start, []).append(each)
         on_items = (each for each in spec.operations if shape_of(each.path).endswith("/{}"))
         collections = dict.fromkeys(shape_of(each.path).removesuffix("/{}") for each in on_items)
         self._collections = {noun_of(shape): shape for shape in collections if "{" not in shape}
@@ -107,6 +112,10 @@ class Resources:
 
     def at(self, method: str, path: str) -> Operation | None:
         return self._by_shape.get((method, shape_of(path)))
+
+    def within(self, shape: str) -> list[Operation]:
+        """Those at this path and below it."""
+        return self._by_part.get(shape, [])
 
     def is_creation(self, post: Operation) -> bool:
         is_to_things = any(map(is_plural, words_of(post.path)[-1:]))
@@ -154,7 +163,7 @@ class Resources:
             return True
         is_harmless = operation.method in READS and not snake(operation.path).endswith("out")
         is_served = any(way == (self.login.scheme,) for way in operation.security)
-        if is_harmless or not is_served or not _IS_OWN_ACCOUNT.search(operation.path.lower()):
+        if is_harmless or not is_served or not IS_OWN_ACCOUNT.search(operation.path.lower()):
             return False
         if any(each.required and each.place != "header" for each in operation.parameters):
             return False  # it names something else

@@ -12,6 +12,7 @@ from wasptui.core.generation.examples import Examples, SchemaField
 from wasptui.core.generation.given_values import GivenValues
 from wasptui.core.generation.items import Items
 from wasptui.core.generation.naming import plain_name, snake, title_of
+from wasptui.core.generation.publicity import Publicity
 from wasptui.core.generation.requests import READS, Table
 from wasptui.core.generation.resources import Resources, id_names, is_password, named, noun_of
 from wasptui.core.generation.samples import ABSENT, BODY, Sample, plain_sample
@@ -46,6 +47,7 @@ class StepMaker:
         self.resources = Resources(spec, self.examples)
         self.items = Items(spec, self.examples, self.resources)
         self.effects = Effects(self.resources, self.items)
+        self.publicity = Publicity(spec, self.resources, self.effects)
         self.given = GivenValues(given)
         self._credentials = Credentials(spec)
         self._matcher = Matcher(spec)
