@@ -62,6 +62,7 @@ def test_the_page_has_the_numbers_of_the_code():
         "An agent's calls": [limits.AGENT_CALLS, limits.AGENT_WINDOW_SECONDS],
         "An agent's input": [limits.AGENT_INPUT_CHARACTERS],
         "An agent's result": [limits.AGENT_RESULT_BYTES],
+        "An MCP call's wait for a run": [limits.AGENT_WAIT_SECONDS],
         "An agent's run": [limits.AGENT_RUN_SECONDS],
         "Turns of `wasptui ask`": [limits.AGENT_TURNS],
         "Pending proposals": [limits.PENDING_PROPOSALS],

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wasptui.agent.catalogue import Catalogue, learn_credentials
 from wasptui.agent.keys import Caller
+from wasptui.agent.waiting import LeftRunning, Wait
 from wasptui.core.collection.discovery import Found
 from wasptui.core.collection.loading import parse_collection
 from wasptui.core.collection.workspace import WORKSPACE_FILE, Workspace
@@ -40,6 +41,8 @@ class ToolContext:
         caller: Caller,
         masker: Masker,
         notify: Callable[[str], object],
+        wait: Wait,
+        left_running: LeftRunning,
     ) -> None:
         self.workspace = workspace
         self._catalogue = catalogue
@@ -47,6 +50,8 @@ class ToolContext:
         self.caller = caller
         self.masker = masker
         self.notify = notify  # reaches the person, where there is one
+        self.wait = wait
+        self.left_running = left_running
 
     @cached_property
     def found(self) -> Found:

@@ -16,6 +16,7 @@ from wasptui.agent.catalogue import Catalogue
 from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import Result, as_json, fitted
 from wasptui.agent.tool import TOOLS
+from wasptui.agent.waiting import LeftRunning, Wait
 from wasptui.core.collection.discovery import find_collections
 from wasptui.core.collection.workspace import COLLECTIONS_FOLDER, Workspace, find_workspace
 from wasptui.core.errors import LoadError, WasptuiError, suggest
@@ -56,11 +57,20 @@ class Gate:
         self.masker = Masker()  # it lasts, so a token seen in one call is hidden in all later ones
         self.masker.add(os.environ.get(keys.KEY_VARIABLE))
         self._catalogue = Catalogue(_collections_folder(workspace, folder), self.masker)
+        self.left_running: LeftRunning = {}
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolReply:
+    async def call(self, name: str, arguments: dict[str, Any], wait: Wait | None = None) -> ToolReply:
         try:
             caller = keys.identify(self._workspace, self._granted)
-            context = ToolContext(self._workspace, self._catalogue, caller, self.masker, self._notify)
+            context = ToolContext(
+                self._workspace,
+                self._catalogue,
+                caller,
+                self.masker,
+                self._notify,
+                wait or Wait(),
+                self.left_running,
+            )
             setup_error = self._refresh(context)
             tool = name if name in TOOLS else shorten(self.masker.mask(name), 60)
             shown = self.preview(arguments, 300)

@@ -4,20 +4,24 @@ import asyncio
 import os
 import signal
 import sys
+from itertools import count
 from typing import Any
 from urllib.parse import unquote
 
 from mcp import MCPError, types
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from wasptui.agent.gate import Gate, ToolReply
 from wasptui.agent.guidance import INSTRUCTIONS, PROMPTS, format_reference
 from wasptui.agent.tool import TOOLS, schema_of
+from wasptui.agent.waiting import Wait
+from wasptui.core import limits
 from wasptui.version import __version__
 
 _FORMAT, _COLLECTIONS, _LATEST_RUN = "wasptui://format", "wasptui://collections", "wasptui://runs/latest"
 _JSON = "application/json"
+PROGRESS_SECONDS = 2.0
 
 
 class _Handlers:
@@ -27,9 +31,9 @@ class _Handlers:
         self._gate = gate
         self._calls: set[asyncio.Task[ToolReply]] = set()
 
-    async def _call(self, name: str, arguments: dict[str, Any]) -> ToolReply:
+    async def _call(self, name: str, arguments: dict[str, Any], wait: Wait | None = None) -> ToolReply:
         """In a task of its own: the SDK cancels again at every await, which would cut a run's clean-up short."""
-        task = asyncio.create_task(self._gate.call(name, arguments))
+        task = asyncio.create_task(self._gate.call(name, arguments, wait))
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
         try:
@@ -39,11 +43,12 @@ class _Handlers:
                 task.cancel()
 
     async def end_calls(self) -> None:
-        for task in self._calls:
+        tasks = [*self._calls, *self._gate.left_running]
+        for task in tasks:
             if not task.cancelling():
                 task.cancel()
-        if self._calls:
-            await asyncio.wait(self._calls, timeout=5)
+        if tasks:
+            await asyncio.wait(tasks, timeout=5)
 
     async def list_tools(self, *_: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -63,8 +68,15 @@ class _Handlers:
             ]
         )
 
-    async def call_tool(self, _: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = await self._call(request.name, request.arguments or {})
+    async def call_tool(
+        self, context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        wait = Wait(limits.AGENT_WAIT_SECONDS)
+        reporting = asyncio.create_task(_report_progress(context, wait))
+        try:
+            reply = await self._call(request.name, request.arguments or {}, wait)
+        finally:
+            reporting.cancel()
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
         return types.CallToolResult(
             content=content, structured_content=reply.data, is_error=reply.data is None
@@ -113,6 +125,15 @@ class _Handlers:
         given = (request.arguments or {}).get(argument) or ("" if argument == "run_id" else "all of it")
         content = types.TextContent(type="text", text=text.format(given))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+
+async def _report_progress(context: ServerRequestContext[Any], wait: Wait) -> None:
+    """The number is the seconds so far, since it must grow each time, also while one step is slow."""
+    for beat in count(1):
+        await asyncio.sleep(PROGRESS_SECONDS)
+        await context.session.report_progress(
+            beat * PROGRESS_SECONDS, message=str(wait.progress or "working")
+        )
 
 
 def _contents(uri: str, text: str, media_type: str) -> types.ReadResourceResult:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import UNTRUSTED, Arguments, Paged, Result
 from wasptui.agent.tool import tool
+from wasptui.agent.waiting import RunProgress
 from wasptui.core import api, limits
 from wasptui.core.engine.events import Event, Sink, StepFinished, StepProgressed
 from wasptui.core.engine.results import StepResult
@@ -43,7 +44,7 @@ class RunReport(Result):
     untrusted: str = UNTRUSTED
     run_id: str
     environment: str | None
-    status: str
+    status: str = Field(description="If it is `running`, call get_run with the run_id until it is not.")
     passed: bool
     steps_total: int
     steps_passed: int
@@ -83,6 +84,27 @@ def _report(context: ToolContext, record: Record) -> RunReport:
     return RunReport(**totals, problems=problems, steps=steps)
 
 
+def _report_so_far(progress: RunProgress) -> RunReport:
+    outcomes = progress.outcomes
+    return RunReport(
+        run_id=progress.run_id,
+        environment=progress.environment or None,
+        status="running",
+        passed=False,
+        steps_total=outcomes.total(),
+        steps_passed=outcomes["passed"],
+        steps_failed=outcomes["failed"],
+        steps_skipped=outcomes["skipped"],
+        regressions_found=progress.regressed,
+        problems=[_how_to_wait(progress)],
+        steps=[],
+    )
+
+
+def _how_to_wait(progress: RunProgress) -> str:
+    return f"still going ({progress}); call get_run with run_id={progress.run_id}, which waits for it"
+
+
 async def _run(context: ToolContext, selection: api.Selection, policy: api.Policy, *sinks: Sink) -> api.Run:
     locked: list[str] = []
 
@@ -94,7 +116,9 @@ async def _run(context: ToolContext, selection: api.Selection, policy: api.Polic
 
     if refusal := selection.target.lock.refusal_of_everything(policy):
         raise Refused(refusal)
-    run = api.Run(selection, policy, [listen, *sinks], source=f"agent {context.caller.name}")
+    progress = context.wait.progress = RunProgress()
+    run = api.Run(selection, policy, [listen, progress, *sinks], source=f"agent {context.caller.name}")
+    progress.run_id = run.id
     with suppress(TimeoutError):
         async with asyncio.timeout(limits.AGENT_RUN_SECONDS):
             await run.execute()
@@ -113,7 +137,10 @@ class ToRun(Arguments):
 
 @tool("run")
 async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
-    """Run collections and report each step. Production is refused unless both this call and the server allow it."""
+    """Run collections and report each step. Production is refused unless both this call and the server allow it.
+    A long run goes on after the call returns with the status `running`; get_run then waits for it."""
+    for progress in context.left_running.values():  # starting again would send its writes twice
+        raise WasptuiError(f"an earlier run is {_how_to_wait(progress)}")
     target, policy, found = context.target(given.env), context.policy(given.allow_production), context.found
     paths = None if given.collections is None else context.paths_of(given.collections)
     jobs = [
@@ -122,7 +149,19 @@ async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
     broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
     if not (jobs or broken):
         raise WasptuiError("there is nothing to run")
-    report = _report(context, (await _run(context, api.Selection(target, jobs, broken), policy)).record())
+    task = asyncio.create_task(_run(context, api.Selection(target, jobs, broken), policy))
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())  # nobody may be left to see it
+    try:
+        await asyncio.wait([task], timeout=context.wait.seconds)
+    except asyncio.CancelledError:
+        task.cancel()
+        await asyncio.wait([task])
+        raise
+    if not task.done() and context.wait.progress:
+        context.left_running[task] = context.wait.progress
+        task.add_done_callback(context.left_running.pop)
+        return _report_so_far(context.wait.progress)
+    report = _report(context, (await task).record())
     if report.status == "interrupted":
         report.problems.append(f"stopped at the limit of {limits.AGENT_RUN_SECONDS} s")
     return report
@@ -259,8 +298,19 @@ class PastBody(PastRun):
 
 
 @tool()
-def get_run(context: ToolContext, given: ToGet) -> PastRun:
-    """Get a past run's steps and errors, or the response body of one of its steps."""
+async def get_run(context: ToolContext, given: ToGet) -> PastRun:
+    """Get a run's steps and errors, or the response body of one of its steps. Given the id of a run that is still
+    going, it first waits a while for that to end."""
+    for task, progress in [*context.left_running.items()]:
+        if progress.run_id.startswith(given.run_id):
+            context.wait.progress = progress
+            await asyncio.wait([task], timeout=context.wait.seconds if given.run_id else 0)
+            if not task.done():
+                return PastRun(**_report_so_far(progress).model_dump())
+    return await asyncio.to_thread(_past_run, context, given)
+
+
+def _past_run(context: ToolContext, given: ToGet) -> PastRun:
     record = History(context.workspace).report(given.run_id)
     if record is None:
         raise WasptuiError(
