@@ -52,6 +52,8 @@ def test_the_page_has_the_numbers_of_the_code():
         "Size of a pattern": [limits.PATTERN_PARTS],
         "Filters in one JSONPath filter, itself included": [limits.FILTERS_IN_A_FILTER],
         "A body for the model": [limits.JUDGE_CHARACTERS],
+        "A load run": [limits.LOAD_USERS, limits.LOAD_WORKERS, limits.LOAD_RATE, limits.LOAD_SECONDS / 3600],
+        "Time for the workers of a load run to join": [limits.LOAD_JOINING_SECONDS],
         "History": [limits.HISTORY_RUNS, limits.HISTORY_BYTES / MB],
         "A recorded body": [limits.RECORDED_BODY_CHARACTERS],
         "Recorded bodies of one run": [limits.RECORDED_RUN_CHARACTERS],

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wasptui.cli import arguments
+from wasptui.cli.load_history import list_load_runs, show_load_run
 from wasptui.cli.output import Output
 from wasptui.core import text
 from wasptui.core.collection.workspace import find_workspace
@@ -13,6 +14,7 @@ from wasptui.core.errors import LoadError, Problem
 from wasptui.core.history.flakiness import FlakyStep, flaky_steps
 from wasptui.core.history.store import History
 from wasptui.core.history.summaries import local_time, step_rows, summary_row, totals
+from wasptui.core.load.store import LoadHistory
 from wasptui.core.reports import json_report
 from wasptui.core.reports.records import Record, problem_text
 
@@ -37,6 +39,8 @@ def execute(options: argparse.Namespace) -> int:
     history, output = History(workspace), Output(sys.stdout)
     if options.what and not is_path:
         report = history.report(_last(history, options.env) if options.what == "last" else options.what)
+        if report is None and show_load_run(workspace, options, output):
+            return 0
         if report is None:
             raise LoadError(
                 Problem(f"no run `{options.what}` is in the history; `wasptui history` lists them")
@@ -48,13 +52,16 @@ def execute(options: argparse.Namespace) -> int:
         return 0
     runs = history.runs(options.n, options.env)
     flaky = flaky_steps(history, runs)
+    loads = LoadHistory(workspace).runs(options.n, options.env)
     if options.json:
         rated = [asdict(step) | {"rate": round(step.rate, 4)} for step in flaky]
-        sys.stdout.buffer.write(json_report.render({"runs": [run._asdict() for run in runs], "flaky": rated}))
+        listed = {"runs": [run._asdict() for run in runs], "loads": [run._asdict() for run in loads]}
+        sys.stdout.buffer.write(json_report.render(listed | {"flaky": rated}))
         return 0
     for run in runs:
         output.line((f"{run.run_id[:8]} ", "dim"), *summary_row(run))
-    if not runs:
+    list_load_runs(loads, output, is_first=not runs)
+    if not (runs or loads):
         output.line(f"No runs on `{options.env}`." if options.env else "No runs yet.")
     if flaky:
         _show_flaky(flaky, output)

@@ -9,17 +9,17 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from typing import TextIO
 
 from wasptui.cli import arguments, login
 from wasptui.cli.console import Console
-from wasptui.cli.output import Output, print_error, report_without_commands
+from wasptui.cli.output import Output, print_error
+from wasptui.cli.report_files import add_reports, report_targets, write_report
 from wasptui.core import api
 from wasptui.core.engine.planning import Plan
 from wasptui.core.engine.results import RunResult
 from wasptui.core.errors import LoadError, Problem
-from wasptui.core.files import Content, is_stream, pieces_of, write_output
+from wasptui.core.files import Content
 from wasptui.core.history.regressions import baselines_in_reports
 from wasptui.core.policy.rules import GATES, JUDGE_MODES
 from wasptui.core.reports.records import Record, problem_record
@@ -27,7 +27,7 @@ from wasptui.core.signals import on_stop_signal
 lazy from wasptui.cli import github
 lazy from wasptui.cli.watch import refuse_production, watch
 
-_REPORTS = {"json": "JSON", "junit": "JUnit XML", "html": "HTML"}
+_REPORTS = ("json", "junit", "html")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -82,19 +82,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="compare with this JSON report, or folder of them, not the history; it can be repeated",
     )
     add("--accept", action="store_true", help="make this run the baseline, whatever has changed")
-    for kind, name in _REPORTS.items():
-        add(
-            f"--report-{kind}",
-            type=_target,
-            metavar="FILE",
-            help=f"write a report as {name}; - is standard output",
-        )
-
-
-def _target(text: str) -> str:
-    if not text:
-        raise argparse.ArgumentTypeError("is empty")
-    return text
+    add_reports(parser, _REPORTS)
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -109,14 +97,9 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def _run_once(options: argparse.Namespace) -> int:
-    targets = {kind: target for kind in _REPORTS if (target := getattr(options, f"report_{kind}"))}
-    if len(set(targets.values())) < len(targets):
-        raise LoadError(Problem("two reports cannot go to the same place"))
+    files, streams = report_targets(options, _REPORTS)
     stop = _Stop()
-    console = sys.stderr if "-" in targets.values() else sys.stdout
-    # A pipe can block for ever, so it is written only once signals end the process again.
-    streams = {kind: target for kind, target in targets.items() if target == "-" or is_stream(Path(target))}
-    files = {kind: target for kind, target in targets.items() if kind not in streams}
+    console = sys.stderr if "-" in streams.values() else sys.stdout
     with ExitStack() as signals:
         signals.enter_context(on_stop_signal(stop.ask))
         try:
@@ -227,24 +210,4 @@ def _write_reports(targets: dict[str, str], run: api.Run) -> list[Problem]:
 def _write_report(kind: str, target: str, record: Record) -> Problem | None:
     module = importlib.import_module(f"wasptui.core.reports.{kind}_report")
     content: Content = partial(module.encoded_pieces, record) if kind == "json" else module.render(record)
-    if target == "-":
-        return _print_report(content, kind)
-    path = Path(target)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_output(path, content)
-    except OSError as error:
-        return Problem(f"the report cannot be written: {error.strerror}", path)
-    return None
-
-
-def _print_report(content: Content, kind: str) -> Problem | None:
-    try:
-        sys.stdout.buffer.writelines(report_without_commands(piece, kind) for piece in pieces_of(content))
-        sys.stdout.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        Output(sys.stdout).discard_the_rest()
-        return Problem(f"the report cannot be written to standard output: {error.strerror}")
-    return None
+    return write_report(kind, target, content)

@@ -59,6 +59,7 @@ _AGENTS = (
     """INSERT INTO main.proposals SELECT id + (SELECT coalesce(max(id), 0) FROM main.proposals),
         time, caller, renamed(path), reason, before, after, state FROM old.proposals""",
 )
+_LOADS = ("INSERT OR IGNORE INTO main.loads SELECT * FROM old.loads",)
 
 
 def move_state(old: Path, new: Path) -> None:
@@ -71,7 +72,11 @@ def move_state(old: Path, new: Path) -> None:
     folder = os.open(new, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)  # which those who change the links take too
-        for name, statements in (("history.sqlite", _HISTORY), ("agents.sqlite", _AGENTS)):
+        for name, statements in (
+            ("history.sqlite", _HISTORY),
+            ("agents.sqlite", _AGENTS),
+            ("loads.sqlite", _LOADS),
+        ):
             with _refusing(old / name, new):
                 _move_database(old / name, new / name, statements, rename)
         with _refusing(old / "links.json", new):

@@ -17,13 +17,20 @@ from wasptui.core.reports.records import Record
 
 _FOLDER = Path(__file__).with_name("page")
 _STYLE = (_FOLDER / "style.css").read_text("utf-8")
-_STYLE_HASH = base64.b64encode(sha256(_STYLE.encode()).digest()).decode()
 _LONGEST_INDENTED = 100_000
 _LONGEST_LINE = 2000
 _MOST_IN_PROGRESS = 50
 _ORIGIN = re.compile(r"[\w+.-]{1,20}://[^/?#]{0,500}")
 
-POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; base-uri 'none'; form-action 'none'"
+
+def _policy(style: str) -> str:
+    digest = base64.b64encode(sha256(style.encode()).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
+    )
+
+
+POLICY = _policy(_STYLE)
 
 
 def render(run: Record, title: str | None = None) -> bytes:
@@ -68,6 +75,12 @@ def render_progress(title: str, status: str, run: Record, reloads_as: str) -> by
 def render_notice(title: str, message: str) -> bytes:
     """For when there is no run to show."""
     return _page("notice.html", title=title, message=message)
+
+
+def render_styled(name: str, **context: Any) -> bytes:
+    """The page NAME.html, with NAME.css after the common style."""
+    style = _STYLE + (_FOLDER / f"{name}.css").read_text("utf-8")
+    return _page(f"{name}.html", style=Markup(style), policy=_policy(style), **context)
 
 
 def _title(collections: list[Record]) -> str:

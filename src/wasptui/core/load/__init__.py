@@ -1,0 +1,1 @@
+"""Load runs: many virtual users over the one step executor. `run.LoadRun` is the way in."""
