@@ -64,7 +64,7 @@ class ClaimResult(NamedTuple):
         return contrast(claim.operator, self.actual, self.expected, root, masker, self._under(masker))
 
     def describe_actual(self, masker: Masker) -> str:
-        remark = masker.mask(self.remark)
+        remark = self.remark and masker.mask(self.remark)
         if self.actual is ABSENT:
             return remark or "missing"
         found = self.contrast(masker)

@@ -1,6 +1,5 @@
 """Working out the value of an expression."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -39,16 +38,16 @@ ABSENT = sentinel("ABSENT")
 _INDEX = lazy_regex(r"-?[0-9]{1,18}")
 
 
-class Host(ABC):
+class Host:
     """A Lookup that also has a say in every function call. With a plain one, built-in functions just run."""
 
     is_confined = False
 
-    @abstractmethod
-    def __call__(self, name: str) -> Any: ...
+    def __call__(self, name: str) -> Any:
+        raise NotImplementedError
 
-    @abstractmethod
-    def apply(self, call: Call, arguments: Sequence[Any]) -> Any: ...
+    def apply(self, call: Call, arguments: Sequence[Any]) -> Any:
+        raise NotImplementedError
 
 
 class Readable(Protocol):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 lazy from datetime import UTC, datetime
 
@@ -27,10 +27,12 @@ _RELATIONS = lazy_regex(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
 _JSON_LINES = lazy_regex(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
 
 
+@lru_cache(maxsize=64)
 def is_json_lines(content_type: str | None) -> bool:
     return _JSON_LINES.search(content_type or "") is not None
 
 
+@lru_cache(maxsize=64)
 def charset_in(content_type: str | None) -> str | None:
     declared = _CHARSET.search(content_type or "")
     return declared[1] if declared else None
@@ -76,7 +78,7 @@ class Message:
 
     @cached_property
     def text(self) -> str:
-        if self.content and (charset := self._charset):
+        if self.content and (charset := self._charset) and charset.lower() != "utf-8":
             with suppress(LookupError, UnicodeError):
                 if not charset.lower().startswith("utf") and webencodings.lookup(charset):
                     return str(webencodings.decode(self.content, charset)[0])  # as browsers do: gb2312 is GBK

@@ -134,9 +134,7 @@ def validate(source: Source, data: dict[str, Any], shape: Shape) -> None:
 
 
 def faults(value: Any, shape: Shape, key: KeyPath = ()) -> list[Fault]:
-    if not isinstance(value, shape.types) or (
-        isinstance(value, bool) and not {bool, object} & {*shape.types}
-    ):
+    if not isinstance(value, shape.types) or (type(value) is bool and not {bool, object} & {*shape.types}):
         name = next((part for part in reversed(key) if isinstance(part, str)), "")
         found = _TYPE_WORDS.get(type(value), "a number" if isinstance(value, float) else "a date")
         return [(key, f"`{name}` must be {shape.says}, not {found}", "")]
@@ -147,7 +145,7 @@ def faults(value: Any, shape: Shape, key: KeyPath = ()) -> list[Fault]:
                 found_faults += faults(item, shape.keys[name], (*key, name))
             else:
                 found_faults.append(((*key, name), _unknown_key(name, shape.keys, key), ""))
-        if not found_faults:
+        if shape.required and not found_faults:
             found_faults += (
                 (key, f"`{name}` is missing", "") for name in shape.required if name not in value
             )

@@ -92,12 +92,13 @@ def problem_text(problem: Record) -> str:
 
 def message_record(message: Message, masker: Masker, room: int = limits.RECORDED_BODY_CHARACTERS) -> Record:
     is_binary, limit = message.is_binary, max(0, min(room, limits.RECORDED_BODY_CHARACTERS))
+    text = "" if is_binary or not message.content else message.text
     return {
         "headers": [[masker.mask(name), masker.mask(value, name)] for name, value in message.headers],
         "bytes": len(message.content),
         "is_binary": is_binary,
-        "is_cut": not is_binary and len(message.text) > limit,
-        "body": "" if is_binary else masker.excerpt(message.text, limit),
+        "is_cut": len(text) > limit,
+        "body": text and masker.excerpt(text, limit),
     }
 
 
@@ -147,13 +148,10 @@ def _certificate_record(certificate: Certificate, masker: Masker) -> Record:
 
 def step_record(collection: Collection, result: StepResult, masker: Masker) -> Record:
     step, response, verdict, outcome = result.step, result.response, result.verdict, result.outcome
-
-    def masked(text: str | None) -> str | None:
-        return text and masker.mask(text)
-
+    mask = masker.mask
     checks: list[Record] = [
         {
-            "check": masker.mask(each.check.text),
+            "check": mask(each.check.text),
             "passed": each.passed,  # None where it is not applicable
             "actual": each.describe_actual(masker),
             "expected": each.describe_expected(masker),
@@ -162,47 +160,46 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
         }
         for placed, each in zip(step.checks, result.checks, strict=False)
     ]
-    other_errors = [masker.mask(error) for error in other_failures(result)]
+    other_errors = [mask(error) for error in other_failures(result)]
     failed_checks = [
         f"{check['check']}: "
         + ("; ".join(check["violations"]) or f"got {check['actual']}, expected {check['expected']}")
         for check in checks
         if check["passed"] is False
     ]
-    iteration = masked(result.iteration)
+    iteration = result.iteration and mask(result.iteration)
     return {
         "number": step.index + 1,
-        "name": masker.mask(step.name),
+        "name": mask(step.name),
         "iteration": iteration,
         "method": step.method,
-        "url": masker.mask(result.request.url if result.request else step.url),
+        "url": mask(result.request.url if result.request else step.url),
         "line": collection.line_of(step) if outcome == "failed" else None,
         "outcome": outcome,
         "kept_from_running": result.is_kept_from_running,
         "unreachable": result.is_unreachable,
-        "skipped": masked(result.skipped),
+        "skipped": result.skipped and mask(result.skipped),
         "status": response.status if response else None,
         "duration_ms": _in_tenths(result.attempts[-1].duration_ms) if result.attempts else None,
         "timing_ms": _timing_record(response.timing) if response and response.timing else None,
         "protocol": response.version if response and response.peer else None,
-        "peer": masked(response.peer) if response else None,
+        "peer": response and response.peer and mask(response.peer),
         "certificate": _certificate_record(response.certificate, masker)
         if response and response.certificate
         else None,
         "redirects": [
-            masker.mask(f"{hop.status} {hop.url} → {hop.location}")
-            for hop in (response.hops if response else ())
+            mask(f"{hop.status} {hop.url} → {hop.location}") for hop in (response.hops if response else ())
         ],
         "attempts": len(result.attempts),
         "retries": result.retries,
-        "attempt_log": [masker.mask(attempt.summary) for attempt in result.attempts],
+        "attempt_log": [mask(attempt.summary) for attempt in result.attempts],
         "mocked": result.mocked,
-        "note": masked(result.note),
+        "note": result.note and mask(result.note),
         "badges": result.badges,
         "checks": checks,
-        "assert": step.assertion and masker.mask(result.sentence or step.assertion, *step.judging_variables),
+        "assert": step.assertion and mask(result.sentence or step.assertion, *step.judging_variables),
         "verdict": verdict and verdict.outcome,
-        "reasoning": masked(verdict and verdict.reason),
+        "reasoning": verdict and mask(verdict.reason),
         "model": verdict and verdict.model,
         "tokens": {"input": verdict.input_tokens, "output": verdict.output_tokens}
         if verdict and verdict.model
@@ -213,12 +210,12 @@ def step_record(collection: Collection, result: StepResult, masker: Masker) -> R
             for each in result.extractions
             if not each.error
         },
-        "credentials_withheld": masked(result.withheld),
+        "credentials_withheld": result.withheld and mask(result.withheld),
         "failed_by_strict": result.is_failed_by_strict,
         "known_failure": result.is_known_failure,
-        "regressions": [masker.mask(regression) for regression in result.regressions],
+        "regressions": [mask(regression) for regression in result.regressions],
         "errors": other_errors + failed_checks,
-        "label": masker.mask(step_labels(collection)[step.index]) + (f" [{iteration}]" if iteration else ""),
+        "label": mask(step_labels(collection)[step.index]) + (f" [{iteration}]" if iteration else ""),
     }
 
 
