@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench bench-workbench constraints
+.PHONY: demo test lint bench bench-commands bench-load bench-workbench constraints
 
 demo: .venv/.runtime
 	$(BIN)/wasptui demo $(ARGS)
@@ -17,8 +17,13 @@ lint: .venv/.dev
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
 
-bench: .venv/.runtime
+bench: bench-commands bench-load
+
+bench-commands: .venv/.runtime
 	$(BIN)/python benchmarks/commands.py $(ARGS)
+
+bench-load: .venv/.dev
+	$(BIN)/python benchmarks/load.py $(LOAD_ARGS)
 
 bench-workbench: .venv/.dev
 	$(BIN)/python benchmarks/workbench.py $(ARGS)

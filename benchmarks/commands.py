@@ -40,7 +40,6 @@ for the path, the locale, DO_NOT_TRACK and NO_UPDATE_NOTIFIER.
 """
 
 import argparse
-import os
 import signal
 import sys
 import tempfile
@@ -148,22 +147,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    scratch = Path(tempfile.gettempdir(), f"wasptui-bench-{os.getuid()}")
-    titles = list(runners.peers(scratch))
+    titles = list(runners.peers(runners.SCRATCH))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--peers", nargs="*", choices=titles, default=titles, help="with none, wasptui alone")
-    parser.add_argument(
-        "--scratch", type=Path, default=scratch, metavar="DIR", help="where the peers are kept"
-    )
+    runners.add_scratch(parser)
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be 1 or more")
-    options.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if options.scratch.stat().st_uid != os.getuid():  # programs are run from it
-        parser.error(f"{options.scratch} belongs to another user")
 
-    peers = runners.peers(options.scratch.resolve())
+    peers = runners.peers(options.scratch)
     entrants: dict[str, Runner] = {"wasptui": runners.wasptui} | {
         title: peers[title] for title in options.peers
     }

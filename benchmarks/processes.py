@@ -61,7 +61,7 @@ def measure(commands: Sequence[Command], folder: Path, watch_tree: bool = False)
     ):
         try:
             while watch_tree and process.poll() is None and time.monotonic() < deadline:
-                tree_kilobytes = max(tree_kilobytes, _kilobytes_below(process.pid))
+                tree_kilobytes = max(tree_kilobytes, kilobytes_below(process.pid))
                 time.sleep(0.05)
             figures = process.communicate(timeout=max(1, deadline - time.monotonic()))[0].split()
         except BaseException:
@@ -76,7 +76,7 @@ def measure(commands: Sequence[Command], folder: Path, watch_tree: bool = False)
     return Measurement(seconds, cpu_seconds, kilobytes / 1024, tree_kilobytes / 1024, int(exit_code), text)
 
 
-def _kilobytes_below(parent: int) -> int:
+def kilobytes_below(parent: int) -> int:
     total = 0
     with suppress(OSError):  # a process may end at any moment
         for thread in Path(f"/proc/{parent}/task").iterdir():
@@ -85,5 +85,5 @@ def _kilobytes_below(parent: int) -> int:
                     total += int(
                         Path(f"/proc/{child}/smaps_rollup").read_text().split("\nPss:")[1].split()[0]
                     )
-                total += _kilobytes_below(int(child))
+                total += kilobytes_below(int(child))
     return total
