@@ -225,3 +225,11 @@ def test_under_xdist_an_exclusive_collection_runs_alone(project, run):
     for at in starts:
         assert words[:at].count("done") * 2 == at
         assert words[at + 1] == "done"
+
+
+def test_strict_and_repeated_runs(project, run):
+    project.collection({}, {"mock": {}})
+    result = run("--wasptui-strict", "--wasptui-repeat", "3")
+    result.assert_outcomes(failed=1)
+    assert "--strict allows no mock" in result.stdout.str()
+    assert (project.root / "seen").read_text().count("done") == 3

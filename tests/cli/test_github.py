@@ -68,6 +68,12 @@ def test_a_flood_of_failures_is_cut(project, summary):
     assert "And 10 more" in summary.read_text()
 
 
+def test_one_step_of_many_items_does_not_crowd_out_the_next(project, summary):
+    failing = {"mock": {}, "check": "status == 201"}
+    project.collection(failing | {"for_each": {"id": [*range(60)]}}, failing)
+    assert len(commands(cli("run").out)) == 2
+
+
 def test_an_unwritable_summary_changes_no_verdict(project, summary):
     summary.mkdir()
     project.collection({})
@@ -105,3 +111,5 @@ def test_nor_does_the_console_or_a_report_on_standard_output(forging, kind):
         assert "##[error]" in ran.steps[0]["name"]
     elif kind == "junit":
         assert "##[error]" in ElementTree.fromstring(ran.out).find(".//testcase").get("name")
+    else:
+        assert "&#" not in re.search("(?s)<style>(.*?)</style>", ran.out)[1]

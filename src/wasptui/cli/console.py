@@ -224,6 +224,11 @@ def _about_the_baseline(run: RunResult) -> Iterator[tuple[str, str]]:
         return
     if tally.comparable and not tally.answered:
         yield "No step got a response, so the gate stays shut.", "failed"
+    elif tally.kept_from_running:
+        yield (
+            f"{text.count(tally.kept_from_running, 'step')} could not be sent, so the gate stays shut.",
+            "failed",
+        )
     elif tally.unjudged:
         yield f"{text.count(tally.unjudged, 'step')} could not be judged, so the gate stays shut.", "failed"
     elif unknown := tally.new_failures - tally.failed_by_strict:

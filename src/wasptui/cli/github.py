@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from wasptui.core.reports.records import Record, needs_attention
 
 _MOST_ANNOTATIONS = 10  # of each level; GitHub shows no more for one step of a job
 _MOST_LISTED = 50
-_MOST_LINES, _LONGEST_LINE = 12, 400  # which keeps a summary under GitHub's 1 MiB
+_MOST_LINES, _LONGEST_LINE = 12, 350  # which keeps a summary under GitHub's 1 MiB
 _VERDICTS = {0: "passed", 1: "failed", 2: "something could not run", 130: "interrupted"}
 
 
@@ -33,40 +32,38 @@ class _Finding(NamedTuple):
 
 def report(run: Record, plan: Plan | None, output: Output) -> None:
     """`plan` is None for a run that could not start."""
-    found: dict[str, list[_Finding]] = {"error": [], "warning": []}
-    count = 0
-    for level, make in _findings(run, plan):
+    errors = [*map(_of_problem, run["problems"][:_MOST_LISTED])]
+    warnings: list[_Finding] = []
+    count = len(run["problems"])
+    seen = set()
+    for record, collection, step in _troubled_steps(run, plan) if plan else ():
         count += 1
-        if len(found[level]) < _MOST_LISTED:
-            found[level].append(make())
-    for findings in found.values():
-        by_place = {(each.path, each.line or each.lines[0]): each for each in reversed(findings)}
-        for each in [each for each in findings if each in by_place.values()][:_MOST_ANNOTATIONS]:
-            output.write(_annotation(each))
+        level, found = ("error", errors) if _fails_the_run(step, run["gate"]) else ("warning", warnings)
+        place = level, record["path"], step["number"]  # the first of its rows or items stands for the rest
+        if len(found) < _MOST_LISTED and place not in seen:
+            seen.add(place)
+            found.append(_of_step(level, step, record, collection))
+    for each in (*errors[:_MOST_ANNOTATIONS], *warnings[:_MOST_ANNOTATIONS]):
+        output.write(_annotation(each))
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(file, "a", encoding="utf-8") as summary:
-                summary.write(_summary(run, [*found["error"], *found["warning"]][:_MOST_LISTED], count))
+                summary.write(_summary(run, [*errors, *warnings][:_MOST_LISTED], count))
         except OSError as error:
             output.line((f"warning: the job summary cannot be written: {error.strerror}", "skipped"))
 
 
-def _findings(run: Record, plan: Plan | None) -> Iterator[tuple[str, Callable[[], _Finding]]]:
-    """Each is made only if it is shown, since finding a line takes time."""
-    for problem in run["problems"]:
-        path = Path(os.path.abspath(problem["file"])) if problem["file"] else None
-        yield (
-            "error",
-            partial(_Finding, "error", "Could not run", path, problem["line"], [problem["message"]]),
-        )
-    if not plan:
-        return
+def _of_problem(problem: Record) -> _Finding:
+    path = Path(problem["file"]) if problem["file"] else None
+    return _Finding("error", "Could not run", path, problem["line"], [problem["message"]])
+
+
+def _troubled_steps(run: Record, plan: Plan) -> Iterator[tuple[Record, Collection, Record]]:
     collections = {passes[0].path: passes[0].collection for passes in plan.by_file.values()}
-    for each in run["collections"]:
-        for step in each["steps"]:
+    for record in run["collections"]:
+        for step in record["steps"]:
             if needs_attention(step) or step["retries"]:
-                level = "error" if _fails_the_run(step, run["gate"]) else "warning"
-                yield level, partial(_of_step, level, step, each, collections[each["path"]])
+                yield record, collections[record["path"]], step
 
 
 def _fails_the_run(step: Record, gate: str) -> bool:
@@ -81,10 +78,8 @@ def _of_step(level: str, step: Record, record: Record, collection: Collection) -
     lines = [each.removeprefix(INDENT) for each in lines]
     if step["retries"] and step["outcome"] == "passed":
         lines.append(f"flaky: it passed on a retry, after {retried_attempts(step)[0]}")
-    if counts := step.get("repetitions"):
-        lines += [f"failed in {counts['failed']:,} of {counts['count']:,} repetitions"] * bool(
-            counts["failed"]
-        )
+    if (counts := step.get("repetitions")) and counts["failed"]:
+        lines.insert(0, f"failed in {counts['failed']:,} of {counts['count']:,} repetitions")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1:,} more lines"]
     return _Finding(

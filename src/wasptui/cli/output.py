@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from wasptui.core.errors import LoadError, Problem, WasptuiError
@@ -16,7 +16,8 @@ _CODES = {"passed": "32", "failed": "31", "skipped": "33", "badge": "1;35", "str
 
 # CI servers obey a line that starts with `::`, or holds `##[`. They may pass over characters that take no room.
 _UNSEEN = "[^ -~]*+"
-_COMMAND = re.compile(rf"^[^!-~]*+(?=:{_UNSEEN}:)|#{_UNSEEN}#(?={_UNSEEN}(?:vso|teamcity)?\[)")
+_MARKED_COMMAND = rf"#{_UNSEEN}#(?={_UNSEEN}(?:vso|teamcity)?\[)"
+_COMMAND = re.compile(rf"^[^!-~]*+(?=:{_UNSEEN}:)|{_MARKED_COMMAND}")
 
 Piece = str | tuple[str, str]  # plain text, or (text, role)
 
@@ -26,15 +27,16 @@ def without_commands(line: str) -> str:
     return _COMMAND.sub(r"\g<0>\\", line) if "#" in line or ":" in line else line
 
 
-def report_without_commands(content: bytes, kind: str) -> bytes:
-    """The same JSON, XML or HTML, with such a command's next character written as an escape."""
+def report_without_commands(pieces: Iterable[bytes], kind: str) -> Iterator[bytes]:
+    """The same JSON, XML or HTML, with one character of each such command written as an escape."""
 
     def escaped(match: re.Match[str]) -> str:
         code = ord(match[0][-1])
-        return match[0][:-1] + (f"\\u{code:04x}" if kind == "json" else f"&#{code};")
+        return match[0][:-1] + (f"&#{code};" if kind in ("html", "junit") else f"\\u{code:04x}")
 
-    pattern = rf"(?m)^[^!-~\n]*+:(?={_UNSEEN}:)|#{_UNSEEN}#(?={_UNSEEN}(?:vso|teamcity)?\[)"
-    return re.sub(pattern, escaped, content.decode()).encode()
+    for piece in pieces:
+        content = re.sub(_MARKED_COMMAND, escaped, piece.decode())
+        yield re.sub(rf"\n[^!-~\n]*+:(?={_UNSEEN}:)", escaped, content).encode()
 
 
 class Output:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from wasptui.cli.output import Output, report_without_commands
@@ -40,9 +41,11 @@ def report_targets(
 
 
 def write_report(kind: str, target: str, content: Content) -> Problem | None:
-    if target == "-":
-        return _print_report(content, kind)
     path = Path(target)
+    if target == "-" or is_stream(path):  # it may end up in a CI server's log
+        content = partial(report_without_commands, pieces_of(content), kind)
+    if target == "-":
+        return _print_report(content)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_output(path, content)
@@ -51,9 +54,9 @@ def write_report(kind: str, target: str, content: Content) -> Problem | None:
     return None
 
 
-def _print_report(content: Content, kind: str) -> Problem | None:
+def _print_report(content: Content) -> Problem | None:
     try:
-        sys.stdout.buffer.writelines(report_without_commands(piece, kind) for piece in pieces_of(content))
+        sys.stdout.buffer.writelines(pieces_of(content))
         sys.stdout.flush()
     except BrokenPipeError:
         raise

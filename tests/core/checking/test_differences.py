@@ -80,6 +80,16 @@ async def test_includes_passes_over_further_members(compared):
     assert check["violations"] == ["$.v.b: got 1, expected 2"]
 
 
+async def test_each_item_says_where_and_so_does_a_difference_of_type_alone(project, server):
+    server.on("/", Reply([{"a": FILLER, "n": 1}, {"a": FILLER, "n": "2"}]))
+    ran = await project.run(
+        {"check": ["each $[*] == <<v>>", "$[1] == <<v>>"]}, vars={"v": {"a": FILLER, "n": 2}}
+    )
+    each, typed = ran.steps[0]["checks"]
+    assert each["violations"][0] == "$[0]: got object with 1 at .n, expected object with 2 at .n"
+    assert typed["violations"] == ['$[1].n: got "2", expected 2']
+
+
 async def test_short_values_are_shown_whole(compared):
     check = await compared([1, 2], [1, 3])
     assert (check["actual"], check["violations"]) == ("array [1, 2]", [])

@@ -17,13 +17,14 @@ from support.commands import run_report
 )
 def test_an_unset_secret(project, step):
     project.configure(secrets={"key": "SHOP_KEY"})
-    project.collection(step)
+    project.collection(step, {})
     dotenv = project.write(".env", "SHOP_KEY=a-long-secret")
     assert cli("run").code == 0
     dotenv.unlink()
     ran = run_report("--gate", "regression")
     assert (ran.code, ran.json["regressions_found"]) == (2, 0)
     assert "set SHOP_KEY" in ran.err
+    assert "1 step could not be sent, so the gate stays shut" in ran.err
 
 
 @pytest.mark.parametrize("refusal", [Reply({"error": "invalid_client"}, 401), Reply(status=503)])

@@ -15,6 +15,7 @@ from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Response, UnreadableBody
 from wasptui.core.model.variables import UnknownVariable
 from wasptui.core.secrets.masker import MASK
+lazy from wasptui.core.checking.differences import first_differences
 lazy from wasptui.core.model import schemas
 
 _MOST_VIOLATIONS = 20
@@ -86,7 +87,7 @@ class _Checker:
             actual = evaluation.value(claim.subject)
             if actual == [] and claim.operator not in ("is", "exists") and not claim.of_length:
                 self._refuse_misspelt_field(claim.subject)
-            return self._compare(claim, actual, expected)
+            return _with_differences(self._compare(claim, actual, expected))
         except Missing as missing:
             return _missing(claim, expected, missing)
         except UnknownVariable:
@@ -185,7 +186,8 @@ class _Checker:
             if result.holds and claim.quantifier == "any":
                 return result._replace(remark=f"at {place}")
             if not result.holds:
-                broken.append(Violation(place, "", result))
+                is_listed = claim.quantifier == "each" and len(broken) < _MOST_VIOLATIONS
+                broken.append(Violation(place, "", _with_differences(result) if is_listed else result))
         actual = [item for _, item in items if item is not ABSENT]
         if not broken:
             return ClaimResult(claim, True, actual, expected)
@@ -240,6 +242,15 @@ class _Checker:
                     order = f", which is {'less' if kind == 'ascending' else 'more'} than {before}"
                     broken.append(Violation(place, order, ClaimResult(claim, False, item)))
         return ClaimResult(claim, bool(broken) == claim.negated, actual, kind, violations=_at_most(broken))
+
+
+def _with_differences(result: ClaimResult) -> ClaimResult:
+    """They are looked for once, here, and not each time that the result is shown."""
+    if result.holds or result.claim.negated or not isinstance(result.actual, dict | list):
+        return result
+    return result._replace(
+        differences=first_differences(result.claim.operator, result.actual, result.expected)
+    )
 
 
 def _missing(claim: Claim, expected: Any, missing: Missing) -> ClaimResult:

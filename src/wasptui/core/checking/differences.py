@@ -67,30 +67,41 @@ class Contrast(NamedTuple):
     places: tuple[str, ...] = ()  # for lists and objects, a line for each of the first differences
 
 
-def contrast(
-    operator: str, actual: Any, expected: Any, root: str, masker: Masker, under: tuple[str, ...]
-) -> Contrast | None:
-    """None where plain previews say it as well. `root` is the path of `actual`, if it has one."""
-    if isinstance(actual, dict | list):
-        expected = comparing.typed(actual, expected)[1]
-    if not (_is_long(actual) and _is_long(expected)):
-        return None
-    if isinstance(actual, str) and isinstance(expected, str):
-        if operator not in ("==", "starts_with", "ends_with"):
-            return None
-        got, wanted = _of_texts(actual, expected, masker, under, operator == "ends_with")
-        return Contrast(f"string {got}", f"string {wanted}")
+def first_differences(operator: str, actual: Any, expected: Any) -> tuple[Difference, ...]:
+    """Of two long lists or objects that fail a comparison. It may go through all of both."""
     is_partial = operator == "includes" and isinstance(actual, dict)
-    if not ((operator == "==" or is_partial) and _are_alike_containers(actual, expected)):
+    if not (operator == "==" or is_partial):
+        return ()
+    expected = comparing.typed(actual, expected)[1]
+    if not (_are_alike_containers(actual, expected) and _is_long(actual) and _is_long(expected)):
+        return ()
+    return tuple(islice(differences(actual, expected, comparing.equal, is_partial), _MOST_LISTED + 1))
+
+
+def contrast_texts(
+    operator: str, actual: str, expected: str, masker: Masker, under: tuple[str, ...]
+) -> Contrast | None:
+    """None where plain previews say it as well."""
+    if operator not in ("==", "starts_with", "ends_with") or not (_is_long(actual) and _is_long(expected)):
         return None
-    found = [*islice(differences(actual, expected, comparing.equal, is_partial), _MOST_LISTED + 1)]
+    got, wanted = _of_texts(actual, expected, masker, under, operator == "ends_with")
+    return Contrast(f"string {got}", f"string {wanted}")
+
+
+def contrast_containers(
+    found: tuple[Difference, ...],
+    actual: Any,
+    expected: Any,
+    root: str,
+    masker: Masker,
+    under: tuple[str, ...],
+) -> Contrast:
+    """`root` is the path of `actual`, if it has one."""
     said = [_in_words(each, root, masker, under) for each in found[:_MOST_LISTED]]
-    if not said:
-        return None
     places = [f"{place}: got {got}, expected {wanted}" for place, got, wanted in said]
     if found[_MOST_LISTED:]:
         places.append("and more")
-    if isinstance(actual, list) and len(actual) != len(expected):
+    if isinstance(expected, list) and len(actual) != len(expected):
         places.insert(0, f"got {text.count(len(actual), 'item')}, expected {len(expected):,}")
     kind, (place, got, wanted) = values.type_name(actual), said[0]
     return Contrast(f"{kind} with {got} at {place}", f"{kind} with {wanted} at {place}", tuple(places))

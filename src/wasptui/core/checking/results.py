@@ -9,7 +9,7 @@ from wasptui.core.expressions.nodes import Literal, Path, variables_of
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.text import shorten
-lazy from wasptui.core.checking.differences import Contrast, contrast
+lazy from wasptui.core.checking.differences import Contrast, Difference, contrast_containers, contrast_texts
 
 
 def describe(value: Any, masker: Masker, under: tuple[str, ...] = ()) -> str:
@@ -33,6 +33,7 @@ class ClaimResult(NamedTuple):
     expected: Any = ABSENT
     remark: str = ""
     violations: tuple[Violation, ...] = ()
+    differences: tuple[Difference, ...] = ()  # the first, where two long lists or objects are unequal
 
     @property
     def is_missing(self) -> bool:
@@ -56,12 +57,19 @@ class ClaimResult(NamedTuple):
 
     def contrast(self, masker: Masker) -> Contrast | None:
         """Where its sides differ, if that is why it fails and they are long."""
-        claim = self.claim
-        if self.holds or claim.negated or self.remark.startswith(("missing", "no item")) or self.violations:
-            return None
-        is_placed = isinstance(claim.subject, Path) and not claim.subject.plural and not claim.quantifier
-        root = masker.mask(claim.subject.text) if is_placed else ""
-        return contrast(claim.operator, self.actual, self.expected, root, masker, self._under(masker))
+        claim, actual, expected = self.claim, self.actual, self.expected
+        if self.differences:
+            is_placed = isinstance(claim.subject, Path) and not claim.subject.plural and not claim.quantifier
+            root = masker.mask(claim.subject.text) if is_placed else ""
+            return contrast_containers(self.differences, actual, expected, root, masker, self._under(masker))
+        if (
+            self.holds is False
+            and not claim.negated
+            and isinstance(actual, str)
+            and isinstance(expected, str)
+        ):
+            return contrast_texts(claim.operator, actual, expected, masker, self._under(masker))
+        return None
 
     def describe_actual(self, masker: Masker) -> str:
         remark = self.remark and masker.mask(self.remark)

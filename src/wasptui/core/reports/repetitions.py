@@ -84,7 +84,7 @@ class Repetitions:
         """Of the reported results. What the model was asked counts in every repetition."""
         counts: Counter[str] = Counter()
         for seen in self._seen.values():
-            counts.update(dict(seen.counts))
+            counts.update(dict(seen.counts) | ({"retried": 1} if seen.retried else {}))
         outcomes = Counter(seen.outcome for seen in self._seen.values())
         fields: dict[str, Any] = {name: getattr(of_all, name) for name in _SPENT} | counts
         return Tally(outcomes, **fields)
