@@ -180,7 +180,7 @@ class _Checker:
             wanted = self._evaluation.whole_list(operand)  # each item against its own other field
             if len(wanted) != len(items):
                 raise Incomparable(f"its sides have {len(items)} and {len(wanted)} items")
-        broken = []
+        broken: list[Violation] = []
         for (place, item), each in zip(items, wanted, strict=True):
             result = self._item(claim, item, stages, each)
             if result.holds and claim.quantifier == "any":
