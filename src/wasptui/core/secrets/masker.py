@@ -78,7 +78,7 @@ class Masker:
 
     def spans(self, text: str, *under: str) -> list[Span]:
         """Where the secrets are, in order, with overlapping ones joined."""
-        if not self._learnt:
+        if not (self._words or self._index.may_be_in(text)):
             return []
         found = [*self._index.find(text)]
         if self._words:
@@ -127,16 +127,11 @@ class Masker:
         return bool(self._words) and any(self._word_spans(values.as_text(value), under))
 
     def mask(self, text: str, *under: str) -> str:
-        if self._learnt and (self._words or self._index.may_be_in(text)):
-            return MASK.join(self.between_secrets(text, *under))
-        return text
+        spans = self.spans(text, *under) if self._learnt else None
+        return MASK.join(_between(spans, text)) if spans else text
 
     def between_secrets(self, text: str, *under: str) -> list[str]:
-        parts, done = [], 0
-        for start, end in self.spans(text, *under):
-            parts.append(text[done:start])
-            done = end
-        return [*parts, text[done:]]
+        return _between(self.spans(text, *under), text)
 
     def excerpt(self, text: str, limit: int) -> str:
         """The start of a text, masked. A secret that the cut would halve is masked whole."""
@@ -182,6 +177,14 @@ class Masker:
             if length > limit:
                 break
         return shorten(self.mask("".join(parts)), limit)
+
+
+def _between(spans: list[Span], text: str) -> list[str]:
+    parts, done = [], 0
+    for start, end in spans:
+        parts.append(text[done:start])
+        done = end
+    return [*parts, text[done:]]
 
 
 def _masker_for(source: str) -> Masker:
