@@ -17,6 +17,7 @@ lazy from wasptui.core.errors import LoadError, Problem, WasptuiError
 COMMANDS = {
     "run": "run collections and report, for you or for CI",
     "load": "run collections as many users at once, and measure the server",
+    "security": "check your own API for holes, with the same collections",
     "validate": "find mistakes without sending anything",
     "pin": "turn English assertions into exact checks",
     "judge-test": "measure the configured model on built-in cases",

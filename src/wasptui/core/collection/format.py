@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from wasptui.core import limits
+from wasptui.core.collection.security_format import SECURITY
 from wasptui.core.errors import ParseError, suggest
 from wasptui.core.expressions import checks, template
 from wasptui.core.expressions.paths import parse_extraction
@@ -250,6 +251,7 @@ STEP = table(
         .about("What an import could not carry over. The step fails until this is removed.")
         .with_role("label"),
         "always": FLAG.about("Run it even after --bail, to clean up."),
+        "security": SECURITY,
         "mock": MOCK.about("A response to use instead of sending."),
     },
     rule=_step,

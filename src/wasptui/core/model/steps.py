@@ -277,7 +277,7 @@ class Collection:
     def headers_for(self, step: Step) -> Pairs:
         if not self.headers:
             return step.headers
-        own = {name.lower() for name, _ in step.headers}
+        own = {name.lower() for name in step.written.get("headers", ())}  # an empty list takes one off
         return (*(pair for pair in self.headers if pair[0].lower() not in own), *step.headers)
 
     @property

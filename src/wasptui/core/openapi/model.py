@@ -79,6 +79,7 @@ class Operation:
     body: dict[str, Content] = field(default_factory=dict, repr=False)  # by media type
     responses: dict[str, DocumentedResponse] = field(default_factory=dict, repr=False)  # by 200, 4XX, default
     security: tuple[tuple[str, ...], ...] = ()  # alternatives, each the schemes that it needs together
+    is_declared_public: bool = False  # and not just silent on its security
     servers: tuple[Server, ...] = ()  # only if it has its own
     is_deprecated: bool = False
     problem: str | None = None  # why its request is not wholly known

@@ -126,6 +126,7 @@ class _OpenApi:
             scalar_text(node.get("operationId")),
             responses=responses,
             security=tuple(tuple(table(each)) for each in security),
+            is_declared_public=node.get("security") == [] or {} in security,
             servers=self._own_servers(node) or self._own_servers(item),
             is_deprecated=node.get("deprecated") is True,
         )

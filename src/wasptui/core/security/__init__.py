@@ -1,0 +1,1 @@
+"""`wasptui security`: a suite's own requests, repeated with one thing changed."""

@@ -1,0 +1,270 @@
+"""Which probes each step gets, and when."""
+
+from collections.abc import Callable, Container
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wasptui.core.checking.checks import evaluate_condition
+from wasptui.core.errors import StepError
+from wasptui.core.expressions.checks import parse_check
+from wasptui.core.openapi.matching import Matcher, api_urls
+from wasptui.core.openapi.model import Operation, Spec
+from wasptui.core.protocols.kinds import KINDS
+from wasptui.core.security import effects, exposure, malformed
+from wasptui.core.security.answers import is_success
+from wasptui.core.security.credentials import Credentials
+from wasptui.core.security.findings import Repeat
+from wasptui.core.security.notes import Notes
+from wasptui.core.security.other_user import OtherUser
+from wasptui.core.security.probe import ACCESS_RULES, Openness, Probes
+from wasptui.core.security.reads import probe_read
+from wasptui.core.security.subject import Subject, bare
+from wasptui.core.security.things import Thing, Things
+from wasptui.core.security.writes import Changes, Creations, Removal, Writes
+
+_ALLOW = "if that does no harm, give it security = { repeat = true }"
+_NOT_OWN = f"sent again, it could act twice, or on data that the run has not made; {_ALLOW}"
+_OUTWARD = f"sent again, it could pay, write to or call someone twice; {_ALLOW}"
+_NOT_DELETED = f"no step deletes what it makes, so a copy could stay; add one or, {_ALLOW}"
+
+
+class _Waiting(NamedTuple):
+    """A write whose probes could spoil the suite's later steps."""
+
+    subject: Subject
+    thing: Thing | None  # that it makes or changes
+    is_creation: bool
+    parent: Thing | None
+
+
+class Prober:
+    """Is told of each step before and after the suite runs it."""
+
+    def __init__(
+        self, notes: Notes, other: OtherUser | None, spec: Spec | None, on_step: Callable[[Subject], object]
+    ) -> None:
+        self._notes = notes
+        self._other = other
+        self._matcher = spec and Matcher(spec)
+        self._spec_guards_some = bool(spec and any(each.needs_credentials for each in spec.operations))
+        self._on_step = on_step
+        self._things = Things()
+        self._made: dict[Subject, Thing] = {}
+        self._waiting: list[_Waiting] = []
+        self._login_cookies: set[str] = set()
+        self._handled: set[tuple[str, int]] = set()  # a step is probed on one row, item or page
+
+    async def before(self, subject: Subject) -> bool:
+        """Whether a probe has deleted what the step is about to."""
+        step = subject.step
+        if step.kind != "http" or step.mock:
+            return False
+        try:
+            if step.when and not evaluate_condition(parse_check(step.when), subject.context.variables).passed:
+                return False
+            if self._waiting and effects.ends_access(subject):
+                await self.catch_up()
+            thing = self._things.at(subject) if step.method == "DELETE" else None
+            if not (thing and effects.expects_success(subject)):
+                return False
+        except StepError:  # the step itself will say so
+            return False
+        await self.catch_up(thing)
+        if subject.setting("repeat") is False or not self._is_first(subject):
+            return False
+        probes = self._probes(Removal, subject)
+        await probes.try_all()
+        return probes.has_deleted
+
+    def deleted_by_a_probe(self, subject: Subject) -> None:
+        self._notes.add_original(subject)
+        if thing := self._things.at(subject):
+            thing.remover = subject
+
+    async def after(self, subject: Subject, has_passed: bool) -> None:
+        """For each result that the server has answered."""
+        step, notes = subject.step, self._notes
+        assert step.kind
+        is_sendable = step.kind in ("graphql", "jsonrpc") or KINDS[step.kind].is_plain_http(step)
+        if effects.logs_in(subject) and subject.response.status < 400:
+            self._login_cookies.update(name for name, _ in exposure.cookies_set(subject.response))
+        is_good = has_passed and is_success(subject.response)
+        waiting = self._learn(subject) if is_good and is_sendable else None
+        notes.add_original(subject)
+        self._read_answer(subject, is_sendable)
+        if not (has_passed and self._is_first(subject)):
+            return
+        if subject.setting("repeat") is False:
+            notes.skip(subject, (), "the step says not to repeat it")
+        elif not is_sendable:
+            notes.skip(subject, (), "sockets, streams, gRPC and MCP are not repeated")
+        elif not is_good:
+            notes.skip(subject, (), "its own answer is a refusal or a redirect")
+        elif waiting:
+            self._waiting.append(waiting)
+        else:
+            await probe_read(self._probes(Probes, subject), self._things)
+
+    def _is_first(self, subject: Subject) -> bool:
+        key = subject.of.path, subject.step.index
+        is_first = key not in self._handled
+        self._handled.add(key)
+        return is_first
+
+    def _learn(self, subject: Subject) -> _Waiting | None:
+        """None for a read."""
+        things, method = self._things, subject.step.method
+        if effects.is_read(subject):
+            if thing := things.at(subject):
+                thing.is_readable = True
+            things.around(subject)
+            return None
+        known = things.at(subject)
+        if known and method == "DELETE":
+            known.remover = subject
+        elif known and method in ("PUT", "PATCH"):
+            things.changed(known, subject)
+            return _Waiting(subject, known, False, None)
+        parent = things.around(subject)
+        if made := things.made_by(subject):
+            self._made[subject] = made
+            things.at(subject)
+        return _Waiting(subject, made, method == "POST" and subject.step.kind == "http", parent)
+
+    def _read_answer(self, subject: Subject, is_sendable: bool) -> None:
+        request, response = subject.request, subject.response
+        is_read = is_sendable and effects.is_read(subject)
+        for each in (
+            *exposure.given_away(request, response, request.method == "POST" and not is_read),
+            *exposure.unsafe_cookies(request, response, self._login_cookies),
+        ):
+            subject.live.target.masker.add(each.value)
+            if is_read and each.rule != "cookie-flags":
+                checks = [f"status == {response.status}", each.check]
+                step = subject.as_step(subject.table, f"no {each.rule.replace('-', ' ')}", checks)
+                repeat = Repeat(index=subject.step.index, steps=(step,), needs={})
+            else:
+                repeat = Repeat(index=subject.step.index, steps=(), needs={}, check=each.check)
+            self._notes.find(subject, each.rule, each.severity, each.evidence, None, repeat, each.group)
+
+    async def catch_up(self, ending: Thing | None = None) -> None:
+        """Probe the writes that are waiting: all of them, or those that need a thing that is about to go."""
+
+        def is_due(each: _Waiting) -> bool:
+            if ending is None or (each.thing is ending and not each.is_creation):
+                return True
+            address = ending.address or ()
+            if each.subject.address[: len(address)] == address:
+                return True
+            is_over = each.is_creation and each.thing and each.thing.remover
+            return bool(is_over and each.subject.texts_in(each.subject.step.body) & {*ending.ids.values()})
+
+        await self._work_off([*filter(is_due, self._waiting)], ending)
+
+    async def catch_up_on_collections(self, but: Container[Path]) -> None:
+        """A collection that others need keeps its things for them."""
+
+        def is_shared(subject: Subject) -> bool:
+            return subject.of.collection.path in but
+
+        due = (each for each in self._waiting if not is_shared(each.subject))
+        await self._work_off([each for each in due if not (each.thing and is_shared(each.thing.maker))], None)
+
+    async def _work_off(self, due: list[_Waiting], ending: Thing | None) -> None:
+        for each in due:
+            self._on_step(each.subject)
+            await self._probe_write(each, ending)
+            self._waiting.remove(each)
+
+    def give_up(self) -> None:
+        for each in self._waiting:
+            self._notes.skip(each.subject, (), "the run was interrupted")
+
+    async def _probe_write(self, waiting: _Waiting, ending: Thing | None) -> None:
+        subject, thing, is_creation, parent = waiting
+        is_allowed, is_outward = subject.setting("repeat"), effects.reaches_outside(subject)
+        is_own = thing and (thing.is_surely_new or thing is ending) and subject.step.kind == "http"
+        if thing and is_own and not is_creation and not thing.remover and (is_allowed or not is_outward):
+            changes = self._probes(Changes, subject)
+            changes.thing = thing
+            await changes.try_all()
+            return
+        if thing and is_own and is_creation:
+            probes: Writes = (creations := self._probes(Creations, subject))
+            creations.thing, creations.things, creations.parent = thing, self._things, parent
+            can_delete = thing.remover or self._spec_deletes(thing)
+            is_allowed = is_allowed or (can_delete and not (is_outward or effects.signs_up_or_in(subject)))
+        else:
+            probes = self._probes(Writes, subject)
+        if is_allowed:
+            await probes.try_all()
+        elif effects.signs_up_or_in(subject):
+            await probes.try_bad_input(malformed.unreadable_bodies(subject))
+            reason = "so that no account is mailed or locked, it gets only bodies with no name in them"
+            self._notes.skip(subject, ["server-error", "cors"], reason)
+        elif is_outward or not (is_own and is_creation):
+            self._notes.skip(subject, (), _OUTWARD if is_outward else _NOT_OWN)
+        else:
+            self._notes.skip(subject, (*ACCESS_RULES, "server-error", "cors"), _NOT_DELETED)
+            if effects.is_echoed(subject):
+                await probes.try_bad_input(
+                    (*malformed.unreadable_bodies(subject), *malformed.all_wrong(subject))
+                )
+
+    def _probes[P: Probes](self, kind: type[P], subject: Subject) -> P:
+        credentials, openness = Credentials(subject, self._login_cookies), self._openness(subject)
+        probes = kind(subject, self._notes, credentials, openness, self._other)
+        if openness.why_public:
+            self._notes.skip(subject, ACCESS_RULES, openness.why_public)
+        elif (
+            not credentials and openness.is_guarded_in_spec and subject.result and not credentials.elsewhere()
+        ):
+            evidence = f"the spec asks for credentials, and with none it answers {subject.response.summary}"
+            repeat = probes.repeat(subject.table, "no credentials")
+            self._notes.find(subject, "no-auth", "high", evidence, None, repeat)
+        elif not credentials:
+            self._notes.skip(subject, ACCESS_RULES, "it sends no credentials")
+        return probes
+
+    def _openness(self, subject: Subject) -> Openness:
+        if reason := subject.setting("public"):
+            return Openness(f"the step is public: {reason}")
+        if subject.result and effects.signs_up_or_in(subject):
+            return Openness("signing up and logging in are public")
+        operation = self._operation(subject, subject.step.method, subject.url)
+        if operation is None or subject.step.kind != "http":
+            return Openness()
+        if operation.is_declared_public:
+            return Openness("the spec says that it is public")
+        return Openness(None, self._spec_guards_some and not operation.security, operation.needs_credentials)
+
+    def _operation(self, subject: Subject, method: str, url: str) -> Operation | None:
+        live = subject.live
+        bases = api_urls(live.target.home_base_url, live.home.base_url, live.variables)
+        if self._matcher and self._matcher.is_for_the_api(url, bases[0]):
+            return self._matcher.find(method, url, bases)
+        return None
+
+    def _spec_deletes(self, thing: Thing) -> bool:
+        address = thing.address or (thing.link if "@location" in thing.ids else None)
+        return bool(address and self._operation(thing.maker, "DELETE", "/".join(address)))
+
+    async def clean_up_the_other_user(self) -> None:
+        """What its login has made goes the way of the first user's, if the suite has deleted that."""
+        for own, theirs, _ in reversed(self._other.writes if self._other else ()):
+            thing, key = self._made.get(own), object()
+            self._notes.leave(
+                own, f"{theirs.step.method} {theirs.url} made something for the other user", key
+            )
+            if not (thing and thing.remover and (address := thing.address_of_copy(theirs.response))):
+                continue
+            assert self._other
+            with suppress(StepError):
+                stranger = await self._other.stranger(
+                    thing.remover, Credentials(thing.remover, self._login_cookies)
+                )
+                self._notes.probes += 1
+                table = bare(thing.remover.table, "DELETE", address)
+                if is_success((await thing.remover.send(table, stranger.context)).response):
+                    del self._notes.leftovers[key]

@@ -1,0 +1,200 @@
+"""The probes of a step that writes. Each kind has its own way to touch only the run's things, and to clean up."""
+
+from wasptui.core.engine.results import StepResult
+from wasptui.core.model.messages import Response
+from wasptui.core.security import effects, malformed
+from wasptui.core.security.answers import is_refusal, is_same_data, is_success
+from wasptui.core.security.other_user import Stranger
+from wasptui.core.security.probe import ACCESS_RULES, Caller, Probes
+from wasptui.core.security.subject import Address, at, plain
+from wasptui.core.security.things import Thing, Things, is_distinctive
+
+
+async def _is_taken(answer: Response) -> bool:
+    return not is_refusal(answer)
+
+
+def _may_have_acted(result: StepResult) -> bool:
+    if result.response is None:
+        return bool(result.attempts) and not (result.is_unreachable or result.is_kept_from_running)
+    status = result.response.status
+    return (is_success(result.response) and not is_refusal(result.response)) or status in (500, 502, 504)
+
+
+class Writes(Probes):
+    """For a write that is not known to be about a thing of the run's. What the server takes is named."""
+
+    async def send(self, caller: Caller, what: str) -> StepResult:
+        subject, key = self.subject, object()
+        request = f"{subject.step.method} {subject.url.partition('?')[0]} with {what}"
+        self.notes.leave(subject, f"{request} was under way when the run stopped", key)
+        result = await super().send(caller._replace(table=at(caller.table, self.aim())), what)
+        left = await self.undo(caller, result) if _may_have_acted(result) else None
+        del self.notes.leftovers[key]
+        if left:
+            self.notes.leave(subject, f"{request} {left}")
+        return result
+
+    def aim(self) -> Address:
+        return self.subject.address
+
+    async def undo(self, caller: Caller, result: StepResult) -> str | None:
+        """What is left, in words."""
+        if is_success(result.response):
+            return "was taken, and may have made or changed something"
+        return None if effects.logs_in(self.subject) else "broke off, and may have made or changed something"
+
+    async def try_all(self) -> None:
+        subject = self.subject
+        if self.credentials:
+            await self.try_credentials(_is_taken, "high", subject.request)
+            await self.try_as_the_other_user()
+        await self.try_bad_input((*malformed.unreadable_bodies(subject), *malformed.wrong_fields(subject)))
+        await self.try_foreign_origin(is_read=False)
+
+    async def try_as_the_other_user(self) -> None:
+        self.notes.skip(self.subject, ["other-user"], "it is not about a thing that this run has made")
+
+    async def looks(self, stranger: Stranger, address: Address) -> tuple[StepResult, StepResult] | None:
+        """What the owner and the other user see there. None, with the reason noted, if it may be the other's own."""
+        mine = await self.ask(self.owner, "GET", address)
+        theirs = await self.ask(self.as_stranger(stranger), "GET", address)
+        if not (mine.request and mine.response and theirs.response):
+            self.notes.skip(self.subject, ["other-user"], "a GET of the thing gets no answer")
+            return None
+        if not self.is_another_user(mine.request, theirs, stranger):
+            return None
+        # Where each user's things are numbered from 1, the address stands for one of the other user's.
+        if is_success(mine.response):
+            is_clear = is_refusal(theirs.response) or is_same_data(mine.response, theirs.response)
+        else:
+            is_clear = any(map(is_distinctive, plain(address)[1:]))
+        if not is_clear:
+            self.notes.skip(
+                self.subject, ["other-user"], "for the other user, its address may stand for another thing"
+            )
+        return (mine, theirs) if is_clear else None
+
+
+class Changes(Writes):
+    """A PUT or PATCH on the run's own thing. It is probed once the suite has no more use for that."""
+
+    thing: Thing
+
+    def aim(self) -> Address:
+        return self.thing.address or self.subject.address
+
+    async def undo(self, caller: Caller, result: StepResult) -> str | None:
+        if caller.is_other_user and result.response and result.response.status == 201:
+            is_gone = is_success((await self.ask(caller, "DELETE", self.aim())).response)
+            return None if is_gone else "made a thing for the other user, which could not be deleted"
+        self.thing.is_changed = True
+        return None
+
+    async def try_all(self) -> None:
+        seen = (await self.ask(self.owner, "GET", self.aim())).response
+        if seen and (seen.status in (401, 410) or (seen.status in (403, 404) and self.thing.is_readable)):
+            self.notes.skip(
+                self.subject, (), f"by the time of its probes, a GET of its thing answers {seen.summary}"
+            )
+            return
+        await super().try_all()
+        if self.thing.is_changed:  # by this step's probes, or by the sending again of an earlier step
+            self.notes.probes += 1
+            await self.subject.send(at(self.subject.table, self.aim()))
+
+    async def try_as_the_other_user(self) -> None:
+        async def has_changed_it(answer: Response) -> bool:
+            return answer.status != 201 and not is_refusal(answer)
+
+        if (stranger := await self.stranger()) and await self.looks(stranger, self.aim()):
+            await self.try_other_user(stranger, has_changed_it, self.subject.request)
+
+
+class Removal(Writes):
+    """A DELETE of the run's own thing. It is probed just before the suite sends it."""
+
+    has_deleted = False  # or may have
+
+    async def undo(self, caller: Caller, result: StepResult) -> str | None:
+        return None
+
+    async def try_all(self) -> None:
+        address = self.subject.address
+        before = await self.ask(self.owner, "GET", address)
+
+        async def has_deleted_it(answer: Response) -> bool:
+            if is_refusal(answer):
+                return False
+            # A server may answer 204 and delete only what is the caller's own.
+            after = (await self.ask(self.owner, "GET", address)).response
+            is_intact = (
+                before.response and after and is_success(after) and after.content == before.response.content
+            )
+            self.has_deleted = not is_intact or answer.status == 202
+            return self.has_deleted
+
+        async def is_let_in(answer: Response) -> bool:
+            await has_deleted_it(answer)
+            return not is_refusal(answer)
+
+        await self.try_foreign_origin(is_read=False)
+        if not self.credentials:
+            return
+        await self.try_credentials(is_let_in, "high", before.request)
+        if self.has_deleted:
+            self.notes.skip(self.subject, ACCESS_RULES[2:] if not self.is_open else ACCESS_RULES[1:], _GONE)
+        elif (stranger := await self.stranger()) and before.request and await self.looks(stranger, address):
+            await self.try_other_user(stranger, has_deleted_it, before.request)
+
+
+_GONE = "an earlier probe has deleted the thing"
+
+
+class Creations(Writes):
+    """A POST that has made a thing. It is probed after the suite has deleted that, so that its name is free."""
+
+    thing: Thing
+    things: Things
+    parent: Thing | None
+
+    async def undo(self, caller: Caller, result: StepResult) -> str | None:
+        response, thing = result.response, self.thing
+        if not (response and is_success(response)):
+            return "broke off, and may have made something"
+        is_new = response.status == self.subject.response.status
+        if not (is_new and (address := thing.address_of_copy(response))):
+            return "was taken, and what it made could not be found"
+        if self.things.is_alive_at(address):
+            return None  # the suite's own, as with an idempotency key
+        # Only its maker may know it by this address.
+        deleter = Caller(thing.remover.table, thing.remover.context) if thing.remover else self.owner
+        if not caller.is_other_user and await self._is_there(deleter, address, response):
+            deleted = await self._delete(deleter, address)
+        else:
+            deleted = await self.ask(caller, "DELETE", address)
+        is_gone = deleted.response and is_success(deleted.response) and not is_refusal(deleted.response)
+        return None if is_gone else f"made {'/'.join(address)}, which could not be deleted"
+
+    async def _is_there(self, caller: Caller, address: Address, made: Response) -> bool:
+        """False if the caller sees another thing at that address."""
+        seen = (await self.ask(caller, "GET", address)).response
+        return not (seen and is_success(seen)) or self.thing.is_copy(made, seen)
+
+    async def _delete(self, caller: Caller, address: Address) -> StepResult:
+        if not self.thing.remover:
+            return await self.ask(caller, "DELETE", address)
+        self.notes.probes += 1
+        return await self.thing.remover.send(at(caller.table, address))
+
+    async def try_as_the_other_user(self) -> None:
+        if not (self.parent and self.parent.address):
+            self.notes.skip(self.subject, ["other-user"], "it makes a thing of the caller's own")
+        elif (stranger := await self.stranger()) and (
+            seen := await self.looks(stranger, self.parent.address)
+        ):
+            if is_success(seen[1].response):
+                reason = "the other user may read the thing that it adds to, and so may be meant to add to it"
+                self.notes.skip(self.subject, ["other-user"], reason)
+            else:
+                await self.try_other_user(stranger, _is_taken, self.subject.request)
