@@ -60,6 +60,11 @@ _AGENTS = (
         time, caller, renamed(path), reason, before, after, state FROM old.proposals""",
 )
 _LOADS = ("INSERT OR IGNORE INTO main.loads SELECT * FROM old.loads",)
+_SECURITY = (
+    """INSERT OR IGNORE INTO main.runs
+        SELECT id + coalesce((SELECT min(id) FROM main.runs) - (SELECT max(id) FROM old.runs) - 1, 0),
+        run_id, started, environment, source, verdict, high, medium, probes, report, renamed(folder) FROM old.runs""",
+)
 
 
 def move_state(old: Path, new: Path) -> None:
@@ -76,6 +81,7 @@ def move_state(old: Path, new: Path) -> None:
             ("history.sqlite", _HISTORY),
             ("agents.sqlite", _AGENTS),
             ("loads.sqlite", _LOADS),
+            ("security.sqlite", _SECURITY),
         ):
             with _refusing(old / name, new):
                 _move_database(old / name, new / name, statements, rename)

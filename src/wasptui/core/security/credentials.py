@@ -20,6 +20,7 @@ _UNSIGNED = r"""<<'{{"alg":"none","typ":"JWT"}}' | base64url>>.<<{0} | regex('ey
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
 _SESSION_COOKIE = re.compile(r"(?i)sess|auth|login|token|jwt|remember|(?<![a-z])sid")
 _CSRF = re.compile(r"(?i)[cx]srf")
+_SHORTEST_IN_URL = 16  # a shorter secret there is more likely a name that a password was made from
 _STAND_IN = "valid_token"
 _CHANGED = "changed_token"
 
@@ -84,7 +85,8 @@ class Credentials:
         subject = self._subject
         start, _, query = subject.url.partition("?")
         kept = [each for each in query.split("&") if each.partition("=")[0] not in self._query_names]
-        if subject.live.target.masker.holds_secret(urls.with_query(start, kept)):
+        spans = subject.live.target.masker.spans(urls.with_query(start, kept))
+        if any(end - start >= _SHORTEST_IN_URL for start, end in spans):
             return True
         fields = effects.fields_of(subject.request) if subject.result else ()
         return any(

@@ -1,7 +1,6 @@
 """The suite's own way of logging in, taken again in the other environment."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,10 +18,9 @@ from wasptui.core.expressions import template
 from wasptui.core.model.messages import Request, header
 from wasptui.core.policy.rules import Policy
 from wasptui.core.reports.records import other_failures
-from wasptui.core.secrets.names import is_credential_name
 from wasptui.core.security import effects
 from wasptui.core.security.credentials import Credentials
-from wasptui.core.security.exposure import cookies_set
+from wasptui.core.security.logins import before, login_of
 from wasptui.core.security.notes import Notes
 from wasptui.core.security.subject import NO_AUTH, Subject, names_in
 
@@ -46,16 +44,6 @@ class Stranger(NamedTuple):
     credentials: Credentials  # the owner's
     login: list[Done]
     unaimed: StepContext  # with only the other user's own variables
-
-
-def gifts_of(subject: Subject) -> Iterator[str]:
-    """What a later login may need of this step: its variables, its cookies, and the account that it has made."""
-    yield from subject.step.gives
-    if subject.result and subject.result.response:
-        yield from (f"cookie {name}" for name, _ in cookies_set(subject.response))
-        if effects.makes_account(subject):
-            names = subject.values_in(subject.step.body)
-            yield from (f"account {name}" for name in names if not is_credential_name(name))
 
 
 class OtherUser:
@@ -86,7 +74,7 @@ class OtherUser:
         """Raises StepError."""
         own = subject.context.variables
         secret = names_in(credentials.written, own)
-        login = await self._login(subject, secret, credentials.cookies)
+        login = await self._login(subject, credentials)
         context = self._context(subject, login)
         context = context._replace(policy=replace(context.policy, retries=0))
         auth = subject.inherited(context).auth
@@ -108,20 +96,17 @@ class OtherUser:
     def is_the_same(self) -> NoOtherUser:
         return NoOtherUser(f"`{self.target.environment.name}` gives it the same user")
 
-    async def _login(self, subject: Subject, names: Iterable[str], cookies: Iterable[str]) -> list[Done]:
-        keys = (*(key for n in names for key in (f"account {n}", n)), *(f"cookie {name}" for name in cookies))
-        steps: dict[Subject, Done] = {}
-        for giver in dict.fromkeys(subject.givers[key] for key in keys if key in subject.givers):
-            used = names_in((giver.table, giver.step.set, _written(giver)), giver.context.variables)
-            earlier = await self._login(
-                giver, used, Credentials(giver, ()).all_cookies if giver.step.kind else ()
-            )
-            if giver not in self._done:
-                self._done[giver] = await self._repeat(giver, earlier)
-            if isinstance(done := self._done[giver], NoOtherUser):
-                raise NoOtherUser(*done.args)
-            steps |= {each.own: each for each in (*earlier, done)}
-        return [*steps.values()]
+    async def _login(self, subject: Subject, credentials: Credentials) -> list[Done]:
+        for step in login_of(subject, credentials):
+            if step not in self._done:
+                self._done[step] = await self._repeat(step, self._results(before(step)))
+        return self._results(login_of(subject, credentials))
+
+    def _results(self, steps: list[Subject]) -> list[Done]:
+        done = [self._done[step] for step in steps]
+        for failure in (each for each in done if isinstance(each, NoOtherUser)):
+            raise NoOtherUser(*failure.args)
+        return [each for each in done if isinstance(each, Done)]
 
     async def _repeat(self, own: Subject, earlier: list[Done]) -> Done | NoOtherUser:
         step, name = own.step, self.target.environment.name
@@ -157,10 +142,6 @@ class OtherUser:
             scope.captured |= each.scope.captured
         scope.cookies.inherit(each.scope.cookies for each in login)
         return StepContext.of(self.target, self._policy, self.connections, subject.of.collection, scope)
-
-
-def _written(subject: Subject) -> Any:
-    return subject.step.kind and (subject.own.headers, subject.own.auth and dict(subject.own.auth))
 
 
 def _identity(request: Request) -> object:

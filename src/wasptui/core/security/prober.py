@@ -15,6 +15,7 @@ from wasptui.core.security import effects, exposure, malformed
 from wasptui.core.security.answers import is_success
 from wasptui.core.security.credentials import Credentials
 from wasptui.core.security.findings import Repeat
+from wasptui.core.security.logins import login_of
 from wasptui.core.security.notes import Notes
 from wasptui.core.security.other_user import OtherUser
 from wasptui.core.security.probe import ACCESS_RULES, Openness, Probes
@@ -36,6 +37,15 @@ class _Waiting(NamedTuple):
     thing: Thing | None  # that it makes or changes
     is_creation: bool
     parent: Thing | None
+
+    @property
+    def is_still_to_be_deleted(self) -> bool:
+        """As far as the steps of its own collection show."""
+        if not (self.is_creation and self.thing and not self.thing.remover):
+            return False
+        names = {self.thing.variable(key) for key in self.thing.ids}
+        later = self.subject.of.steps[self.subject.step.index :]
+        return any(each.method == "DELETE" and names.intersection(each.variables) for each in later)
 
 
 class Prober:
@@ -63,10 +73,13 @@ class Prober:
         try:
             if step.when and not evaluate_condition(parse_check(step.when), subject.context.variables).passed:
                 return False
-            if self._waiting and effects.ends_access(subject):
-                await self.catch_up()
             thing = self._things.at(subject) if step.method == "DELETE" else None
-            if not (thing and effects.expects_success(subject)):
+            if not ((thing or effects.ends_access(subject)) and effects.expects_success(subject)):
+                return False
+            if not thing:
+                await self._work_off(
+                    [each for each in self._waiting if not each.is_still_to_be_deleted], None
+                )
                 return False
         except StepError:  # the step itself will say so
             return False
@@ -158,7 +171,12 @@ class Prober:
             if each.subject.address[: len(address)] == address:
                 return True
             is_over = each.is_creation and each.thing and each.thing.remover
-            return bool(is_over and each.subject.texts_in(each.subject.step.body) & {*ending.ids.values()})
+            if is_over and each.subject.texts_in(each.subject.step.body) & {*ending.ids.values()}:
+                return True
+            is_access = effects.gives_access(ending.maker)
+            return is_access and ending.maker in login_of(
+                each.subject, Credentials(each.subject, self._login_cookies)
+            )
 
         await self._work_off([*filter(is_due, self._waiting)], ending)
 

@@ -26,8 +26,9 @@ from wasptui.core.reports.records import step_record
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.security import store
 from wasptui.core.security.findings import Progress, SecurityReport
+from wasptui.core.security.logins import note_gifts
 from wasptui.core.security.notes import Notes
-from wasptui.core.security.other_user import OtherUser, gifts_of
+from wasptui.core.security.other_user import OtherUser
 from wasptui.core.security.prober import Prober
 from wasptui.core.security.subject import Subject
 from wasptui.core.selection import Selection
@@ -135,8 +136,8 @@ class SecurityRun:
                 )
             if step.kind and result.request and result.response and not step.mock:
                 await prober.after(subject, result.outcome == "passed")
-            if self._other and result.outcome == "passed":
-                givers |= dict.fromkeys(gifts_of(subject), subject)
+            if result.outcome == "passed":
+                note_gifts(subject, givers)
 
     def _tell(self, subject: Subject) -> None:
         notes, name = self._notes, self.target.masker.mask(subject.step.name)

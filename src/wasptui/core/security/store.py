@@ -1,6 +1,7 @@
 """Past security runs, in a database of their own."""
 
 import zlib
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 lazy from pydantic import TypeAdapter
@@ -10,11 +11,13 @@ from wasptui.core.collection.workspace import Workspace
 from wasptui.core.database import Database, storable
 from wasptui.core.security.findings import SecurityReport
 
+# `folder` is where the paths in `report` start. It changes when a wasptui.toml appears above the collections.
 _MIGRATIONS = (
     (
         """CREATE TABLE runs (id INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE, started TEXT NOT NULL,
             environment TEXT NOT NULL, source TEXT NOT NULL, verdict TEXT NOT NULL, high INTEGER NOT NULL,
-            medium INTEGER NOT NULL, probes INTEGER NOT NULL, report BLOB NOT NULL)""",
+            medium INTEGER NOT NULL, probes INTEGER NOT NULL, report BLOB NOT NULL,
+            folder TEXT NOT NULL)""",
     ),
 )
 
@@ -33,7 +36,7 @@ class StoredRun(NamedTuple):
 
 
 def _database(workspace: Workspace) -> Database:
-    return Database(workspace, "security.db", _MIGRATIONS)
+    return Database(workspace, "security.sqlite", _MIGRATIONS)
 
 
 def add(workspace: Workspace, report: SecurityReport, source: str) -> None:
@@ -51,7 +54,7 @@ def add(workspace: Workspace, report: SecurityReport, source: str) -> None:
     )
     packed = zlib.compress(values.dumps(report.record()).encode(errors="backslashreplace"))
     with _database(workspace).writing() as database:
-        sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, '.')"
         newest = database.execute(sql, (*map(storable, row), packed)).lastrowid or 0
         database.execute("DELETE FROM runs WHERE id <= ?", (newest - limits.SECURITY_RUNS,))
 
@@ -67,9 +70,13 @@ def report(workspace: Workspace, run_id: str = "") -> SecurityReport | None:
     """The newest whose id starts like this."""
     database = _database(workspace)
     rows = database.query(
-        "SELECT report FROM runs WHERE instr(run_id, ?) = 1 ORDER BY id DESC LIMIT 1", run_id
+        "SELECT report, folder FROM runs WHERE instr(run_id, ?) = 1 ORDER BY id DESC LIMIT 1", run_id
     )
     with database.refusing("read"):
-        for (packed,) in rows:
-            return TypeAdapter(SecurityReport).validate_python(values.loads(zlib.decompress(packed).decode()))
+        for packed, folder in rows:
+            record = values.loads(zlib.decompress(packed).decode())
+            for key in ("findings", "accepted", "not_tested", "leftovers"):
+                for each in record[key]:
+                    each["path"] = str(PurePosixPath(folder, each["path"]))
+            return TypeAdapter(SecurityReport).validate_python(record)
     return None

@@ -41,8 +41,10 @@ def address_of(url: str) -> Address:
 class Subject:
     """Make it before the step runs: it keeps the variables and the cookies of that moment."""
 
+    behind: list[Subject] | None = None  # the steps that it needs, once `logins.before` has found them
+
     def __init__(self, of: Pass, step: Step, live: StepContext, givers: Mapping[str, Subject]) -> None:
-        """`givers` are the earlier steps that a login may rest on, by the keys of `other_user.gifts_of`."""
+        """`givers` are the earlier steps that a login may rest on, as `logins.note_gifts` keeps them."""
         self.of, self.step, self.live = of, step, live
         self.givers = dict(givers)
         self.result: StepResult | None = None
