@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -21,10 +22,9 @@ NO_SCHEMA = Reply({"message": "output_config.format: Extra inputs are not permit
 @pytest.fixture
 def only_loopback():
     """A network namespace for this thread and those it starts, since the clouds' libraries know real hosts."""
-    try:
-        before = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
-    except OSError:
-        pytest.skip("this system has no network namespaces")
+    if not (sys.platform == "linux" and shutil.which("ip")):
+        pytest.skip("a network namespace needs Linux and `ip`")
+    before = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
     try:
         os.unshare(os.CLONE_NEWNET)
     except OSError:
