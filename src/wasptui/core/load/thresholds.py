@@ -35,7 +35,7 @@ class Threshold(NamedTuple):
             actual, shown = figures.error_percent, f"{figures.error_percent:.3g}%"
         elif self.figure in _TIMES:
             actual = getattr(figures, self.figure)
-            shown = "no requests" if actual is None else f"{milliseconds(actual)} ms"
+            shown = "not measured" if actual is None else f"{milliseconds(actual)} ms"
         else:
             actual = getattr(figures, "failures" if self.figure == "errors" else self.figure)
             shown = f"{actual:,}"
@@ -84,7 +84,7 @@ def verdicts(
             covered = [each for each in covered if each.runs] or covered
         judged = [threshold.judge(each, f"{each.name}: {claim}") for each in covered]
         failed = [each for each in judged if not each.passed]
-        yield from failed or (judged if len(judged) == 1 else [Verdict(threshold.text, True, "every step")])
+        yield from failed or (judged if len(judged) == 1 else [Verdict(threshold.text, True, "kept by every step")])
 
 
 def allows_failures(thresholds: Iterable[Threshold], step: StepFigures) -> bool:
