@@ -57,21 +57,20 @@ class Tally:
     def add(self, entry: Entry, result: StepResult, requests: int, held_ms: float, masker: Masker) -> None:
         """`held_ms` is how long after its time the step began."""
         counts, outcome = self.by_step[entry.number], result.outcome
-        if outcome == "skipped":
-            counts.skipped += 1
-            return
-        if outcome == "failed":
-            counts.fail(cause := _cause(entry, result, masker))
-            if result.is_kept_from_running:
-                self.problem = self.problem or cause
-        elif not entry.sends:
-            return
-        counts.runs += 1
-        counts.requests += requests
-        if requests:
+        if requests:  # also of a step that was then skipped as inconclusive
+            counts.requests += requests
             for attempt in result.attempts:
                 counts.times.add(attempt.duration_ms + held_ms)
                 held_ms = 0
+        if outcome == "skipped":
+            counts.skipped += 1
+        elif outcome == "failed":
+            counts.runs += 1
+            counts.fail(cause := _cause(entry, result, masker))
+            if result.is_kept_from_running:
+                self.problem = self.problem or cause
+        elif entry.sends:
+            counts.runs += 1
 
     def take(self) -> dict[int, list[Any]]:
         taken = {number: counts.packed() for number, counts in self.by_step.items()}

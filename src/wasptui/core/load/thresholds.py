@@ -84,7 +84,9 @@ def verdicts(
             covered = [each for each in covered if each.runs] or covered
         judged = [threshold.judge(each, f"{each.name}: {claim}") for each in covered]
         failed = [each for each in judged if not each.passed]
-        yield from failed or (judged if len(judged) == 1 else [Verdict(threshold.text, True, "kept by every step")])
+        yield from failed or (
+            judged if len(judged) == 1 else [Verdict(threshold.text, True, "kept by every step")]
+        )
 
 
 def allows_failures(thresholds: Iterable[Threshold], step: StepFigures) -> bool:
