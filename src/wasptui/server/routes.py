@@ -142,7 +142,8 @@ class Routes:
 
     async def _report(self, request: Request) -> Response:
         link, found = await self._find(request)
-        title = self._root.name if link.path == "." else link.path
+        is_folder = (place := self._root / link.path).is_dir()
+        title = f"{place.name if link.path == '.' else link.path}{'/' if is_folder else ''}"
         if found is None:
             page = html_report.render_notice(title, _sentence(self._not_run_yet(link)))
         elif isinstance(found, Underway):
@@ -150,7 +151,6 @@ class Routes:
             progress = narrowed_progress(found.progress, link.path)
             page = html_report.render_progress(title, found.status, progress, f"{link.slug}-{found.id}")
         else:
-            is_folder = (self._root / link.path).is_dir()
             page = await asyncio.to_thread(html_report.render, found, title if is_folder else None)
         return _response(page.decode(), 200, "text/html")
 
