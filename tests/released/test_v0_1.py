@@ -68,6 +68,16 @@ def test_its_links_are_the_same():
     assert cli("links", "--json").json["collections"] == printed["collections"]
 
 
+def test_its_runs_are_shown_by_their_links():
+    from wasptui.core.reports.html_report import render
+    from wasptui.server.sharing import narrowed
+
+    stored = cli("history", "last", "--json").json
+    pages = [render(narrowed(stored, path)).decode() for path in ("collections", "collections/cities.toml")]
+    assert ("<title>Failed" in pages[0], "Read the profile" in pages[0]) == (True, True)
+    assert ("<title>Passed" in pages[1], "Read the profile" in pages[1]) == (True, False)
+
+
 def test_its_key_and_audit_log_are_there():
     assert cli("keys", "list").out.split() == ["editor", "read", "write", "active"]
     calls = [(call["tool"], call["outcome"]) for call in cli("audit", "--json").json["calls"]]

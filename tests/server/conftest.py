@@ -17,6 +17,9 @@ class Served:
     def link(self, kind, name="test"):
         return cli("links", "--json", f"collections/{name}.toml").json["collections"][0][f"{kind}_url"]
 
+    def folder(self, kind, path="collections"):
+        return cli("links", "--json", path).json["folders"][0][f"{kind}_url"]
+
     def trigger(self, query="wait=20", name="test"):
         return self.client.post(f"{self.link('trigger', name)}?{query}")
 

@@ -34,7 +34,40 @@ def test_a_slug_shows_its_own_collection_and_no_other(serve, project, server):
     assert served.get(status).json() == state
     server.on("/login", Reply({"user": "private-to-login"}, 401))
     answer = served.trigger()
-    assert (answer.status_code, "private" in served.get(answer.json()["report_url"]).text) == (422, False)
+    page, why = served.get(answer.json()["report_url"]).text, "step 1: the server answered 401"
+    assert (answer.status_code, "private" in page, why in page) == (422, False, True)
+    assert answer.json()["failed_needs"] == [f"collections/login.toml, {why}"]
+
+
+def test_why_a_need_failed_quotes_no_response(serve, project, server):
+    server.on("/login", Reply({"private_key_name": "private-value"}))
+    project.collection({}, needs=["login"])
+    served = serve()
+    reasons = {
+        "it could not extract token": {"extract": {"token": "private_key_nam"}},
+        "`body == 1` failed": {"check": "body == 1"},
+        "unknown variable": {"url": "/login/<<nobody>>"},
+    }
+    for why, step in reasons.items():
+        project.collection({"name": "private step", "url": "/login", **step}, file="login.toml")
+        page = served.get(served.trigger().json()["report_url"]).text
+        assert (f"step 1: {why}" in page, "private" in page) == (True, False), why
+    project.write("collections/login.toml", "name = private")
+    page = served.get(served.trigger().json()["report_url"]).text
+    assert ("login.toml:1" in page, "private" in page) == (True, False)
+
+
+def test_a_wrong_link_gives_a_browser_one_plain_page(serve):
+    served, browser = serve(), {"Accept": "text/html,*/*;q=0.8"}
+    report, status, trigger = (served.link(kind) for kind in ("report", "status", "trigger"))
+    links("--rotate-report")
+    wrong = (report, status, report[:-3], f"{report}-0123456789ab", f"{report}/", f"{served.url}/<b>")
+    answers = [served.client.get(url, headers=browser) for url in wrong]
+    assert {(each.status_code, each.text) for each in answers} == {(404, served.get(report).text)}
+    assert "<h1>This link does not work" in answers[0].text
+    assert served.get(status).json() == {"error": "Not Found"}
+    real, guessed = (served.client.get(url, headers=browser) for url in (trigger, trigger[:-1]))
+    assert (real.status_code, "starts nothing" in real.text, real.text) == (405, True, guessed.text)
 
 
 def test_rotation_counts_at_once_and_only_what_is_served_is_reached(serve, project):
@@ -49,7 +82,8 @@ def test_rotation_counts_at_once_and_only_what_is_served_is_reached(serve, proje
     assert [served.get(each["report_url"]).status_code for each in (new, newest)] == [404, 200]
     assert newest["trigger_url"] == new["trigger_url"]
     project.write(".wasptui/links.json", "{")
-    assert served.client.post(new["trigger_url"]).status_code == 503
+    refused = served.client.post(new["trigger_url"])
+    assert (refused.status_code, "links.json" in refused.text) == (503, False)
 
 
 def test_links_are_lasting_private_and_out_of_git(project):

@@ -31,7 +31,7 @@ def narrowed(run: Record, path: str) -> Record:
     own = [each for each in collections if covers(path, each["path"])]
     steps = steps_of({"collections": collections})
     totals = _totals(steps)
-    problems = [each for each in run["problems"] if covers(path, each["path"])]
+    problems = [_without_foreign_line(each) for each in run["problems"] if covers(path, each["path"])]
     if run["status"] == "interrupted":
         exit_code = 130
     elif problems or _has_nothing_to_go_by(steps, own):
@@ -62,6 +62,12 @@ def narrowed_progress(progress: Record, path: str) -> Record:
     names = ("total", "passed", "failed", "skipped")
     totals = {f"steps_{name}": sum(each[name] for each in collections) for name in names}
     return progress | totals | {"collections": [each for each in collections if covers(path, each["path"])]}
+
+
+def _without_foreign_line(problem: Record) -> Record:
+    """A collection cannot run if one that it needs is broken. That one's text is not for this slug."""
+    file, own = f"/{problem['file']}", f"/{problem['path']}"  # the first is relative to where the run began
+    return problem if file.endswith(own) or own.endswith(file) else problem | {"source": None}
 
 
 def _needed(collections: Iterable[Record]) -> list[Record]:

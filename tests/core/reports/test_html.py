@@ -50,6 +50,59 @@ def test_long_and_binary_bodies_are_named_not_carried(project, server):
     assert ("Only the start" in page, "is binary" in page, len(page) < 300_000) == (True, True, True)
 
 
+def test_every_entry_has_its_number_and_a_link_of_its_own(project):
+    project.collection({}, {"url": "/<<n>>", "for_each": {"n": [1, 2]}})
+    page = cli("run", "--report-html", "-").out
+    linked = re.findall(r'class="number" href="#(.*?)".*?>(\d+)<', page)
+    assert linked == [("c1-s1", "1"), ("c1-s2", "2"), ("c1-s2-2", "2")]
+    assert re.findall(r' id="(.*?)"', page) == [anchor for anchor, _ in linked]
+
+
+def test_a_cut_list_says_how_many_more_there_are(project, server):
+    server.on("/wide", Reply({f"field_{letter}": 1 for letter in "abcdefghijklmnopqrstuvw"}), Reply({"z": 1}))
+    server.on("/long", Reply({"text": "x" * 2098}))
+    failing = [{"check": "status == 201"}] * 22
+    project.collection({"url": "/wide"}, {"url": "/long", "extract": {"text": "text"}}, *failing)
+    cli("run", "--accept")
+    shown = words(cli("run", "--report-html", "-").out)
+    expected = ("is gone and 3 more", "and 100 more characters", "and 3 more below")
+    assert [each for each in expected if each not in shown] == []
+
+
+def bar_tones(page):
+    return re.findall(r'<rect class="(\w+)"', page)
+
+
+def test_only_a_run_that_passed_has_a_bar_that_is_all_green(project, server):
+    server.on("/", Reply({"a": 1}), Reply({}), Reply({"a": 1}))
+    project.collection({}, {"url": "/other"})
+    assert bar_tones(cli("run", "--report-html", "-").out) == ["passed"]
+    assert bar_tones(cli("run", "--report-html", "-").out) == ["regressed", "passed"]
+    project.write("collections/broken.toml", "[[step")
+    assert bar_tones(cli("run", "--report-html", "-").out) == ["failed", "passed"]
+
+
+def test_a_row_shows_its_values_and_no_secret_even_if_it_was_never_sent(project):
+    cells = "city,Pin,word,raw,api_token,unused\n<b>Oslo,4711,winter,spring,autumn,sk_live_abcdefgh12345678\n"
+    project.write("collections/rows.csv", cells)
+    sent = {"json": {"password": "<<pin>>", "to": "<<city>>"}, "headers": {"X-Api-Key": "<<made>>"}}
+    made = {"made": "k-<<word>>", "secret": "<<raw>>"}
+    project.collection({"mock": {}}, {**sent, "skip": "later"}, data="rows.csv", vars=made)
+    page = cli("run", "--report-html", "-").out
+    assert (
+        "city = <b>Oslo Pin = •••••• word = •••••• raw = •••••• api_token = •••••• unused = ••••••"
+        in words(page)
+    )
+    assert "<b>Oslo" not in page
+
+
+def test_a_row_hides_a_word_that_was_sent_as_a_password_but_not_its_namesake(project):
+    project.write("collections/rows.csv", "user,password,old\nadmin,admin,summer\n")
+    project.collection({"method": "POST", "body": "old_password=<<old>>&user=<<user>>"}, data="rows.csv")
+    (row,) = cli("run", "--report-json", "-").json["collections"]
+    assert row["row_values"] == {"user": "admin", "password": "••••••", "old": "••••••"}
+
+
 class Browser:
     """Chromium, over the DevTools pipe: descriptors 3 and 4 carry JSON messages that end in NUL."""
 
@@ -100,6 +153,10 @@ class Browser:
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"]["value"]
 
 
+def visible(selector):
+    return f"[...document.querySelectorAll('{selector}')].filter(each => each.checkVisibility()).length"
+
+
 @pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 def test_the_page_in_chromium(reports):
     browser, url = Browser(reports / "profile"), (reports / "r.html").as_uri()
@@ -115,6 +172,13 @@ def test_the_page_in_chromium(reports):
         assert browser.value("document.title").startswith("Failed")
         assert browser.value("document.querySelectorAll('script, img').length") == 0
         assert "<script>document.title='run'</script>" in browser.value("document.body.innerText")
+        assert (browser.value(visible(".step")), browser.value(visible(".origin"))) == (7, 0)
+        browser.value("document.querySelector('label').click(), 0")
+        assert (browser.value(visible(".step")), browser.value(visible("details.card"))) == (4, 1)
+        browser.value("document.querySelector('label').click(), 0")
+        assert browser.value(visible("#c1-s1")) == 0
+        browser.value("document.querySelector('a[href=\"#c1-s1\"]').click(), 0")
+        assert browser.value(visible("#c1-s1")) == 1
         assert "onerror" not in browser.value(
             "[...document.querySelectorAll('.message')].map(m => m.innerText).join()"
         )

@@ -94,9 +94,16 @@ def _page(template: str, **context: Any) -> bytes:
     return _templates().get_template(template).render(context).encode()
 
 
+class _Environment(Environment):
+    """Looks for a record's key before an attribute. The other way round raises an error for each, which is slow."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+
 @cache
 def _templates() -> Environment:
-    environment = Environment(
+    environment = _Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
