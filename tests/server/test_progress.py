@@ -48,6 +48,16 @@ def test_so_does_one_that_the_command_began(serve, project, server):
     assert list((project.root / ".wasptui/running").iterdir()) == []
 
 
+def test_repetitions_count_as_steps_to_do(serve, server):
+    server.on("/", Reply({}), Reply({}), Hang())
+    served = serve()
+    with start_cli("run", "--repeat", "5") as process:
+        try:
+            assert once_running(served, served.link("status"), 2)["progress"]["steps_total"] == 5
+        finally:
+            process.kill()
+
+
 def test_a_killed_run_is_neither_running_nor_passed(serve, project, server):
     server.on("/", Reply({}), Hang())
     served = serve()

@@ -102,7 +102,8 @@ class Run:
 
     def progress(self) -> Record:
         """Any thread may ask."""
-        return progress_record(self.id, self._started, self.plan, self.broken, dict(self._finished))
+        finished, repeat = dict(self._finished), self._policy.repeat
+        return progress_record(self.id, self._started, self.plan, repeat, self.broken, finished)
 
     async def _publish_progress(self) -> None:
         """For `wasptui serve`. A short run, or one in a workspace with no links, writes and imports nothing."""
@@ -133,13 +134,13 @@ class Run:
             result = held_strictly(result, self._tally, self._policy.gate)
         self._tally.add(result)
         record = step_record(current.collection, result, self.target.masker)
+        self._finished[current.path, record["outcome"], is_last] += 1
         repetition = 1
         if self._repetitions:
             if not self._repetitions.add(result, record):
                 return
             repetition = self._repetitions.number
             is_last = is_last and repetition == 1
-        self._finished[current.path, record["outcome"], is_last] += 1
         self._emit(StepFinished(current, result, record, is_last, repetition))
 
     def _goes_on(self, repetitions: Repetitions) -> bool:

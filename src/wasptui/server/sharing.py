@@ -46,6 +46,8 @@ def narrowed(run: Record, path: str) -> Record:
         "steps_passed": totals["passed"],
         "steps_failed": totals["failed"],
         "steps_skipped": totals["skipped"],
+        "steps_mocked": sum(step["mocked"] for step in steps),
+        "steps_retried": sum(bool(step.get("retries")) for step in steps),
         "issues_found": totals["failed"] + len({each["path"] for each in problems}),
         "regressions_found": totals["regressed"],
         "steps_compared": run["steps_compared"] if is_all else None,

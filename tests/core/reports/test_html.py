@@ -82,6 +82,17 @@ def test_only_a_run_that_passed_has_a_bar_that_is_all_green(project, server):
     assert bar_tones(cli("run", "--report-html", "-").out) == ["failed", "passed"]
 
 
+def test_strict_and_repeated_runs(project, server):
+    server.on("/flaky", Reply({}), Reply({}, 404), Reply({}))
+    project.collection({"mock": {}})
+    strict = cli("run", "--strict", "--report-html", "-")
+    assert (strict.code, "<title>Failed" in strict.out, "1 mocked" in words(strict.out)) == (1, True, True)
+    assert "<title>Nothing to run" in cli("run", "--shard", "2/2", "--report-html", "-").out
+    project.collection({"url": "/flaky"})
+    repeated = cli("run", "--repeat", "3", "--report-html", "-").out
+    assert ("<title>Failed" in repeated, "It failed 1 of 3 times" in words(repeated)) == (True, True)
+
+
 def test_a_row_shows_its_values_and_no_secret_even_if_it_was_never_sent(project):
     cells = "city,Pin,word,raw,api_token,unused\n<b>Oslo,4711,winter,spring,autumn,sk_live_abcdefgh12345678\n"
     project.write("collections/rows.csv", cells)

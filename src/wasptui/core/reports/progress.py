@@ -25,6 +25,7 @@ def progress_record(
     run_id: str,
     started: datetime,
     plan: Plan,
+    repeat: int,
     broken: Mapping[Path, object],
     finished: Mapping[tuple[str, str, bool], int],
 ) -> Record:
@@ -33,7 +34,7 @@ def progress_record(
     counts = {relative(file): Counter[str]() for file in broken if file.is_absolute()}
     needs = {}
     for file, passes in plan.by_file.items():
-        counts[passes[0].path] = Counter(total=len(passes) * len(passes[0].steps))
+        counts[passes[0].path] = Counter(total=repeat * len(passes) * len(passes[0].steps))
         needs[passes[0].path] = [plan.by_file[other][0].path for other in plan.needs.get(file, ())]
     for (path, outcome, is_last), number in finished.items():
         counts[path][outcome] += number
