@@ -150,9 +150,7 @@ class Details:
         is_stale, sends_otherwise = opened.is_stale(step_state), opened.would_send_otherwise(step_state)
         is_draft = is_stale or self.typed is not None
         path_filter, variables = self.path_filter if part == "response" else "", state.variables(opened)
-        unknown = (
-            [] if opened.is_scratch(step_state) else state.analysis(collection).unknown.get(step.index, [])
-        )
+        unknown = [] if opened.is_scratch(step_state) else state.analysis(collection).usage.unknown_in(step)
         send = self._keymap.label("send_step")
 
         def build() -> Page:

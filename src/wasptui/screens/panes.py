@@ -276,17 +276,17 @@ class Panes:
         assert opened.collection
         free = self._app.size.height - 3
         most = max(3, min(free - _DETAIL_ROWS, max(7, free * 2 // 5)))
-        unknown = state.analysis(opened.collection).unknown
+        usage = state.analysis(opened.collection).usage
         picked = opened.step_state.picked if opened.step_state else None
         cursor = (opened.cursor,) if picked is None else (opened.cursor, picked)
-        self.steps.show(step_rows(opened, unknown, width, state.masker), opened, cursor)
+        self.steps.show(step_rows(opened, usage, width, state.masker), opened, cursor)
         self.steps.styles.height = height = free + 1 if is_alone else self.steps.count_rows(most)
         return height
 
     def _draw_variables(self, outline: Outline, width: int) -> None:
         state, opened = self._state, self._state.opened
         collection = opened.collection or state.blank.without_scratch
-        users, jar = state.analysis(collection).users, opened.scope.cookies
+        users, jar = state.analysis(collection).usage.users, opened.scope.cookies
         outline.show(
             inspector_rows(collection, state.variables(opened), users, jar, width, state.masker), opened
         )

@@ -74,13 +74,10 @@ class Usage:
         return self._awaited((self._collection.headers, self._auth), step)
 
     @cached_property
-    def _uses(self) -> list[tuple[Step, list[str]]]:
-        return [(step, self.used_by(step)) for step in self._collection.steps]
-
     def users(self) -> dict[str, list[Step]]:
         users: dict[str, list[Step]] = {}
-        for step, names in self._uses:
-            for name in names:
+        for step in self._collection.steps:
+            for name in self.used_by(step):
                 users.setdefault(name, []).append(step)
         return users
 
@@ -99,12 +96,15 @@ class Usage:
                 chosen.append(candidate)
         return chosen[::-1]
 
+    def unknown_in(self, step: Step) -> list[str]:
+        """What it uses that nothing defines and no earlier step extracts."""
+        if step.skip:
+            return []
+        undefined = (name for name in self.used_by(step) if name not in self._bindings)
+        return [name for name in undefined if self._first_givers.get(name, step).index >= step.index]
+
     def unknown(self) -> Iterator[tuple[Step, str]]:
-        """Each use of a variable that nothing defines and no earlier step extracts."""
-        known = set(self._bindings)
-        for step, names in self._uses:
-            yield from ((step, name) for name in names if name not in known and not step.skip)
-            known.update(step.gives)
+        return ((step, name) for step in self._collection.steps for name in self.unknown_in(step))
 
     def problems(self, advice: Mapping[str, str]) -> Iterator[Problem]:
         collection, extracted = self._collection, self._first_givers

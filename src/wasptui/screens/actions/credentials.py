@@ -72,8 +72,8 @@ def ask_for_missing_secrets(ui: Context, chosen: Chosen, with_needs: bool) -> Fl
     if wanted:
         wanted &= yield Work(lambda: _used_names(ui, chosen, with_needs))
     if ui.opened in chosen and (collection := ui.opened.collection):
-        unknown = state.analysis(collection).unknown
-        names = (name for each in chosen[ui.opened] for name in unknown.get(each.step.index, ()))
+        usage = state.analysis(collection).usage
+        names = (name for each in chosen[ui.opened] for name in usage.unknown_in(each.step))
         given = {name for step in collection.steps for name in step.gives}
         wanted |= {*filter(is_credential_name, names)} - given - declined
     for name in sorted(wanted - state.target.overrides.keys()):

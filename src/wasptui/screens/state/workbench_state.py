@@ -34,8 +34,6 @@ class Analysis(NamedTuple):
     """Which steps of a collection use which variables."""
 
     usage: Usage  # from a fresh start
-    users: dict[str, list[Step]]
-    unknown: dict[int, list[str]]  # by step index
     expected: dict[str, Binding]  # what `needs` and `data` will give
 
 
@@ -125,13 +123,7 @@ class WorkbenchState:
             except LoadError:  # running it says why
                 scope = Scope()
             usage = self.target.usage(collection, scope)
-            unknown: dict[int, list[str]] = {}
-            for step, name in usage.unknown():
-                unknown.setdefault(step.index, []).append(name)
-            self._analysis = (
-                key,
-                Analysis(usage, usage.users(), unknown, {**(scope.inherited or {}), **scope.row}),
-            )
+            self._analysis = key, Analysis(usage, {**(scope.inherited or {}), **scope.row})
         return self._analysis[1]
 
     def catalogue_for(self, step: Step) -> Catalogue | None:

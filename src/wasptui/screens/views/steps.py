@@ -1,9 +1,9 @@
 """The list of steps."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 from wasptui.core import text
+from wasptui.core.collection.usage import Usage
 from wasptui.core.engine.results import MARKS, StepResult
 from wasptui.core.model.steps import Step
 from wasptui.core.secrets.masker import Masker
@@ -25,7 +25,7 @@ _MOST_FOR_RESULT = 36
 _LEAST_FOR_ITERATION = 32
 
 
-def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: int, masker: Masker) -> Lazy:
+def step_rows(opened: OpenCollection, usage: Usage, width: int, masker: Masker) -> Lazy:
     step_states = opened.step_states
     digits = len(str(len(step_states)))
     method_width = min(7, opened.longest.method)
@@ -41,6 +41,7 @@ def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: i
             opened.is_stale(step_state),
             opened.is_scratch(step_state),
         )
+        unknown = usage.unknown_in(step)
         mark = (
             (MARKS[step_state.status], step_state.status)
             if step_state.status in MARKS
@@ -48,10 +49,10 @@ def step_rows(opened: OpenCollection, unknown: Mapping[int, list[str]], width: i
         )
         request = [
             (f"{step.method:{method_width}} ", "strong"),
-            *with_variables(masker.mask(place_of(step)), unknown.get(at, ())),
+            *with_variables(masker.mask(place_of(step)), unknown),
         ]
         name = fit([(masker.mask(step.written.get("name", "")), "plain")], name_width)
-        outcome = _outcome(step_state, unknown.get(at, []), masker)
+        outcome = _outcome(step_state, unknown, masker)
         if is_stale:
             badges = ((f"  {badge}", "badge") for badge in _worn_unsent(step))
             outcome = [*((words, "dim") for words, _ in outcome[:1]), *badges, (" edited since", "skipped")]
