@@ -46,6 +46,11 @@ ACTIONS = {
             ("keep_scratch", "+", "Keep the scratch request as a step"),
         ),
         *_group(
+            "Load and security",
+            ("load_run", "%", "Put collections under load, with a live view"),
+            ("security_check", "^", "Check the API's security with these collections"),
+        ),
+        *_group(
             "Other protocols",
             ("transcript", "X", "Show this step's socket or stream live, and send on it"),
             ("fetch_catalogue", "f", "Ask a GraphQL, gRPC or MCP server what it offers"),
@@ -110,7 +115,7 @@ ACTIONS = {
         ),
         *_group(
             "History",
-            ("past_runs", "H", "List past runs"),
+            ("past_runs", "H", "List past runs, load runs and security checks"),
             ("trends", "L", "Show each step's outcomes and times over past runs"),
             ("compare", "~", "Compare this response with an earlier run or another environment"),
             ("accept_changes", "B", "Accept this collection's regressions as the new baseline"),

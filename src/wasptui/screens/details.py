@@ -13,13 +13,13 @@ from wasptui.screens.state.open_collection import StepState
 from wasptui.screens.state.workbench_state import WorkbenchState
 from wasptui.screens.views.checks import ChecksView, Entry
 from wasptui.screens.views.common import paragraph, problem_rows
-from wasptui.screens.views.marks import Marks
 from wasptui.screens.views.request import sent_page, written_page
 from wasptui.screens.views.response import Page, body_of, response_page
-from wasptui.screens.views.trial import Trial
 from wasptui.screens.views.welcome import welcome_rows
 from wasptui.widgets.outline import Outline
 from wasptui.widgets.rows import Node, Position, line
+lazy from wasptui.screens.views.marks import Marks
+lazy from wasptui.screens.views.trial import Trial
 
 MOST_MATCHES = 10_000
 PARTS = ("request", "checks", "response")

@@ -20,7 +20,14 @@ from wasptui.core.protocols.network import urls
 Texts = Mapping[str, str]
 
 _WORDS_OF_SCHEMES = {"websocket": "WS", "grpc": "GRPC"}
-_LETTERS = {"Body as": "k", "Assert": "s", "Mock body": "B", "Mock headers": "H", "Mock note": "N"}
+_LETTERS = {
+    "Body as": "k",
+    "Assert": "s",
+    "Ramp": "p",
+    "Mock body": "B",
+    "Mock headers": "H",
+    "Mock note": "N",
+}
 
 
 class FormField(NamedTuple):

@@ -21,6 +21,7 @@ lazy from wasptui.core.outline import outline_of
 
 _CHARSET = lazy_regex(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _XML_DECLARATION = lazy_regex(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_DECODED_AT_ONCE = 4 * limits.MB
 _OUTLINED_BYTES = 20 * limits.MB
 _LINK = lazy_regex(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
 _RELATIONS = lazy_regex(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
@@ -36,6 +37,17 @@ def is_json_lines(content_type: str | None) -> bool:
 def charset_in(content_type: str | None) -> str | None:
     declared = _CHARSET.search(content_type or "")
     return declared[1] if declared else None
+
+
+def _from_utf8(content: bytes) -> str:
+    """A huge body a piece at a time, since one call would hold up every other thread."""
+    if len(content) <= _DECODED_AT_ONCE:
+        return content.decode(errors="replace")
+    pieces = (content[at : at + limits.MB] for at in range(0, len(content), limits.MB))
+    text = ""
+    for piece in codecs.iterdecode(pieces, "utf-8", "replace"):
+        text += piece  # which grows it in place, where a join would fill all of its memory at once
+    return text
 
 
 class UnreadableBody(Exception):
@@ -83,7 +95,7 @@ class Message:
                 if not charset.lower().startswith("utf") and webencodings.lookup(charset):
                     return str(webencodings.decode(self.content, charset)[0])  # as browsers do: gb2312 is GBK
                 return self.content.decode(charset, "replace").removeprefix("\ufeff")
-        return self.content.decode(errors="replace").removeprefix("\ufeff")
+        return _from_utf8(self.content).removeprefix("\ufeff")
 
     @property
     def exact_body(self) -> str:

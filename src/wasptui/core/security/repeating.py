@@ -9,7 +9,7 @@ from wasptui.core.editing.toml_writer import spell, spell_table
 from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import template
 from wasptui.core.model.shapes import dates_as_text
-from wasptui.core.model.steps import Collection
+from wasptui.core.model.steps import Collection, Step
 from wasptui.core.secrets.masker import Masker
 from wasptui.core.security.findings import Finding, Repeat
 
@@ -59,15 +59,20 @@ def as_toml(repeat: Repeat) -> str:
     return needs + "\n".join(f"[[step]]\n{spell_table(each, 'step.')}" for each in repeat.steps)
 
 
+def step_of(collection: Collection, finding: Finding) -> Step:
+    """The collection may have changed since the run. Raises WasptuiError."""
+    namesakes = [each for each in collection.steps if each.name == finding.step]
+    if not namesakes:
+        raise WasptuiError(f"{finding.path} has no step `{finding.step}` any more")
+    return min(namesakes, key=lambda each: abs(each.index - finding.repeat.index))
+
+
 def add_repeat(collection: Collection, finding: Finding) -> tuple[Collection, int, dict[str, str]]:
     """The changed collection, the index of the step that will fail, and the variables that are still to be defined.
 
     The collection may have changed since the run. Raises WasptuiError.
     """
-    repeat, namesakes = finding.repeat, [each for each in collection.steps if each.name == finding.step]
-    if not namesakes:
-        raise WasptuiError(f"{finding.path} has no step `{finding.step}` any more")
-    step = min(namesakes, key=lambda each: abs(each.index - repeat.index))
+    repeat, step = finding.repeat, step_of(collection, finding)
     if repeat.check:
         if repeat.check in step.check:
             raise WasptuiError("the step has that check already")

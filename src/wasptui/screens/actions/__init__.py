@@ -29,6 +29,8 @@ _MODULES = (
     "importing",
     "coverage",
     "agents",
+    "load_runs",
+    "security_checks",
 )
 
 

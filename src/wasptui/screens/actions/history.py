@@ -1,7 +1,10 @@
 """Past runs, trends, differences, and accepting a change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any
 
 from wasptui.core import text
 from wasptui.core.engine.results import MARKS
@@ -14,22 +17,73 @@ from wasptui.screens.actions import action
 from wasptui.screens.context import Context, Flow, Work
 from wasptui.screens.dialogs import Choice, Option, Picker, page
 from wasptui.screens.views import past
+from wasptui.widgets.rows import Piece
+lazy from wasptui.core.load import view
+lazy from wasptui.core.load.store import LoadHistory
+lazy from wasptui.core.security import store as security_store
+lazy from wasptui.screens.actions.security_checks import show_findings
+lazy from wasptui.screens.load_dialogs import load_rows
+
+_LOAD = ("  load", "badge")
 
 
 @action
 def past_runs(ui: Context) -> Flow[None]:
-    history = History(ui.state.workspace)
-    runs = yield Work(lambda: history.runs(1000))
-    if not runs:
+    workspace = ui.state.workspace
+
+    def options() -> list[Option]:
+        listed: list[tuple[Any, list[Piece], Callable[[Context, str], Flow[None]]]] = [
+            *((run, summary_row(run), _show_run) for run in History(workspace).runs(1000)),
+            *(
+                (run, [*view.summary_row(run), _LOAD], _show_load)
+                for run in LoadHistory(workspace).runs(1000)
+            ),
+            *((run, _security_row(run), _show_security) for run in security_store.runs(workspace)),
+        ]
+        listed.sort(key=lambda each: datetime.fromisoformat(each[0].started), reverse=True)
+        return [
+            Option("".join(words for words, _ in row), partial(show, ui, run.run_id), row=row)
+            for run, row, show in listed
+        ]
+
+    if not (runs := (yield Work(options))):
         raise WasptuiError("No runs yet")
-    options = [
-        Option("".join(words for words, _ in summary_row(run)), run, row=summary_row(run)) for run in runs
-    ]
-    run = yield Picker("Past runs", options, "open")
-    report = yield Work(lambda: history.report(run.run_id))
-    if report is None:
+    show = yield Picker("Past runs", runs, "open")
+    yield from show()
+
+
+def _stored[T](read: Callable[[], T | None]) -> Flow[T]:
+    found: T | None = yield Work(read)
+    if found is None:
         raise WasptuiError("That run has left the history")
-    yield page(f"Run {run.run_id[:8]}, {local_time(run.started)}", lambda width: past.run_rows(report, width))
+    return found
+
+
+def _show_run(ui: Context, run_id: str) -> Flow[None]:
+    report = yield from _stored(lambda: History(ui.state.workspace).report(run_id))
+    yield page(f"Run {run_id[:8]}, {local_time(report['started'])}", partial(past.run_rows, report))
+
+
+def _show_load(ui: Context, run_id: str) -> Flow[None]:
+    snapshot = yield from _stored(lambda: LoadHistory(ui.state.workspace).run(run_id))
+    yield page(f"Load run {run_id[:8]}, {local_time(snapshot.started)}", partial(load_rows, snapshot))
+
+
+def _show_security(ui: Context, run_id: str) -> Flow[None]:
+    report = yield from _stored(lambda: security_store.report(ui.state.workspace, run_id))
+    yield from show_findings(ui, report)
+
+
+def _security_row(run: security_store.StoredRun) -> list[Piece]:
+    outcome = {"Passed": "passed", "Interrupted": "skipped"}.get(run.verdict, "failed")
+    return [
+        (MARKS[outcome], outcome),
+        (f" {local_time(run.started)} ", "dim"),
+        (f"{run.environment or '-':7} {run.verdict.lower():17}", "plain"),
+        (f" {run.high} high", "failed" if run.high else "dim"),
+        (f" {run.medium} medium", "skipped" if run.medium else "dim"),
+        ("  security", "badge"),
+    ]
 
 
 @action

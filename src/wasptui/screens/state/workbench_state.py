@@ -23,6 +23,7 @@ from wasptui.screens.state.engine_thread import EngineThread
 from wasptui.screens.state.live_run import LiveRun
 from wasptui.screens.state.open_collection import OpenCollection
 lazy from wasptui.core.editing.toml_writer import spell_members
+lazy from wasptui.core.load.run import LoadRun
 lazy from wasptui.core.protocols.catalogue import Catalogue
 lazy from wasptui.core.protocols.channels.channel import Channel
 lazy from wasptui.screens.state.repeated_run import RepeatedRun
@@ -49,6 +50,8 @@ class WorkbenchState:
         self._keeps_drafts = True
         self.run: LiveRun | None = None
         self.last_run: list[OpenCollection] = []  # the collections that it was asked to run
+        self.load: LoadRun | None = None  # while it is on show
+        self.load_form: dict[str, str] = {}  # as it was last filled in
         self.watch: RepeatedRun | None = None
         self.scratch_lines: list[str] = []
         self.watched_lines: list[str] = []
@@ -197,6 +200,10 @@ class WorkbenchState:
 
     def close(self) -> None:
         self.cancel_run()
+        if self.load:
+            self.load.stop()
+            self.load.stop()  # the second cuts off what is under way
+            self.load.wait()
         self.engine.stop(self.connections.close())
         self.drafts.release()
 

@@ -14,8 +14,8 @@ from wasptui.core.model.source import KeyPath
 from wasptui.core.model.steps import VARIABLE_KEYS, Collection, Step
 from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.common import paragraph
-from wasptui.screens.views.trial import Trial
 from wasptui.widgets.rows import Node, Piece, line, spread, width_of
+lazy from wasptui.screens.views.trial import Trial
 
 _PASSED, _FAILED, _PENDING = ("✓ ", "passed"), ("✗ ", "failed"), ("· ", "dim")
 _MOST_ATTEMPTS = 200

@@ -25,9 +25,9 @@ from wasptui.core.secrets.masker import Masker
 from wasptui.screens.views.common import Named, header_rows, paragraph
 from wasptui.screens.views.json_tree import JsonTree
 from wasptui.screens.views.marks import Marks, shown_as, where_of
-from wasptui.screens.views.markup_tree import Markup
 from wasptui.screens.views.text_lines import HexDump, TextLines
 from wasptui.widgets.rows import Lazy, Node, Piece, Position, line, width_of
+lazy from wasptui.screens.views.markup_tree import Markup
 
 
 class Body(Protocol):
