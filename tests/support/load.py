@@ -39,7 +39,7 @@ def generating(users=2, rate=None, thresholds=(), worker=0, workers=1, **target)
     finally:
         running.generator.stop(patience=30)
         running.thread.join()
-    totals = Totals(running.workload)
+    totals = Totals(running.workload, options.duration)
     for tick in running.ticks:
         totals.add("worker", tick)
     begun = Snapshot(run_id="0", started="", status="completed", notices=(*running.workload.notices,))

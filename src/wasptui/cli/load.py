@@ -159,8 +159,9 @@ class _Display:
 
     def show(self, run: Snapshot) -> None:
         if self._output.is_fancy:
-            if self._shown != (now := (run, size := self._size())):
-                self._shown = now
+            size = self._size()
+            if (run, size) != self._shown:
+                self._shown = run, size
                 self._draw(view.draw(run, size.columns, size.lines - 1))
         elif self._shown != (progress := run.waiting or run.elapsed // _SECONDS_A_LOG_LINE):
             self._shown = progress

@@ -40,7 +40,7 @@ def tick(second, *times, step=0, causes=(), busy=0.1, is_last=False):
 
 def merged(*ticks, thresholds=(), **fields):
     """Each tick comes with its worker."""
-    totals = Totals(workload())
+    totals = Totals(workload(), len(ticks))
     for worker, _ in ticks:
         totals.expect(worker)
     for each in ticks:

@@ -147,9 +147,9 @@ def test_users_whose_login_fails_stop(project, server):
     server.on("/login", Reply(status=401))
     project.collection({"url": "/login", "extract": {"token": "token"}}, file="login.toml")
     project.collection({"url": "/me", "headers": BEARER}, needs="login")
-    run = until_it_gives_up(users=3)
+    run = until_it_gives_up(users=3, thresholds=["errors <= 100%"])
     assert (server.targets, run.failures, run.exit_code) == (["/login"] * 3, 3, 1)
-    assert any("3 users stopped early" in each for each in run.notices)
+    assert run.thresholds[-1].actual.startswith("3 stopped early")
 
 
 def test_a_run_that_sends_nothing_does_not_pass(project):

@@ -5,7 +5,7 @@ import selectors
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count, cycle
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 from wasptui.core.engine.connections import Connections
@@ -88,7 +88,7 @@ class Generator:
         self._lags: list[float] = []
         self._selector = _Selector()
         self._loop = asyncio.SelectorEventLoop(self._selector)
-        self._reported = self._began = 0.0
+        self._reported = self._began = self._computed = 0.0
 
     def run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -99,7 +99,7 @@ class Generator:
             self._loop.call_soon_threadsafe(self._stop, patience)
 
     async def _run(self) -> None:
-        share, self._began = self._share, self._loop.time()
+        share, self._began, self._computed = self._share, self._loop.time(), process_time()
         self._loop.call_later(share.duration, self._end)
         watching = asyncio.create_task(self._watch())
         try:
@@ -119,7 +119,8 @@ class Generator:
             self._add_user()
             return
         for number in self._numbers:
-            await self.pause(share.ramp * number / share.users - self._elapsed())
+            first_turn = number / share.rate if share.rate else 0  # thousands at once would hold up the loop
+            await self.pause(max(first_turn, share.ramp * number / share.users) - self._elapsed())
             if self.is_ending:
                 return
             self._tasks.create_task(self._run_user())
@@ -215,13 +216,15 @@ class Generator:
     def _tick(self, is_last: bool = False) -> None:
         elapsed = self._elapsed()
         seconds = max(elapsed - self._reported, 1e-6)
+        computed = process_time() - self._computed  # on other threads too, as for a spec
+        self._computed += computed
         self._report(
             Tick(
                 elapsed,
                 seconds,
                 self.tally.take(),
                 len(self._users),
-                max(0, 1 - self._selector.waited / seconds),
+                max(1 - self._selector.waited / seconds, computed / seconds),
                 1000 * sum(self._lags) / max(1, len(self._lags)),
                 self._held,
                 self._unsent,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wasptui.core import text
 from wasptui.core.load import thresholds
 from wasptui.core.load.options import LoadOptions
-from wasptui.core.load.snapshot import Snapshot
+from wasptui.core.load.snapshot import Snapshot, Verdict
 from wasptui.core.load.totals import Totals
 
 
@@ -23,6 +23,9 @@ def in_words(options: LoadOptions) -> str:
 def judged(snapshot: Snapshot, options: LoadOptions, totals: Totals) -> Snapshot:
     """The exit code is set once the status says that the run has ended."""
     verdicts = tuple(thresholds.verdicts(options.thresholds, snapshot, snapshot.steps))
+    if totals.idle_users:  # the load was less than was asked for, whatever share of errors is allowed
+        gave_up = f"{totals.idle_users:,} stopped early, with no step that could be sent"
+        verdicts += (Verdict("every user sends", False, gave_up),)
     notices = (*_notices(snapshot, options, totals), *snapshot.notices)
     snapshot = replace(snapshot, thresholds=verdicts, notices=notices)
     if snapshot.status == "interrupted":
@@ -50,8 +53,6 @@ def _notices(snapshot: Snapshot, options: LoadOptions, totals: Totals) -> Iterat
             f"no user was free when a request was due, so {totals.held:,} began late{unsent}; the wait is in the "
             "times. If the server was well, the generator had too few --users"
         )
-    if totals.idle_users:
-        yield f"{text.count(totals.idle_users, 'user')} stopped early, with no step that could be sent"
     unsent_steps = [step.name for step in snapshot.steps if not step.runs]
     if unsent_steps and snapshot.requests and snapshot.status == "completed":
         more = f" and {len(unsent_steps) - 1:,} more" if len(unsent_steps) > 1 else ""

@@ -10,7 +10,9 @@ from wasptui.core.secrets.masker import Masker
 from wasptui.core.secrets.places import EVERYWHERE
 from wasptui.core.secrets.scanning import Found
 
-_MOST_WAITING = 100  # each may keep a response alive
+# What it has not looked through yet keeps its response alive.
+_MOST_WAITING = 500
+_MOST_WAITING_BYTES = 500_000
 
 
 class LateMasker(Masker):
@@ -26,6 +28,7 @@ class LateMasker(Masker):
         self._logins = logins
         self._added: list[tuple[Any, str]] = [*before._added] if before else []
         self._guesses: list[Iterable[Found]] = [*before._guesses] if before else []
+        self._waiting_bytes = 0
         self._real: Masker | None = None
         self._knows = (-1, 0, 0)  # how much of `shared`, `_added` and `_guesses` the real one has
 
@@ -37,10 +40,15 @@ class LateMasker(Masker):
         if len(self._guesses) > _MOST_WAITING:
             self.settle()
 
+    def note_body(self, size: int) -> None:
+        self._waiting_bytes += size
+        if self._waiting_bytes > _MOST_WAITING_BYTES:
+            self.settle()
+
     def settle(self) -> None:
         """Let go of the responses, and keep the credentials in them. Only then can it be another's `before`."""
         self._guesses = [[*dict.fromkeys(each for guesses in self._guesses for each in guesses)]]
-        self._knows = (*self._knows[:2], 0)
+        self._knows, self._waiting_bytes = (*self._knows[:2], 0), 0
 
     def spans(self, text: str, *under: str) -> list[Span]:
         return self._caught_up().spans(text, *under)

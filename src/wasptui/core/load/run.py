@@ -65,7 +65,7 @@ class LoadRun:
         self._workload = workload = Workload(selection, policy)
         self._options = options
         self._on_snapshot = on_snapshot
-        self._totals = Totals(workload)
+        self._totals = Totals(workload, options.duration)
         self._blank = Snapshot(
             run_id=new_id(),
             started=_now(),
@@ -83,6 +83,8 @@ class LoadRun:
         self._thread = threading.Thread(target=self._conduct, name="load")
         self._stops_asked = self._stops_sent = 0
         self._problems: dict[str, None] = {}
+        self._published: object = None
+        self._is_listening = False
         self._machine = new_id()
         self._machines: dict[str, int] = {}  # how many workers each has
         self._joined: dict[str, str] = {}  # the machine of each worker
@@ -101,6 +103,8 @@ class LoadRun:
     def wait(self, timeout: float | None = None) -> Snapshot:
         """Once the run has ended, its processes are gone and it is in the history."""
         self._thread.join(timeout)
+        if not (self._thread.is_alive() or self.snapshot.has_ended):
+            raise RuntimeError("the load run's thread has ended without its figures")
         return self.snapshot
 
     def _conduct(self) -> None:
@@ -112,6 +116,8 @@ class LoadRun:
         except (OSError, TypeError, ValueError, LookupError) as error:  # other machines can send anything
             self._note(f"the run broke off: {type(error).__name__}: {error}")
         finally:
+            for worker in () if self._blank.workers else self._workers:  # they have sent nothing
+                worker.kill()
             end_all(*processes)
             self._finish()
 
@@ -133,16 +139,16 @@ class LoadRun:
         wanted = self._options.machines + bool(self._workers)
         deadline = time.monotonic() + limits.LOAD_JOINING_SECONDS
         self._fingerprint = self._workload.fingerprint() if self._options.machines else ""
-        shown = None
         while not (self._problems or self._stops_asked):
             ready = sum(
                 self._machines[each] == count for each, count in Counter(self._joined.values()).items()
             )
             if ready == wanted:
                 return True
-            if self._options.machines and shown != (shown := len(self._machines.keys() - {self._machine})):
+            if self._options.machines and self._is_listening:
+                joined = len(self._machines.keys() - {self._machine})
                 machines = text.count(self._options.machines, "machine")
-                self._publish("starting", f"Waiting at {self._options.listen}: {shown} of {machines} joined")
+                self._publish("starting", f"Waiting at {self._options.listen}: {joined} of {machines} joined")
             if time.monotonic() > deadline:
                 self._note(f"not every worker joined within {limits.LOAD_JOINING_SECONDS} s")
             self._listen()
@@ -161,14 +167,12 @@ class LoadRun:
             self._master.send((worker, {"start": tuple(share)}))
             self._heard[worker] = time.monotonic()
             totals.expect(worker)
-        shown = None
         while self._heard:
             if (stops := max(self._stops_asked, bool(self._problems))) > self._stops_sent:
                 self._stops_sent = stops
                 for worker in self._heard:
                     self._master.send((worker, {"stop": STOPPING_SECONDS if stops == 1 else 0}))
-            if shown != (shown := (totals.seconds, stops)):
-                self._publish("stopping" if stops or totals.elapsed > options.duration else "running")
+            self._publish("stopping" if stops or totals.elapsed > options.duration else "running")
             self._listen()
             for worker, heard in [*self._heard.items()]:
                 if time.monotonic() - heard > SILENT_WORKER_SECONDS or self._stops_sent > 2:
@@ -200,6 +204,7 @@ class LoadRun:
     def _hear(self, worker: str | None, message: Any) -> None:
         match worker, message:
             case None, int(port):
+                self._is_listening = True
                 host = (self._options.listen or _LOOPBACK).host
                 address = Address({"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(host, host), port)
                 for number, each in enumerate(self._workers):
@@ -244,8 +249,9 @@ class LoadRun:
         return judged(self._totals.fill(begun), self._options, self._totals)
 
     def _publish(self, status: Status, waiting: str = "") -> None:
-        self.snapshot = self._made(status, waiting)
-        self._on_snapshot(self.snapshot)
+        if (state := (status, waiting, self._totals.seconds)) != self._published:
+            self._published, self.snapshot = state, self._made(status, waiting)
+            self._on_snapshot(self.snapshot)
 
     def _finish(self) -> None:
         self._totals.close_seconds(float("inf"))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import batched
+from math import ceil
 from typing import Any
 
 from wasptui.core.load.counting import Counts
@@ -42,7 +42,7 @@ class _Stretch:
 class Totals:
     """Counts are added and histograms merged, so the result is what one worker would have found."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: Workload, duration: float) -> None:
         self.elapsed = 0.0
         self.held = self.unsent = self.idle_users = 0
         self.seconds = self.limited_seconds = 0
@@ -52,9 +52,9 @@ class Totals:
         self._users: dict[str, int] = {}  # the most that each worker has had
         self._reached: dict[str, float] = {}  # by each worker that is still running
         self._open: defaultdict[int, _Stretch] = defaultdict(_Stretch)
-        self._stretches: list[_Stretch] = []
+        self._latest: _Stretch | None = None  # of the last point
         self._points: list[Point] = []
-        self._seconds_a_point = 1
+        self._seconds_a_point = ceil(duration / MOST_POINTS)
 
     def expect(self, worker: str) -> None:
         self._reached[worker] = 0
@@ -88,22 +88,12 @@ class Totals:
             stretch = self._open.pop(second)
             self.seconds += 1
             self.limited_seconds += stretch.is_limited
-            if self._stretches and self._stretches[-1].seconds < self._seconds_a_point:
-                self._stretches[-1].extend(stretch)
-                self._points[-1] = self._stretches[-1].point()
+            if self._latest and self._latest.seconds < self._seconds_a_point:
+                self._latest.extend(stretch)
+                self._points.pop()
             else:
-                self._stretches.append(stretch)
-                self._points.append(stretch.point())
-            if len(self._points) > MOST_POINTS:
-                self._halve_points()
-
-    def _halve_points(self) -> None:
-        for first, *rest in batched(self._stretches, 2, strict=False):
-            for each in rest:
-                first.extend(each)
-        del self._stretches[1::2]
-        self._points = [each.point() for each in self._stretches]
-        self._seconds_a_point *= 2
+                self._latest = stretch
+            self._points.append(self._latest.point())
 
     def fill(self, snapshot: Snapshot) -> Snapshot:
         """Mocks, and steps that send nothing, are listed only if they have failed."""

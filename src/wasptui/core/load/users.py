@@ -19,7 +19,6 @@ from wasptui.core.load.workload import Entry, Part, Workload
 from wasptui.core.model.steps import Collection
 from wasptui.core.protocols.network.transports import Transports
 from wasptui.core.protocols.open_channels import Channels
-from wasptui.core.secrets.masker import Masker
 
 
 class Crowd(Protocol):
@@ -121,7 +120,7 @@ class User:
                 if step.skip:
                     self._count(entry, skip_step(id, step, context, step.skip), masker)
                 elif step.when or step.collect or step.is_looped:
-                    await self._run_loop(entry, current, context)
+                    await self._run_loop(entry, current, context, masker)
                 else:
                     self._count(entry, await execute_step(StepResult(id, step), context, _ignore), masker)
         finally:
@@ -129,12 +128,12 @@ class User:
                 await self._connections.close_channels(collection.path)
         return scope
 
-    async def _run_loop(self, entry: Entry, current: Pass, context: StepContext) -> None:
+    async def _run_loop(self, entry: Entry, current: Pass, context: StepContext, masker: LateMasker) -> None:
         crowd, step = self._crowd, entry.step
         loop = Loop(current.id_of(step), step, context, _ignore, lambda: crowd.is_over and not step.always)
         async for result, is_last in loop.results():
             if result.skipped != BAILED:
-                self._count(entry, result, context.target.masker, is_last)
+                self._count(entry, result, masker, is_last)
             if crowd.is_paced and entry.sends and not is_last:
                 await self._wait_for_turn(entry)
         await asyncio.sleep(0)  # a row that `when` skips must not keep the others waiting
@@ -144,7 +143,7 @@ class User:
             self._held_ms = await self._crowd.turn()
         self.busy_with = entry
 
-    def _count(self, entry: Entry, result: StepResult, masker: Masker, is_last: bool = True) -> None:
+    def _count(self, entry: Entry, result: StepResult, masker: LateMasker, is_last: bool = True) -> None:
         if is_last and result.step.todo:
             result = failed_by_todo(result)
         # An attempt that got no connection, or went out on an open socket, is a request too.
@@ -155,4 +154,6 @@ class User:
             held_ms, self._held_ms = self._held_ms or 0, None
             if requests > 1:
                 self._crowd.used_more_turns(requests - 1)
+        if result.response:
+            masker.note_body(len(result.response.content))
         self._crowd.tally.add(entry, result, requests, held_ms, masker)

@@ -15,24 +15,25 @@ type Line = list[Piece]
 _BARS = " ▁▂▃▄▅▆▇█"
 _COLUMNS = {"requests": 9, "failed": 8, "rps": 8, "p50": 7, "p95": 7, "p99": 7}
 _CHANGE_WIDTH = 9
-_TALLEST_PLOT = 8
+_USUAL_PLOT, _TALLEST_PLOT = 5, 8  # in lines
 _PLOT_WIDTH = 24  # the least
 
 
 def draw(run: Snapshot, width: int, height: int | None = None) -> list[Line]:
     """No line is wider than `width`. With a `height`, the plots give way first, then the longest lists."""
-    head = [_title(run), [(run.waiting, "plain")] if run.status == "starting" else _totals(run)]
+    has_figures = bool(run.requests or run.failures or run.status in ("running", "stopping"))
+    head = [_title(run), *([_totals(run)] if has_figures else [[(run.waiting, "plain")]] * bool(run.waiting))]
     steps, causes = _table(run, width), [*map(_cause_line, run.causes)]
     foot = [*_verdicts(run), *_comparison(run), *_remarks(run, width)]
-    plot_height = 5
-    if height is not None:
+    if height is None:
+        causes, plot_height = [each for line in causes for each in _wrapped(line, width)], _USUAL_PLOT
+    else:
         room = height - len(head) - len(foot) - 2
         causes = _first(causes, max(2, room - len(steps), room // 4), "cause")
         steps = [steps[0], *_first(steps[1:], max(2, room - len(causes) - 1), "step")]
         plot_height = min(_TALLEST_PLOT, room - len(steps) - len(causes) - 2)
     plots = [*_plots(run, width, plot_height), []] if plot_height > 0 and run.series else []
-    table = steps if run.status != "starting" and (run.requests or run.failures or not run.has_ended) else []
-    body = [*plots, *table, *causes]
+    body = [*plots, *steps, *causes] if has_figures else []
     lines = [*head, [], *body, *([[]] if foot and body else []), *foot]
     return [_fit(line, width) for line in lines[:height]]
 
@@ -112,6 +113,16 @@ def _cause_line(cause: Cause) -> Line:
         (f"{MARKS['failed']} {cause.count:,}× ", "failed"),
         (f"{text.shorten(cause.step, 24)}: ", "strong"),
         (cause.text, "plain"),
+    ]
+
+
+def _wrapped(line: Line, width: int) -> list[Line]:
+    """Its last piece goes on further lines, if it does not fit."""
+    if sum(_width(said) for said, _ in line) <= width:
+        return [line]
+    return [
+        line[:-1],
+        *([(f"  {each}", line[-1][1])] for each in wrap(text.visible(line[-1][0]), max(width - 2, 10))),
     ]
 
 

@@ -19,11 +19,13 @@ from wasptui.core.load.generator import Generator, Share, Tick
 from wasptui.core.load.options import Address
 from wasptui.core.load.processes import MESSAGE, own_pipe
 from wasptui.core.load.workload import Workload
+from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.protocols.network.failures import raised_in_process
+lazy from wasptui.core.expressions.functions.data import fake
+lazy from wasptui.core.openapi.conformance import contract_for
 
 _SILENT_MASTER_SECONDS = 15
 _MOST_OPEN_FILES = 1_000_000
-# Loaded lazily, they would hold up the first requests, and the server would be charged for that.
 _FOR_THE_FIRST_REQUEST = ("wasptui.core.engine.retrying_sender", "http.cookiejar", "uuid", "random")
 
 
@@ -123,6 +125,24 @@ class _Worker:
             self._pipe.send(news)
 
 
+def _warm_up(workload: Workload) -> None:
+    """What is loaded on first use would hold up the first requests, and be in their times. Raises LoadError."""
+    for name in _FOR_THE_FIRST_REQUEST:
+        import_module(name)
+    for kind in {entry.step.kind for entry in workload.entries if entry.step.kind}:
+        module = import_module(type(KINDS[kind]).__module__)
+        for name in [*vars(module)]:
+            with suppress(ImportError):  # the step will say which extra it lacks
+                getattr(module, name)  # which resolves a lazy import
+    if any(
+        "fake" in each.passes[0].collection.source.text
+        for each in (*workload.once.values(), *workload.looped)
+    ):
+        fake("email")
+    if spec := workload.target.workspace.openapi:
+        contract_for(spec)
+
+
 def main() -> None:
     logging.disable()  # Locust would send its log over the link
     runners.MASTER_HEARTBEAT_TIMEOUT = _SILENT_MASTER_SECONDS
@@ -132,10 +152,9 @@ def main() -> None:
     pipe = own_pipe()
     try:
         workload = pipe.recv().workload()
+        _warm_up(workload)
     except WasptuiError as error:
         raise SystemExit(" ".join(str(error).split())) from None
-    for module in _FOR_THE_FIRST_REQUEST:
-        import_module(module)
     address, hello = pipe.recv()
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
