@@ -390,3 +390,23 @@ e(_.get(j, "user.age")).to.eql(36)
 eval("function same(a, b) { pm.expect(a).to.eql(b) }"); same(j.id, 7)
 
 for (const key in j.user) { e(j.user[key]).to.not.be.null }
+
+console.log(j.user.name, j.items.length)
+
+const unused = j.user.name.normalize()
+
+e(new Date(j.id).getTime()).to.be.below(1000)
+
+e(j.ok != false).to.be.true
+
+e(j.name != "").to.be.true
+
+e(String(j.tags)).to.not.eql("a")
+
+e(j.tags[1]).to.not.eql("t")
+
+e(j.items.reduce((sum, i) => sum + i.cost, 0)).to.eql(7)
+
+if (j.id == false) e.fail("zero")
+
+tv4.addSchema("who", {required: ["name"], properties: {age: {$ref: "#/definitions/n"}}, definitions: {n: {type: "integer"}}}); e(tv4.validate(j, {required: ["user"], properties: {user: {$ref: "who"}, gone: {$ref: "lost"}}})).to.be.true; e(tv4.missing).to.be.empty

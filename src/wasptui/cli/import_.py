@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources", nargs="+", metavar="SOURCE", help="a file, a folder, a URL, or - for standard input"
     )
     parser.add_argument("--out", type=arguments.absolute, metavar="DIR", help="where (collections/)")
-    parser.add_argument("--env", metavar="NAME", help="the environment that gets the secrets")
+    parser.add_argument("--env", metavar="NAME", help="the environment for secrets and URLs")
     parser.add_argument(
         "--split", action="store_true", help="write a file for each top folder of a collection"
     )
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     out = options.out or default_collections_folder()
-    imported = joined([_read(source, out) for source in options.sources])
+    imported = joined([_read(source, out, options.env) for source in options.sources])
     if not (imported.collections or imported.environments):
         raise LoadError(*imported.problems or [Problem("there is no request to import")])
     try:
@@ -49,9 +49,9 @@ def execute(options: argparse.Namespace) -> int:
     return 1 if imported.problems else 0
 
 
-def _read(source: str, out: Path) -> Imported:
+def _read(source: str, out: Path, env: str | None) -> Imported:
     try:
-        return import_text(_standard_input(), None, out) if source == "-" else import_source(source, out)
+        return import_text(_standard_input(), None, out) if source == "-" else import_source(source, out, env)
     except LoadError as error:
         return Imported(problems=[*error.problems])
 

@@ -56,6 +56,7 @@ VALUES = [
         "['é?>' | base64, 'é?>' | base64url, 'w6k' | from_base64, 'é' | hex]",
         ["w6k/Pg==", "w6k_Pg", "é", "c3a9"],
     ),
+    ("[1, null, ['a', true], user] | js_text", "1,,a,true,[object Object]"),
     ("'a b/' | url_encode | url_decode", "a b/"),
     ("'abc' | md5", "900150983cd24fb0d6963f7d28e17f72"),
     ("'abc' | sha1 | base64", "qZk+NkcGgWq6PiVxeFDCbJzQ2J0="),

@@ -1,10 +1,16 @@
 """Several sources, folders, URLs, the account, and splitting."""
 
 import gzip
+import os
+import ssl
+import subprocess
+import sys
 import tomllib
 
 import pytest
+import trustme
 from support import Reply, cli, run_report
+from support.server import Server
 
 from wasptui.core import limits
 from wasptui.core.drafts.model import DraftCollection, DraftStep, Imported
@@ -53,6 +59,25 @@ def test_a_url_is_fetched(project, server):
     server.on("/shop.hurl", Reply(gzip.compress(HURL.encode()), headers={"Content-Encoding": "gzip"}))
     assert cli("import", f"{server.url}/old", f"{server.url}/shop.hurl?key=1").code == 0
     assert written(project) == ["old.toml", "shop.toml"]
+
+
+def test_a_url_on_the_environments_origin_takes_its_network(project):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    ca = str(project.write("ca.pem", authority.cert_pem.bytes()))
+    with Server(context) as server:
+        server.on("/shop.hurl", Reply(HURL))
+        project.configure(base_url="https://127.0.0.1:1", ca=ca)
+        assert "is not trusted" in cli("import", f"{server.url}/shop.hurl").err
+        project.configure(base_url=server.url, ca=ca)
+        assert cli("import", f"{server.url}/shop.hurl").code == 0
+
+
+def test_an_accented_name_needs_no_utf8_locale(project):
+    source = project.write("café.hurl", HURL)
+    command = [sys.executable, "-m", "wasptui", "import", source, source]
+    done = subprocess.run(command, env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}, capture_output=True)
+    assert (done.returncode, written(project)) == (0, ["café-2.toml", "café.toml"])
 
 
 def test_a_fetched_spec_calls_the_server_that_it_came_from(project, server):

@@ -2,23 +2,27 @@
 
 import asyncio
 import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 
 from wasptui.core import limits
+from wasptui.core.collection.workspace import Environment, find_workspace
+from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.network import Network
 from wasptui.core.model.steps import Pairs, Settings
 from wasptui.core.protocols.http.receiving import ReceivedBody, decompressed
 from wasptui.core.protocols.http.sending import Exchange
+from wasptui.core.protocols.network import urls
 from wasptui.core.protocols.network.cookies import CookieJar
 from wasptui.core.protocols.network.transports import Transports
 from wasptui.core.protocols.open_channels import Channels
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
-from wasptui.core.secrets.masker import Masker
 
 
 class _Download(Exchange):
@@ -34,13 +38,19 @@ class _Download(Exchange):
         return ReceivedBody(bytes(content))
 
 
-def fetch_text(url: str) -> str:
-    """Blocks, so not for a thread that has an event loop. Raises LoadError."""
-    masker = Masker()
+def fetch_text(url: str, out: Path, env: str | None) -> str:
+    """Blocks, so not for a thread that has an event loop. Raises LoadError.
+
+    On one of the environment's own origins, it travels as that environment's requests do.
+    """
+    workspace = find_workspace(out / "any.toml")
+    is_new = env is not None and env not in workspace.environments  # the import may be about to make it
+    target = Target(workspace, Environment() if is_new else workspace.environment(env))
+    masker = target.masker
     try:
         urlsplit(url)
         masker.learn(scanning.in_url(url))
-        response = asyncio.run(_get(url, masker))
+        response = asyncio.run(_get(url, target))
     except (StepError, ValueError) as error:
         # The advice on `timeout` is for a step.
         raise LoadError(Problem(masker.mask(str(error)).partition("; raise `timeout`")[0])) from None
@@ -57,10 +67,11 @@ def shown_url(url: str) -> str:
     return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
 
 
-async def _get(url: str, masker: Masker) -> Response:
-    transports = Transports(Network())
+async def _get(url: str, target: Target) -> Response:
+    is_own = urls.origin(url) in target.home_origins | target.further_origins
+    transports = Connections(target).transports if is_own else Transports(Network())
     settings = Settings(timeout=limits.FETCH_SECONDS, follow_redirects=True)
-    context = SendContext(transports, CookieJar(), masker, settings, channels=Channels())
+    context = SendContext(transports, CookieJar(), target.masker, settings, channels=Channels())
     try:
         return await _Download(Request(method="GET", url=url), context).send()
     finally:

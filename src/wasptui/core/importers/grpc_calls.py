@@ -1,6 +1,5 @@
 """Making a gRPC step of another tool's request."""
 
-import re
 from collections.abc import Sequence
 
 from wasptui.core.importers.placeholders import MARK
@@ -11,8 +10,7 @@ NO_METHOD = "it names no gRPC method"
 
 def set_call(sketch: RequestSketch, method: str, messages: Sequence[str], proto: str = "") -> None:
     """The sketch has its URL and its metadata already. More than one message is a client stream."""
-    if not (re.match(r"\w+://", sketch.url) or MARK.match(sketch.url)) and sketch.url:
-        sketch.url = f"grpc://{sketch.url}"
+    sketch.assume_scheme("grpc")
     method = method.replace(" | raw", "").strip().removeprefix("/")
     sketch.method, sketch.name = "GRPC", sketch.name or f"GRPC {method}"
     sketch.keys["grpc"] = {"method": method, **({"proto": proto} if proto else {})}

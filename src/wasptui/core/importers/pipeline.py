@@ -24,17 +24,17 @@ from wasptui.core.protocols.network import urls
 lazy from wasptui.core.importers.fetching import fetch_text, shown_url
 
 
-def import_source(given: str, out: Path) -> Imported:
+def import_source(given: str, out: Path, env: str | None = None) -> Imported:
     """A curl command, an http(s) URL, or the path of a file or a folder. Raises LoadError.
 
-    The files of a folder that cannot be read are in its `problems`.
+    A URL may take the network of `env`. The files of a folder that cannot be read are in its `problems`.
     """
     if starts_with_curl(given):
         return import_text(given, None, out)
     if not urls.is_absolute(given):
         return _import_path(Path(os.path.abspath(os.path.expanduser(given))), out)
     try:
-        return import_text(fetch_text(given), None, out, shown_url(given))
+        return import_text(fetch_text(given, out, env), None, out, shown_url(given))
     except LoadError as error:
         raise LoadError(*(Problem(f"{shown_url(given)}: {each}") for each in error.problems)) from None
 

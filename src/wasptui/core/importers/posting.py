@@ -14,7 +14,7 @@ from wasptui.core.importers.folders import Folder, parse_table
 from wasptui.core.importers.placeholders import mark
 from wasptui.core.importers.requests import Pairs, RequestSketch, form_text, grouped, with_raw_variables
 from wasptui.core.importers.saved_fields import enabled, first_line, place_in_folders, set_auth
-from wasptui.core.importers.source import ImportSource
+from wasptui.core.importers.source import ImportSource, name_as_text
 from wasptui.core.model.shapes import listed
 from wasptui.core.protocols.http.bodies import FORM_TYPE
 
@@ -45,7 +45,7 @@ def root_of(path: Path) -> Path | None:
 
 
 def read_folder(folder: Folder) -> Imported:
-    imported = _empty(folder.root.name)
+    imported = _empty(name_as_text(folder.root.name))
     steps = imported.collections[0].steps
     for path, request in _requests(folder, folder.root):
         if request is None:
@@ -59,7 +59,9 @@ def read_folder(folder: Folder) -> Imported:
         variables = {
             name: value for name, value in given.items() if not name.startswith("POSTING_")
         }  # its settings
-        add_environments(imported, [imported_environment(path.stem, variables)] if variables else [])
+        add_environments(
+            imported, [imported_environment(name_as_text(path.stem), variables)] if variables else []
+        )
     return imported
 
 

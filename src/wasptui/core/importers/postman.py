@@ -3,6 +3,7 @@
 A collection becomes one file, because its requests run in order and share variables and cookies.
 """
 
+import functools
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from wasptui.core.importers.postman_requests import RequestReader, joined_text
 from wasptui.core.importers.saved_fields import first_line, place_in_folders
 from wasptui.core.importers.scripts.converter import Scripts
 from wasptui.core.importers.scripts.linking import link_steps
+from wasptui.core.importers.scripts.request_changes import changed
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.importers.source import ImportSource
 
@@ -123,8 +125,11 @@ class _Reader:
         request = {"url": request} if isinstance(request, str) else coerce.table(request)
         body, reader = coerce.table(request.get("body")), RequestReader(self.variables)
         raw = coerce.text(body.get("raw")) if body.get("mode") == "raw" else ""
-        scripts = Scripts(self.variables, name, coerce.text(request.get("method")) or "GET", raw)
+        scripts = Scripts(
+            self.variables, name, coerce.text(request.get("method")) or "GET", raw, is_changeable=True
+        )
         self._scripts(scripts, "prerequest", item, inherited)
+        request = functools.reduce(changed, scripts.changes, request)
         step = reader.step(name, request, inherited.auth, inherited.behaviour or {})
         self._draft.head["follow_redirects"] = True  # as Postman does
         self._scripts(scripts, "test", item, inherited)

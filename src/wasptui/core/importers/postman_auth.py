@@ -6,8 +6,7 @@ from typing import Any
 from wasptui.core import coerce
 from wasptui.core.importers.placeholders import mark
 from wasptui.core.importers.requests import form_text
-from wasptui.core.importers.saved_fields import AWS_DEFAULTS, COMMON_AUTHS
-from wasptui.core.protocols.http.auth_format import AUTH_KEYS
+from wasptui.core.importers.saved_fields import COMMON_AUTHS, auth_table
 
 type _Text = Callable[[Any], str]
 
@@ -54,12 +53,10 @@ def convert_auth(given: dict[str, Any], text: _Text) -> tuple[dict[str, Any] | N
 
 def _renamed(kind: str, fields: dict[str, Any], text: _Text) -> dict[str, Any]:
     ours, names = _TYPES[kind]
-    auth = {"type": ours}
-    for key, theirs in names.items():
-        value = "" if isinstance(fields.get(theirs), dict) else text(fields.get(theirs))
-        if value or key in AUTH_KEYS[ours][0]:
-            auth[key] = value or AWS_DEFAULTS.get(key) or mark("api_key" if key == "value" else key)
-    return auth
+    given = {key: fields.get(theirs) for key, theirs in names.items()}
+    return auth_table(
+        ours, {key: None if isinstance(each, dict) else each for key, each in given.items()}, text
+    )
 
 
 def _oauth2(fields: dict[str, Any], text: _Text) -> tuple[dict[str, Any], list[str]]:

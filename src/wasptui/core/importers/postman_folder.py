@@ -9,7 +9,7 @@ from wasptui.core.drafts.model import DraftStep, Imported
 from wasptui.core.importers import postman
 from wasptui.core.importers.folders import Folder, parse_table
 from wasptui.core.importers.requests import RequestSketch
-from wasptui.core.importers.source import ImportSource
+from wasptui.core.importers.source import ImportSource, name_as_text
 
 _KINDS = ("http-request", "graphql-request", "grpc-request", "websocket-request")
 _REQUESTS = (".request.yaml", ".request.yml")
@@ -110,7 +110,7 @@ class _Converter:
         items.sort(key=lambda item: item["order"] if isinstance(item["order"], int | float) else float("inf"))
         given = given or {}
         own = {"item": items, "variable": _entries(given.get("variables")), "auth": _auth(given.get("auth"))}
-        return self._item(given, path.name, path) | own
+        return self._item(given, name_as_text(path.name), path) | own
 
     def _item(self, given: dict[str, Any], name: str, place: Path) -> dict[str, Any]:
         return {
@@ -149,7 +149,7 @@ class _Converter:
 
     def _request(self, path: Path, for_grpc: tuple[str, ...], is_sure: bool) -> dict[str, Any] | None:
         """`is_sure` is false where what it inherits cannot be read."""
-        name, given = path.name.rpartition(".request.")[0], self._folder.table(path)
+        name, given = name_as_text(path.name).rpartition(".request.")[0], self._folder.table(path)
         kind = coerce.text((given or {}).get("$kind")) or "http-request"
         if given is None or not is_sure or kind not in _KINDS:
             why = f"{kind.removesuffix('-request')[:30]} is not supported"

@@ -51,6 +51,12 @@ class RequestSketch:
     def hold(self, what: str, source: str = "") -> None:
         self.holds.append((what, source))
 
+    def assume_scheme(self, scheme: str) -> None:
+        """For a URL that starts with its host."""
+        self.url = self.url.strip()
+        if self.url and not (re.match(r"[A-Za-z][\w+.-]*://|/", self.url) or MARK.match(self.url)):
+            self.url = f"{scheme}://{self.url}"
+
     def add_query(self, text: str) -> None:
         if text:
             url = self.url.partition("#")[0]
@@ -116,15 +122,14 @@ class RequestSketch:
         return as_todo(DraftStep(with_texts(table, shown), [*map(shown, self.comments)]), why)
 
     def _target(self) -> dict[str, Any]:
-        url = self.url.strip().partition("#")[0]
-        if not url:
+        self.url = self.url.partition("#")[0]
+        self.assume_scheme("http")
+        if not (url := self.url):
             raise ParseError("it has no URL")
         if (scheme := re.match(r"([A-Za-z][\w+.-]*)://", url)) and not urls.is_absolute(url):
             if urls.key_for_scheme(url) in self.keys:
                 return {"url": url}
             raise ParseError(f"{scheme[1]}:// is not HTTP")
-        if not (scheme or url.startswith("/") or MARK.match(url)):
-            url = f"http://{url}"
         if parts := _URL.fullmatch(url):
             if not re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d{0,5})?", MARK.sub("1", parts[3])):
                 raise ParseError("its URL has no valid host")

@@ -48,6 +48,11 @@ def first_line(described: Any) -> list[str]:
 
 
 def set_auth(sketch: RequestSketch, kind: str, given: Mapping[str, Any], text: Callable[[Any], str]) -> None:
+    sketch.keys["auth"] = table = auth_table(kind, given, text)
+    sketch.drop_header(auth.header_name(table) or "")
+
+
+def auth_table(kind: str, given: Mapping[str, Any], text: Callable[[Any], str]) -> dict[str, Any]:
     """`given` has our keys. One that is needed and empty becomes a variable."""
     own = _OF_GRANTS.get(given.get("grant", ""), ())
     of_others = {key for keys in _OF_GRANTS.values() for key in keys if kind == "oauth2" and key not in own}
@@ -60,5 +65,4 @@ def set_auth(sketch: RequestSketch, kind: str, given: Mapping[str, Any], text: C
             table[key] = AWS_DEFAULTS.get(key) or text(f"{{{{{'api_key' if key == 'value' else key}}}}}")
         elif key not in of_others and (value not in (None, "") or (key, value) == ("prefix", "")):
             table[key] = text(value)
-    sketch.drop_header(auth.header_name(table) or "")
-    sketch.keys["auth"] = table
+    return table

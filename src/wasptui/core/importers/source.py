@@ -32,7 +32,9 @@ class ImportSource(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        return self.path.name if self.path else unquote(urlsplit(self.url).path).rpartition("/")[2]
+        return (
+            name_as_text(self.path.name) if self.path else unquote(urlsplit(self.url).path).rpartition("/")[2]
+        )
 
     @property
     def suffix(self) -> str:
@@ -40,6 +42,11 @@ class ImportSource(NamedTuple):
 
     def name(self, default: str = "Imported") -> str:
         return re.sub(r"\.postman_\w+$", "", PurePath(self.file_name).stem) or default
+
+
+def name_as_text(name: str) -> str:
+    """A file's name, also where the locale cannot decode it."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -14,18 +14,25 @@ from wasptui.core.expressions.nodes import Name
 _LOGIN = re.compile(r"(?i)log-?[io]n|sign-?in|session|auth")
 
 
+def can_be_split(imported: Imported) -> bool:
+    return any(len(_top_folders(draft)) > 1 for draft in imported.collections)
+
+
 def split_by_folder(imported: Imported) -> None:
-    parts = [part for draft in imported.collections for part in _parts(draft)]
-    if len(parts) > len(imported.collections):
+    if can_be_split(imported):
         imported.left_out.append(
             "A folder `needs` those whose variables or login it uses, and runs beside the others. "
             "Where it relies on data that another leaves on the server, add that one to its `needs`"
         )
-    imported.collections = parts
+    imported.collections = [part for draft in imported.collections for part in _parts(draft)]
+
+
+def _top_folders(draft: DraftCollection) -> list[tuple[tuple[str, ...], list[DraftStep]]]:
+    return [(folder, [*steps]) for folder, steps in groupby(draft.steps, lambda step: step.folders[:1])]
 
 
 def _parts(draft: DraftCollection) -> Iterator[DraftCollection]:
-    groups = [(folder, [*steps]) for folder, steps in groupby(draft.steps, lambda step: step.folders[:1])]
+    groups = _top_folders(draft)
     if len(groups) < 2:
         yield draft
         return

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from wasptui.core.importers.placeholders import MARK
 from wasptui.core.importers.requests import RequestSketch
 
 # The handshake sets the first three itself, and a Content-Type only colours the messages in an editor.
@@ -13,8 +12,7 @@ _LISTEN_SECONDS = 1  # these tools listen until they are stopped
 
 def set_socket(sketch: RequestSketch, messages: Sequence[str]) -> None:
     """The sketch has its URL and its headers already."""
-    if not (re.match(r"\w+://|/", sketch.url) or MARK.match(sketch.url)) and sketch.url:
-        sketch.url = f"ws://{sketch.url}"
+    sketch.assume_scheme("ws")
     offered = ",".join(value for name, value in sketch.headers if name.lower() == "sec-websocket-protocol")
     sketch.headers = [pair for pair in sketch.headers if not pair[0].lower().startswith(_NOT_SENT)]
     sent = [message for message in messages if message.strip()]

@@ -17,6 +17,7 @@ from wasptui.core.editing.toml_writer import fits_toml
 from wasptui.core.errors import LoadError, Problem
 from wasptui.core.importers.account import Account, account_of
 from wasptui.core.importers.merge_workspace import WorkspaceMerge
+from wasptui.core.importers.source import name_as_text
 from wasptui.core.importers.splitting import split_by_folder
 from wasptui.core.importers.todos import as_todo
 from wasptui.core.model import shapes
@@ -156,14 +157,16 @@ def placed_texts(drafts: list[DraftCollection], out: Path, taken: Sequence[Path]
 
 def _moved_need(needed: str, draft: DraftCollection, path: Path, moved: dict[str, Path]) -> str:
     file = posixpath.normpath(posixpath.join(posixpath.dirname(draft.file), needed.removesuffix(".toml")))
-    return Path(os.path.relpath(moved[file], path.parent)).as_posix() if file in moved else needed
+    if file not in moved:
+        return needed
+    return name_as_text(Path(os.path.relpath(moved[file], path.parent)).as_posix())
 
 
 def _free_path(file: str, out: Path, listings: dict[Path, set[str]]) -> Path:
     """A path that is not taken, even on a disk that ignores letter case."""
     parts = [re.sub(r"[^\w.-]+", "-", part)[:60].strip(".-") for part in re.split(r"[/\\]", file)]
     parts = [f"{part}-api" if _RESERVED.fullmatch(part) else part for part in parts if part]
-    *folders, stem = parts or ["imported"]
+    *folders, stem = (os.fsdecode(part.encode()) for part in parts or ["imported"])  # UTF-8 in any locale
     folder = out.joinpath(*folders)
     if not folder.resolve().is_relative_to(out.resolve()):  # by way of a link
         folder = out
@@ -184,7 +187,7 @@ def _listing(folder: Path, listings: dict[Path, set[str]]) -> set[str]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", name_as_text(name)).casefold()
 
 
 def create_files(texts: dict[Path, str]) -> None:

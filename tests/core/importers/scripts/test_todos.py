@@ -91,7 +91,7 @@ def test_an_assertion_that_never_ran_stays_a_comment():
         "pm.request.url.addQueryParams('a=1')",
         "if (mystery) pm.execution.skipRequest(); pm.sendRequest(pm.variables.get('base'), () => {})",
         "if (pm.globals.get('on')) pm.request.headers.add({key: 'A', value: 'b'})",
-        "pm.request.body.raw = 'other'",
+        "pm.request.body.raw = mystery()",
         "sign(pm.request)",
         "pm.sendRequest(mystery, () => {})",
     ],

@@ -1,6 +1,6 @@
 """The built-in functions. To add one, write it in the module of its group, with `@function`."""
 
-from wasptui.core.expressions.functions import arithmetic, data, encoding, lists, markup, text, time
+from wasptui.core.expressions.functions import arithmetic, data, encoding, lists, markup, schemas, text, time
 from wasptui.core.expressions.functions.table import FUNCTIONS, Function, apply_built_in
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "encoding",
     "lists",
     "markup",
+    "schemas",
     "text",
     "time",
 ]

@@ -73,3 +73,11 @@ def regex_all(text: Any, pattern: Any) -> list[str]:
     with patterns.matching(require_text(pattern)) as compiled:
         found = compiled.findall(require_text(text), timeout=limits.PATTERN_SECONDS)
     return [values.UntypedText(each if isinstance(each, str) else each[0]) for each in found]
+
+
+@function("Text")
+def js_text(value: Any) -> str:
+    """As JavaScript's `String`: a list's items with commas between them, and '[object Object]' for an object."""
+    if isinstance(value, list):
+        return ",".join("" if item is None else js_text(item) for item in value)
+    return "[object Object]" if isinstance(value, dict) else values.as_text(value)

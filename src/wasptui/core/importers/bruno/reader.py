@@ -17,7 +17,7 @@ from wasptui.core.importers.requests import RequestSketch
 from wasptui.core.importers.saved_fields import first_line
 from wasptui.core.importers.saved_requests import CollectionBuilder, Inherited
 from wasptui.core.importers.scripts.variables import Variables
-from wasptui.core.importers.source import ImportSource
+from wasptui.core.importers.source import ImportSource, name_as_text
 
 _YAML_ROOT, _BRU_ROOT = "opencollection.yml", "bruno.json"
 _PROCESS_VARIABLE = re.compile(r"\{\{\s*(process\.env\.[\w.-]+)\s*\}\}")
@@ -75,8 +75,8 @@ def read_folder(folder: Folder) -> Imported:
         files = (
             each for each in entries if each.suffix == suffix and each.name != own_file and not each.is_dir()
         )
-        requests = [_read_item(file.stem, file, document(file)) for file in files]
-        found = _read_item(path.name, path / own_file, document(path / own_file))
+        requests = [_read_item(name_as_text(file.stem), file, document(file)) for file in files]
+        found = _read_item(name_as_text(path.name), path / own_file, document(path / own_file))
         found.children = [*_in_order(folders), *sorted(requests, key=lambda each: each.position or 0)]
         return found
 
@@ -87,7 +87,7 @@ def read_folder(folder: Folder) -> Imported:
     for path in folder.entries(root / "environments") if (root / "environments").is_dir() else ():
         if path.suffix in (".bru", ".yml", ".json"):
             found = folder.parsed(path, parse_environment) if path.suffix == ".bru" else folder.table(path)
-            environments |= {} if found is None else {path.stem: found}
+            environments |= {} if found is None else {name_as_text(path.stem): found}
     dotenv = folder.parsed(root / ".env", parse_dotenv) if (root / ".env").is_file() else None
     return _Reader(_Collection(top, environments, config, dotenv or {})).read()
 
@@ -163,7 +163,7 @@ class _Reader:
         self._environments = {name: self._with_parents(name, ()) for name in collection.environments}
         self._source = values.dumps([collection.environments, *_documents(collection.root)])
         self._builder = CollectionBuilder(
-            collection.root.name, self._source, map(_values, self._environments.values())
+            name_as_text(collection.root.name), self._source, map(_values, self._environments.values())
         )
         self._is_sequential = coerce.table(collection.config.get("scripts")).get("flow") == "sequential"
 

@@ -26,6 +26,7 @@ from wasptui.core.importers.scripts.spelling import Speller, as_term
 from wasptui.core.importers.scripts.state import State
 from wasptui.core.importers.scripts.terms import (
     UNDEFINED,
+    Answer,
     Call,
     Choice,
     Fresh,
@@ -44,7 +45,7 @@ from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.model.shapes import listed
 
 
-class AfterResponse:
+class AfterResponse(Answer):
     """Gathers them from each script, and writes them together. It also stands for the response in terms."""
 
     def __init__(self, variables: Variables, flow: Flow, left: Leftovers, assignments: Assignments) -> None:
@@ -62,6 +63,7 @@ class AfterResponse:
         self._handed_on: dict[Any, str] = {}
         self._jump = Cell()
         self._changes_each_time = False  # a script before the request counts the tries
+        self._step: DraftStep | None = None  # once it is written
         self._table: dict[str, Any] = {}
 
     def take_early(self, run: State, changed: Iterable[str]) -> None:
@@ -137,6 +139,7 @@ class AfterResponse:
         self._checks(facts, [*required])
         self._captures(captures, {*sent, *used_in(step.table)})
         self._variables.tested |= self.speller.tested
+        self._step = step
 
     def _checks(self, facts: Facts, extracted: list[Condition]) -> None:
         """An extraction that finds nothing fails its step, as a check would."""
@@ -177,6 +180,7 @@ class AfterResponse:
     def _captures(self, captures: dict[str, Any], read: set[str]) -> None:
         self._set.name_shared_readings(self.speller, captures)
         read |= variables_in([captures, self._jump.value, [run.sends for run in self.runs]])
+        read |= variables_in([cell.value for run in self.runs if run.sends for cell in run.cells])
         known = {}
         for name, value in captures.items():
             try:
@@ -198,22 +202,18 @@ class AfterResponse:
         self.speller.known |= {value: name for value, name in known.items() if not isinstance(value, Literal)}
         self.speller.overwritten |= captures.keys()
 
-    def extract_now(self, value: Any) -> str:
-        """For a request that a script sends after this one. Raises Unreadable."""
+    def variable_for(self, value: Any) -> str:
+        if self._step is None:
+            raise Unreadable
         if value not in self._handed_on:
             readings: dict[Term, str] = {
                 each: name for each, name in self.speller.known.items() if isinstance(each, Fresh)
             }
             text = (speller := Speller(self, readings)).extraction(value)
-            name = self._handed_on[value] = self._variables.extract(self._variables.new_name("earlier"))
-            self._table.setdefault("extract", {})[name] = text
+            name = self._handed_on[value] = self._variables.spare_name("earlier")
+            self._step.table.setdefault("extract", {})[name] = text
             self._variables.tested |= speller.tested
         return self._handed_on[value]
-
-    def drop_unused(self, used: Iterable[str]) -> None:
-        """Of what `extract_now` has extracted."""
-        for name in {*self._handed_on.values()} - {*used}:
-            self._table["extract"].pop(name, None)
 
     def _poll_or_jump(self, sent: set[str]) -> None:
         if not self.runs:

@@ -73,10 +73,13 @@ class Assignments:
                 if not speller.response and not uses_request(found):
                     trial.known[found] = name
         for reading in (each for each, times in trial.readings.items() if times > 1):
-            name = self._variables.extract(self._variables.new_name("now" if is_clock(reading) else "random"))
-            with suppress(Unreadable):
-                self.add(name, Speller().template(reading))
-                speller.known[reading] = name
+            self.name_reading(speller, reading)
+
+    def name_reading(self, speller: Speller, reading: Fresh) -> None:
+        with suppress(Unreadable):
+            text = Speller().template(reading)
+            speller.known[reading] = self._variables.spare_name("now" if is_clock(reading) else "random")
+            self.add(speller.known[reading], text)
 
 
 def _renamed(value: Any, old: str, new: str) -> Any:

@@ -155,7 +155,7 @@ def _response_has(run: State, response: object, word: str, arguments: list[Any])
             part = library.at_path(document, path)
             return both(operators.is_defined(part), *(operators.equal(part, each) for each in wanted))
         case "jsonSchema", [schema]:
-            return schemas.conforms(document, library.usual_value(run, schema), "ajv")
+            return schemas.conforms(run, document, library.usual_value(run, schema), "ajv")
         case "a" | "an", ["object"]:
             return True
     raise Unreadable
@@ -227,7 +227,7 @@ def _holds(run: State, chain: Expectation, word: str, arguments: list[Any]) -> C
         case "satisfy" | "satisfies", [function]:
             return operators.truthy(run.call(function, [subject]))
         case "jsonSchema", [schema]:
-            return schemas.conforms(subject, library.usual_value(run, schema), "ajv")
+            return schemas.conforms(run, subject, library.usual_value(run, schema), "ajv")
     raise Unreadable
 
 

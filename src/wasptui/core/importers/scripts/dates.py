@@ -68,6 +68,8 @@ def new_date(run: State, arguments: list[Any]) -> Any:
 
 def _shifted(date: Term, amount: Any, unit: str, symbol: str = "+") -> Changed:
     names = (name for name in _SECONDS if unit.lower() in (name, f"{name}s") or unit == name[0])
+    if amount == 0:
+        return Changed(date)
     if (name := next(names, None)) is None:  # months and years differ in length
         raise Unreadable
     return Changed(call(symbol, date, operators.arithmetic(amount, "*", _SECONDS[name]), gives="date"))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from wasptui.core.importers.scripts import hosts, methods, syntax
-from wasptui.core.importers.scripts.scopes import Closure, Scope
+from wasptui.core.importers.scripts.scopes import Class, Closure, Instance, Scope
 from wasptui.core.importers.scripts.syntax import (
     FUNCTIONS,
     Node,
@@ -46,6 +46,12 @@ def is_assertion(node: Node) -> bool:
     return node.type == "throw_statement"
 
 
+def always_fails(assertion: Node) -> bool:
+    if assertion.type == "call_expression":
+        return hosts.role_of(dotted(syntax.field(assertion, "function"))) == "fail"
+    return assertion.type == "throw_statement"
+
+
 @dataclass
 class Effects:
     """They include those of the script's own functions that it names."""
@@ -67,15 +73,20 @@ class Effects:
             (self.assertions, self.variables, self.jumps, self.changes_request, self.sends, self.is_opaque)
         )
 
+    @property
+    def shape_request(self) -> bool:
+        """Whether a request that comes after them may depend on them."""
+        return self.changes_request or self.sends or self.is_opaque or "" in self.variables
+
     def scan(self, start: Node, scope: Scope) -> Effects:
         self._scanned.add(start)
         for node in descendants(start):
             if is_assertion(node):
                 self.assertions.add(node)
-            if node.type == "identifier" and (cell := scope.find(text_of(node))):
-                held = cell.value.values() if isinstance(cell.value, dict) else [cell.value]
-                for each in held:
-                    if isinstance(each, Closure) and each.node not in self._scanned:
+            if node.type in ("identifier", "this") and (cell := scope.find(text_of(node))):
+                held = [*cell.value.values()] if isinstance(cell.value, dict) else [cell.value]
+                for each in [*held, cell.value.kind] if isinstance(cell.value, Instance) else held:
+                    if isinstance(each, Closure | Class) and each.node not in self._scanned:
                         self.scan(each.node, each.scope)
             elif node.type == "call_expression":
                 self._call(node, scope)
@@ -116,6 +127,10 @@ class Effects:
                 self.changes_request = True
             case "send":
                 self.sends = True
+            case "" if method == "sendRequest":  # of a `pm` that was handed on
+                self.sends = True
+            case "reject":
+                self.is_opaque = True
             case "test" if _has_unknown_body(node, scope):
                 self.is_opaque = self.may_assert = True
             case "" if _ON_THE_REQUEST.match(name) and _CHANGING.search(name):

@@ -1,17 +1,28 @@
 """What each expression of a script stands for."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from wasptui.core import values
-from wasptui.core.importers.scripts import chai, hosts, library, members, methods, operators
+from wasptui.core.importers.scripts import (
+    chai,
+    classes,
+    hosts,
+    library,
+    members,
+    methods,
+    operators,
+    promises,
+    request_changes,
+)
 from wasptui.core.importers.scripts.chai import Expectation
 from wasptui.core.importers.scripts.conditions import Condition, lineage, negate, outcomes
 from wasptui.core.importers.scripts.dates import Changed
-from wasptui.core.importers.scripts.effects import is_assertion
-from wasptui.core.importers.scripts.scopes import Cell, Closure, Scope
+from wasptui.core.importers.scripts.effects import Effects, is_assertion
+from wasptui.core.importers.scripts.scopes import Cell, Class, Closure, Instance, Scope
 from wasptui.core.importers.scripts.state import State
 from wasptui.core.importers.scripts.syntax import FUNCTIONS, Node, field, parts, root_name, text_of, unescaped
 from wasptui.core.importers.scripts.terms import (
@@ -27,6 +38,7 @@ from wasptui.core.importers.scripts.terms import (
     call,
     constant,
     kind_of,
+    refilled,
     within_limit,
 )
 
@@ -36,6 +48,10 @@ _ACCESSES = ("member_expression", "subscript_expression", "call_expression")
 
 class Evaluator(State):
     """Its methods raise Unreadable for what they cannot translate."""
+
+    @abstractmethod
+    def awaited(self, node: Node, scope: Scope) -> Any:
+        """The value of an `await`."""
 
     def value(self, node: Node, scope: Scope) -> Any:
         return self.settled(self.evaluate(node, scope))
@@ -60,7 +76,7 @@ class Evaluator(State):
             case "regex":
                 flags = node.child_by_field_name("flags")
                 return Regex(text_of(field(node, "pattern")), text_of(flags) if flags else "")
-            case "identifier" | "shorthand_property_identifier":
+            case "identifier" | "shorthand_property_identifier" | "this":
                 return self._named(text_of(node), scope)
             case "array":
                 return self._array(parts(node), scope)
@@ -70,12 +86,18 @@ class Evaluator(State):
                 }
             case kind if kind in FUNCTIONS:
                 return Closure(node, scope)
-            case "parenthesized_expression" | "await_expression" | "sequence_expression":
+            case "class" | "class_declaration":
+                return classes.defined(node, scope, self.value)
+            case "await_expression":
+                return self.awaited(node, scope)
+            case "parenthesized_expression" | "sequence_expression":
                 return [self.evaluate(part, scope) for part in parts(node)][-1]
             case kind if kind in _ACCESSES:
                 return self._access(node, scope, lambda found: found)
             case "new_expression":
-                return self._called(self.value(field(node, "constructor"), scope), node, scope)
+                if isinstance(maker := self.value(field(node, "constructor"), scope), Class | Closure):
+                    return classes.constructed(self, maker, self._arguments(node, scope), self.value)
+                return self._called(maker, node, scope)
             case "ternary_expression":
                 sides = (
                     partial(self.evaluate, field(node, side), scope)
@@ -139,7 +161,7 @@ class Evaluator(State):
             rest = {
                 name: value for name, value in constant(owner, dict).items() if name != constant(key, str)
             }
-            self._change(field(argument, "object"), owner, rest, scope)
+            self._change(field(argument, "object"), owner, refilled(owner, rest), scope)
             return True
         value = self.value(argument, scope)
         if symbol == "typeof":
@@ -199,6 +221,10 @@ class Evaluator(State):
             return Expectation(owner)
         if isinstance(owner, Expectation):
             return chai.after_word(self, owner, constant(key, str))
+        if isinstance(owner, Class):
+            return owner.statics.get(constant(key, str), UNDEFINED)
+        if isinstance(owner, Instance) and key not in owner and key in owner.kind.methods:
+            return owner.kind.methods[key]
         return hosts.member(self, owner, key) if isinstance(owner, Host) else members.member(self, owner, key)
 
     def _arguments(self, node: Node, scope: Scope, count: int | None = None) -> list[Any]:
@@ -215,8 +241,13 @@ class Evaluator(State):
             )
         if isinstance(owner, Host):
             return self._called(Host(f"{owner.name}.{name}", owner.bound), node, scope)
-        if isinstance(owner, dict) and name in owner:
-            return self._called(owner[name], node, scope)
+        if isinstance(owner, promises.Promise):
+            return promises.method(self, owner, name, self._arguments(node, scope))
+        is_of_its_class = isinstance(owner, Class) or (
+            isinstance(owner, Instance) and name in owner.kind.methods
+        )
+        if is_of_its_class or (isinstance(owner, dict) and name in owner):
+            return self._called(self.member(owner, name), node, scope, owner)
         result = methods.apply(self, owner, name, self._arguments(node, scope))
         if not isinstance(result, Changed):
             return result
@@ -230,20 +261,30 @@ class Evaluator(State):
             return result.result or Unknown()
         return operators.to_number(result.value) if name.startswith("set") else result.value
 
-    def _called(self, function: Any, node: Node, scope: Scope) -> Any:
+    def _called(self, function: Any, node: Node, scope: Scope, owner: Any = None) -> Any:
         role = hosts.role_of(function.name) if isinstance(function, Host) else ""
         if role == "log":
+            for argument in parts(field(node, "arguments")) if function.name != "pm.test.skip" else ():
+                self._logged(argument, scope)
             return UNDEFINED
         if role == "test":  # its title need not be understood
             for second in parts(field(node, "arguments"))[1:2]:
                 if isinstance(body := self.value(second, scope), Closure):
                     with self.leaving_by(self.new_exits()):
-                        self.call(body, [Host("console.done")])
+                        self.call(body, [Host("test.done")])
                 elif isinstance(body, Host | Unknown):  # a function from elsewhere, which may assert
                     self.call(body, [])
             return Host("pm")
         if role == "expect":
             return Expectation([*self._arguments(node, scope, 1), UNDEFINED][0])
+        if role in ("reject", "done"):  # neither throws, and the error need not be understood
+            first = parts(field(node, "arguments"))[:1]
+            is_error = role == "reject" or any(each.type == "new_expression" for each in first)
+            with self.leaving_by(self.new_exits()):
+                self.require(
+                    not is_error and negate(bool(first) and self.condition(first[0], scope)), is_stated=True
+                )
+            return UNDEFINED
         if role in ("fail", "assert"):
             given = parts(field(node, "arguments"))
             self.require(role == "assert" and bool(given) and self.condition(given[0], scope), is_stated=True)
@@ -251,7 +292,23 @@ class Evaluator(State):
         arguments = self._arguments(node, scope)
         if function == Host("eval") and arguments:
             return self.include(constant(library.usual_value(self, arguments[0]), str), scope)
-        return self.call(function, arguments)
+        return self.call(function if owner is None else classes.bound(self, function, owner), arguments)
+
+    def _logged(self, node: Node, scope: Scope) -> None:
+        """Its value need not be understood, but it may throw, or do something."""
+        start = self.mark()
+        try:
+            self.evaluate(node, scope)
+            errors = self.certain_errors(start)
+            self.requirements[start[0] :] = [
+                each for each in self.requirements[start[0] :] if each.is_stated or each in errors
+            ]
+        except Unreadable:
+            if Effects().scan(node, scope).matter:
+                raise
+            errors = self.certain_errors(start)
+            self.undo(start)
+            self.requirements += errors
 
     def _assignment(self, node: Node, scope: Scope) -> Any:
         if node.type == "assignment_expression":
@@ -272,7 +329,7 @@ class Evaluator(State):
     def assign(self, target: Node, value: Any, scope: Scope, home: Scope | None = None) -> None:
         """A declaration gives the `home` of its names."""
         match target.type:
-            case "identifier" | "shorthand_property_identifier_pattern":
+            case "identifier" | "shorthand_property_identifier_pattern" | "this":
                 name = text_of(target)
                 self.write(self.cell_for(name, scope, home), self.hidden(name, value))
             case "assignment_pattern" | "object_assignment_pattern":
@@ -314,22 +371,27 @@ class Evaluator(State):
                 self.write(self.slot("test", constant(self._accessed_key(target, scope), str)), value)
             return
         key, value = self._accessed_key(target, scope), self.settled(value)
-        if isinstance(owner, list) and type(key) is int and 0 <= key <= len(owner):
+        if (owner, key) == (Host("pm.request.body"), "raw") and self.request.body:
+            request_changes.note(self, "raw", value=value)
+        elif isinstance(owner, list) and type(key) is int and 0 <= key <= len(owner):
             self._change(holder, owner, [*owner[:key], value, *owner[key + 1 :]], scope)
         else:
-            self._change(holder, owner, {**constant(owner, dict), constant(key, str): value}, scope)
+            self._change(
+                holder, owner, refilled(owner, {**constant(owner, dict), constant(key, str): value}), scope
+            )
 
     def _change(self, target: Node, old: Any, new: Any, scope: Scope) -> None:
         """Values are never changed in place, so each name for the object gets the new one."""
         if not scope.find(root_name(target)):
             raise Unreadable
         aliases = [cell for cell in self.cells if cell.value is old]
-        if target.type != "identifier":
+        is_named = target.type in ("identifier", "this")
+        if not is_named:
             self._assign_member(target, new, scope)
         self.forget_holders(old)
         for cell in aliases:
             self.write(cell, new)
-        if target.type == "identifier":
+        if is_named:
             self.assign(target, new, scope)
 
     def forget_holders(self, changed: Any) -> None:

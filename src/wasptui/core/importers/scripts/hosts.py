@@ -9,13 +9,12 @@ from wasptui.core.expressions.nodes import Call as CallNode
 from wasptui.core.expressions.nodes import ListOf, Name, Node
 from wasptui.core.expressions.nodes import Literal as LiteralNode
 from wasptui.core.importers.placeholders import BRACES, MARK, as_template, dynamic
-from wasptui.core.importers.scripts import library, operators
-from wasptui.core.importers.scripts.conditions import Test, both, present
-from wasptui.core.importers.scripts.state import Send, State
+from wasptui.core.importers.scripts import library, operators, promises, request_changes, schemas
+from wasptui.core.importers.scripts.conditions import both, present
+from wasptui.core.importers.scripts.state import UNKNOWN_BODY, Send, State
 from wasptui.core.importers.scripts.terms import (
     UNDEFINED,
     Host,
-    Item,
     Subject,
     Unreadable,
     Variable,
@@ -26,8 +25,9 @@ from wasptui.core.importers.scripts.terms import (
 
 GLOBALS = coerce.word_set("""pm postman insomnia bru res req client response request tests test expect assert
     responseCode responseBody responseTime responseHeaders environment globals data iteration console require
-    setTimeout eval JSON Array Number Object Date Math String Boolean RegExp Set Error Buffer parseInt parseFloat
-    isNaN atob btoa encodeURIComponent decodeURIComponent CryptoJS crypto uuid _ tv4 Ajv moment""")
+    setTimeout setInterval clearInterval Promise eval JSON Array Number Object Date Math String Boolean RegExp Set
+    Error Buffer parseInt parseFloat isNaN atob btoa encodeURIComponent decodeURIComponent CryptoJS crypto uuid _
+    tv4 Ajv moment""")
 
 _SCOPE = r"(?:pm\.(?:environment|baseEnvironment|globals|collectionVariables|variables)"
 _SCOPE += r"|client\.global|request\.variables)"
@@ -49,6 +49,8 @@ _ROLES = {
     "send": r"(?:pm|bru)\.sendRequest",
     "header": r"pm\.request\.(?:headers\.(?:add|upsert)|addHeader|upsertHeader)|req\.setHeader",
     "wait": r"setTimeout|bru\.sleep",
+    "reject": r"[pP]romise\.reject",
+    "done": r"test\.done",
     "log": r"console\.\w+|client\.log|pm\.visualizer\.\w+|pm\.test\.skip",
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
@@ -90,9 +92,9 @@ def _response(run: State, host: Host) -> object:
     """In a callback, `pm.response` is not the callback's own."""
     if host.bound:
         return host.bound[0]
-    if run.response is None or run.is_callback:
+    if run.is_before:
         raise Unreadable
-    return run.response
+    return run.own_response
 
 
 def _subject(run: State, host: Host, text: str) -> Subject:
@@ -121,14 +123,17 @@ def value_of(run: State, host: Host) -> Any:
         return _request_body(run)
     if name == "req.body":
         return library.apply(run, Host("JSON.parse"), [_request_body(run)])
-    if name in ("request.url", "req.url") and run.response:
+    if name == "tv4.missing":
+        return schemas.missed_by_tv4(run)
+    if name in ("request.url", "req.url") and run.response and not run.is_callback:
         return Variable("$request.url")
     return host.bound[0] if name == "validation.valid" else Host(name, host.bound)
 
 
 def _request_body(run: State) -> Any:
     """Before the request is sent, its variables are not filled in."""
-    if not run.request.body or run.is_callback:
+    is_replaced = run.request.body == UNKNOWN_BODY or run.slot("changes").value is not UNDEFINED
+    if not run.request.body or run.is_callback or (is_replaced and run.is_before):
         raise Unreadable
     return Variable("$request.body") if run.response else run.request.body
 
@@ -183,7 +188,7 @@ def _term(node: Node) -> Any:
 
 
 def apply(run: State, function: Host, arguments: list[Any]) -> Any:
-    for group in (_on_variables, _on_the_flow, _on_the_messages):
+    for group in (_on_variables, _on_the_flow, _on_the_messages, promises.apply, request_changes.apply):
         if (result := group(run, function, arguments)) is not NotImplemented:
             return result
     return library.apply(run, function, arguments)
@@ -223,23 +228,28 @@ def _on_the_flow(run: State, function: Host, arguments: list[Any]) -> Any:
         case "skip", [] if run.response is None:
             run.write(run.slot("skip"), True)
             run.write(run.exits.returned, True)
-        case "send", [options, *callback] if callback and run.node:
-            if any(isinstance(entry, Item) for entry in run.path):
-                raise Unreadable
-            condition = both(*(entry for entry in run.path if isinstance(entry, Test)))
-            run.sends.append(Send(condition, options, callback[0], function.name.partition(".")[0], run.node))
-        case "wait", [*callback, int() | float() as milliseconds]:
-            run.write(run.slot("wait"), milliseconds / 1000)
-            for each in callback:
-                run.call(each, [])
-        case "header", [{"key": str(name), "value": value}] | [str(name), value] if run.response is None:
+        case "send", [options, *callback]:
+            return _sent(run, function.name.partition(".")[0], options, callback[:1])
+        case "header", [{"key": str(name), "value": value}] | [str(name), value] if run.is_before:
             text = filled(run, value) if isinstance(value, str) else operators.to_text(value)
-            run.write(run.slot("header", name), text)
+            if run.is_callback:
+                request_changes.note(run, "header", name, text)
+            else:
+                run.write(run.slot("header", name), text)
         case "header", [str(line)] if ":" in line:
             return _on_the_flow(run, function, [part.strip() for part in line.split(":", 1)])
         case _:
             return NotImplemented
     return UNDEFINED
+
+
+def _sent(run: State, tool: str, options: Any, callback: list[Any]) -> Any:
+    """Postman gives a promise only where there is no callback."""
+    assert run.node
+    promise = promises.new_promise(run)
+    answer = Host("promise.answer", (promise, *callback))
+    run.sends.append(Send(run.reached(), options, answer, tool, run.node, run.scope, run.elapsed))
+    return UNDEFINED if callback and tool != "bru" else promise
 
 
 def _on_the_messages(run: State, function: Host, arguments: list[Any]) -> Any:
@@ -263,7 +273,7 @@ def _on_the_messages(run: State, function: Host, arguments: list[Any]) -> Any:
             return _request_body(run)
         case "pm.request.url.toString" | "req.getUrl", []:
             return value_of(run, Host("req.url"))
-        case "pm.request.url.getPath", []:
+        case "pm.request.url.getPath", [] if not run.is_callback:
             return call("text", Variable("$request.path"))
         case "req.getMethod" | "req.getBody" as name, []:
             return value_of(run, Host(f"req.{name.removeprefix('req.get').lower()}"))

@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -12,20 +14,25 @@ from wasptui.core.importers.scripts.conditions import Test, either, outcomes
 from wasptui.core.importers.scripts.effects import Effects
 from wasptui.core.importers.scripts.evaluator import Evaluator
 from wasptui.core.importers.scripts.neighbours import Pairs
+from wasptui.core.importers.scripts.promises import PENDING, Promise
 from wasptui.core.importers.scripts.scopes import Cell, Closure, Scope
 from wasptui.core.importers.scripts.state import Split, Thrown, TooLong
 from wasptui.core.importers.scripts.syntax import (
     FUNCTIONS,
     LOOPS,
     Node,
+    awaits,
     descendants,
     field,
+    is_async,
     parse,
     parts,
     source_of,
     text_of,
 )
 from wasptui.core.importers.scripts.terms import UNDEFINED, Host, Placeholder, Unknown, Unreadable, constant
+
+type _Turns = Callable[[Interpreter, int], Callable[[], None] | None]  # None once the loop has ended
 
 _DEEPEST_CALL = 20
 _TO_THE_END = re.compile(r"(\w+)<[^<=&|]+\.length(-1)?")
@@ -39,24 +46,50 @@ class GivenUp(NamedTuple):
     effects: Effects
 
 
+class Rest(NamedTuple):
+    """The statements of an async function that follow the one at hand, block by block."""
+
+    promise: Promise  # the function's
+    outer: Rest | None = None
+    statements: Sequence[Node] = ()
+    start: int = 0
+    scope: Scope = Scope()
+    go_on: Callable[[Any, Callable[[], None]], None] | None = (
+        None  # for a loop or a `finally`; it takes the run
+    )
+
+
+class Paused(Exception):
+    """The statement waits for a promise."""
+
+
 class Interpreter(Evaluator):
     """Collects what a script requires and does."""
 
+    rest: Rest | None = None  # None where the script cannot stop and go on
     _depth = 0
+    _statement_start: Sequence[int] = ()
 
-    def read(self, source: str) -> None:
-        scope = Scope(self.variables.globals, is_function=True)
-        self._whole(parse(source), scope, partial(self.include, source, scope))
+    @abstractmethod
+    def asynchronously(self, body: Callable[[], object]) -> Promise:
+        """Goes through the body of an async function."""
 
-    def read_callback(self, node: Node, function: Any, arguments: list[Any]) -> None:
-        self.is_callback = True
-        scope = function.scope if isinstance(function, Closure) else self.variables.globals
-        self._whole(node, scope, partial(self.call, function, arguments))
+    @contextmanager
+    def followed_by(self, rest: Rest | None) -> Iterator[None]:
+        outer, self.rest = self.rest, rest
+        try:
+            yield
+        finally:
+            self.rest = outer
+
+    def has_changed_nothing(self) -> bool:
+        """Of the statement at hand, so far."""
+        return len(self._journal) == self._statement_start[-1]
 
     def _whole(self, node: Node, scope: Scope, run: Callable[[], object]) -> None:
         start = self.mark()
         try:
-            self._attempt(node, scope, run)
+            run()
         except TooLong, RecursionError, Unreadable:
             self.undo(start)
             self._steps = -math.inf
@@ -79,43 +112,66 @@ class Interpreter(Evaluator):
         node, scope = function.node, Scope(function.scope, is_function=True)
         alone = node.child_by_field_name("parameter")
         for at, parameter in enumerate([alone] if alone else parts(field(node, "parameters"))):
-            self.assign(parameter, arguments[at] if at < len(arguments) else UNDEFINED, scope, scope)
+            if parameter.type == "rest_pattern":
+                self.assign(parts(parameter)[0], arguments[at:], scope, scope)
+            else:
+                self.assign(parameter, arguments[at] if at < len(arguments) else UNDEFINED, scope, scope)
         body, exits = field(node, "body"), self.new_exits(self.exits.thrown)
+        is_block = body.type == "statement_block"
+        enter = partial(self._block, parts(body), scope) if is_block else partial(self.run_body, body, scope)
         self._depth += 1
         try:
+            if is_async(node):
+                return self.asynchronously(enter)
             with self.leaving_by(exits):
-                if body.type == "statement_block":
-                    self._block(parts(body), scope)
-                else:
-                    self._attempt(body, scope, lambda: self.write(exits.result, self.evaluate(body, scope)))
+                enter()
         finally:
             self._depth -= 1
         return exits.result.value
 
+    def run_body(self, node: Node, scope: Scope) -> None:
+        """A statement, or the expression that an arrow function gives."""
+        if node.type.endswith(("statement", "declaration")):
+            self._statement(node, scope)
+        else:
+            self._attempt(node, scope, lambda: self.write(self.exits.result, self.evaluate(node, scope)))
+
     def _attempt(self, node: Node, scope: Scope, run: Callable[[], object]) -> None:
-        start, outer, readings = self.mark(), (self.node, self._statement_depth), [self._readings]
+        start, readings = self.mark(), [self._readings]
+        outer = (self.node, self.scope, self._statement_depth, self._statement_start)
 
         def again() -> None:
             self._readings = readings[0]  # the condition may be on one of the statement's own
             self._attempt(node, scope, run)
             readings.append(self._readings)
 
-        self.node, self._statement_depth = node, len(self.path)
+        self.node, self.scope, self._statement_depth, self._statement_start = (
+            node,
+            scope,
+            len(self.path),
+            start,
+        )
         try:
             run()
         except Split as split:
             self.undo(start)
             self.branch(split.args[0], again, again)
             self._readings = max(readings)
+        except Paused:
+            self.write(self.exits.result, PENDING)
+            self.write(self.exits.returned, True)
         except Thrown:
             self.undo(start)
             assert self.exits.thrown
             self.write(self.exits.thrown, True)
         except Unreadable as error:
+            errors = self.certain_errors(start)
             self.undo(start)
             self._give_up(node, scope, error.args)
+            if not self.left[-1].effects.matter:  # it becomes a comment, but could still throw
+                self.requirements += errors
         finally:
-            self.node, self._statement_depth = outer
+            self.node, self.scope, self._statement_depth, self._statement_start = outer
 
     def _give_up(self, node: Node, scope: Scope, causes: tuple[str, ...]) -> None:
         self.count_steps(node.descendant_count)
@@ -157,7 +213,16 @@ class Interpreter(Evaluator):
         for node in nodes:
             if node.type == "function_declaration":
                 self.assign(field(node, "name"), Closure(node, scope), scope, scope)
-        self._in_turn(iter([partial(self._statement, node, scope) for node in nodes]), nodes, scope)
+        self._statements(nodes, scope)
+
+    def _statements(self, nodes: Sequence[Node], scope: Scope, start: int = 0) -> None:
+        outer = self.rest
+
+        def run(at: int) -> None:
+            with self.followed_by(outer and Rest(outer.promise, outer, nodes, at + 1, scope)):
+                self._statement(nodes[at], scope)
+
+        self._in_turn((partial(run, at) for at in range(start, len(nodes))), [*nodes[start:]], scope)
 
     def _in_turn(self, steps: Iterator[Callable[[], object]], nodes: list[Node], scope: Scope) -> None:
         """Each runs only where nothing before it has left the function or the loop."""
@@ -193,6 +258,8 @@ class Interpreter(Evaluator):
                 self.evaluate(parts(node)[0], scope)
             case "lexical_declaration" | "variable_declaration":
                 self._declaration(node, scope)
+            case "class_declaration":
+                self.assign(field(node, "name"), self.evaluate(node, scope), scope, scope)
             case "statement_block" | "else_clause":
                 self._block(parts(node), Scope(scope))
             case "if_statement":
@@ -212,7 +279,7 @@ class Interpreter(Evaluator):
             case "try_statement":
                 self._try(node, scope)
             case "switch_statement":
-                with self.leaving_by(self.exits._replace(broke=Cell(False))):
+                with self.leaving_by(self.exits._replace(broke=Cell(False))), self.followed_by(None):
                     self._switch(
                         self.value(field(node, "value"), scope), parts(field(node, "body")), 0, Scope(scope)
                     )
@@ -234,8 +301,22 @@ class Interpreter(Evaluator):
 
     def _try(self, node: Node, scope: Scope) -> None:
         handler, finalizer = node.child_by_field_name("handler"), node.child_by_field_name("finalizer")
-        thrown = Cell(False)
-        with self.leaving_by(self.exits._replace(thrown=thrown) if handler else self.exits):
+        if handler and awaits(field(node, "body")):
+            self.pass_over_handler(handler, scope)
+            handler = None
+        thrown, rest = Cell(False), self.rest
+        if finalizer and rest:
+            last = field(finalizer, "body")
+
+            def go_on(later: Interpreter, first: Callable[[], None]) -> None:
+                first()
+                later._finally(last, scope)
+
+            rest = Rest(rest.promise, rest, [last], 0, scope, go_on)
+        with (
+            self.leaving_by(self.exits._replace(thrown=thrown) if handler else self.exits),
+            self.followed_by(rest),
+        ):
             self._statement(field(node, "body"), scope)
         if handler:
             inner = Scope(scope)
@@ -243,12 +324,17 @@ class Interpreter(Evaluator):
                 self.assign(parameter, Unknown(), inner, inner)
             catch = partial(self._statement, field(handler, "body"), inner)
             if isinstance(thrown.value, bool | Test):
-                self.branch(thrown.value, catch, lambda: None)
+                with self.followed_by(rest):
+                    self.branch(thrown.value, catch, lambda: None)
             else:
                 self._give_up(handler, inner, ())
         if finalizer:
-            with self.leaving_by(self.new_exits(self.exits.thrown)):
-                self._statement(field(finalizer, "body"), scope)
+            self._finally(field(finalizer, "body"), scope)
+
+    def _finally(self, body: Node, scope: Scope) -> None:
+        is_paused = either(*(when for when, each in outcomes(self.exits.result.value) if each is PENDING))
+        with self.leaving_by(self.new_exits(self.exits.thrown)), self.followed_by(None):
+            self.branch(is_paused, lambda: None, partial(self._statement, body, scope))
 
     def _switch(self, value: Any, cases: list[Node], at: int, scope: Scope) -> None:
         def enter(start: int) -> None:
@@ -267,26 +353,61 @@ class Interpreter(Evaluator):
         self._statement(body, scope)
         self.write(self.exits.continued, False)
 
-    def _repeat(self, turns: Iterator[Callable[[], object]], scope: Scope) -> None:
+    def _repeat(
+        self,
+        loop: Node,
+        scope: Scope,
+        turn_at: _Turns,
+        start: int = 0,
+        first: Callable[[], None] | None = None,
+    ) -> None:
+        """`first` is what is left of the turn before `start`, which has stopped at an `await`."""
+        outer = self.rest
+
+        def take(turn: Callable[[], None], following: int) -> None:
+            def go_on(later: Interpreter, first: Callable[[], None]) -> None:
+                with later.followed_by(outer):
+                    later._repeat(loop, scope, turn_at, following, first)
+
+            with self.followed_by(outer and Rest(outer.promise, outer, [loop], 0, scope, go_on)):
+                turn()
+            self.write(self.exits.continued, False)
+
+        def turns() -> Iterator[Callable[[], None]]:
+            if first:
+                yield partial(take, first, start)
+            for at in count(start):
+                with self.followed_by(None):
+                    turn = turn_at(self, at)
+                if turn is None:
+                    return
+                yield partial(take, turn, at + 1)
+
         with self.leaving_by(self.exits._replace(broke=Cell(False), continued=Cell(False))):
-            self._in_turn(turns, [], scope)
+            self._in_turn(turns(), [], scope)
 
     def _for_in(self, node: Node, scope: Scope) -> None:
         whole, by_key = self.value(field(node, "right"), scope), text_of(field(node, "operator")) == "in"
 
-        def turn(value: Any) -> None:
+        def turn(run: Interpreter, value: Any) -> None:
             inner = Scope(scope)
-            self.assign(field(node, "left"), value, inner, inner)
-            self._turn(field(node, "body"), inner)
+            run.assign(field(node, "left"), value, inner, inner)
+            run._turn(field(node, "body"), inner)
 
         if isinstance(whole, list | dict):
             keys = list(whole) if isinstance(whole, dict) else list(range(len(whole)))
-            self._repeat((partial(turn, each) for each in (keys if by_key else constant(whole, list))), scope)
+            self.write(held := self.declare(scope, "its items"), keys if by_key else constant(whole, list))
+
+            def turn_at(run: Interpreter, at: int) -> Callable[[], None] | None:
+                items = run.settled(held.value)
+                return partial(turn, run, items[at]) if at < len(items) else None
+
+            self._repeat(node, scope, turn_at)
         else:
             listed = members.values_of(self, whole) if by_key else whole
             items = members.items_of(self, listed)
             loops.for_each(
-                self, items, partial(turn, Placeholder(whole, items.item) if by_key else items.element)
+                self, items, partial(turn, self, Placeholder(whole, items.item) if by_key else items.element)
             )
 
     def _for(self, node: Node, scope: Scope) -> None:
@@ -304,16 +425,12 @@ class Interpreter(Evaluator):
             self.write(counter, Unknown())
             return
 
-        def turn() -> None:
-            self._turn(body, scope)
-            if increment:
-                self.evaluate(increment, scope)
+        def turn_at(run: Interpreter, at: int) -> Callable[[], None] | None:
+            if at and increment:
+                run.evaluate(increment, scope)
+            return partial(run._turn, body, scope) if constant(run.condition(test, scope), bool) else None
 
-        def turns() -> Iterator[Callable[[], None]]:
-            while constant(self.condition(test, scope), bool):
-                yield turn
-
-        self._repeat(turns(), scope)
+        self._repeat(node, scope, turn_at)
 
     def _list_counted_through(self, loop: Node, scope: Scope) -> Any:
         """For `for (let i = 0; i < list.length; i++)`, where the list is not known yet."""

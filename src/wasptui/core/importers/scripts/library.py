@@ -177,7 +177,8 @@ def _on_json(run: State, function: Host, arguments: list[Any]) -> Any:
 
 def json_of(run: State, response: object) -> Subject:
     document = Subject("$", response)
-    run.require(Claim(document, "exists"))
+    if response is run.response:  # an earlier one is extracted, which asks as much
+        run.require(Claim(document, "exists"))
     return document
 
 
@@ -240,10 +241,13 @@ def _of_libraries(run: State, function: Host, arguments: list[Any]) -> Any:
         case "ajv.compile", [schema]:
             return Host("ajv.validate", (schema,))
         case "ajv.validate", [_] | [_, _] if len(given := [*function.bound, *arguments]) == 2:
-            return schemas.conforms(given[1], usual_value(run, given[0]), "ajv")
+            return schemas.conforms(run, given[1], usual_value(run, given[0]), "ajv")
         case "tv4.validate" | "tv4.validateResult" | "tv4.validateMultiple" as name, [value, schema]:
-            fits = schemas.conforms(value, usual_value(run, schema), "tv4")
+            fits = schemas.conforms(run, value, usual_value(run, schema), "tv4")
             return fits if name == "tv4.validate" else Host("validation", (fits,))
+        case "tv4.addSchema", [str(name), schema]:
+            schemas.add_to_tv4(run, name, usual_value(run, schema))
+            return UNDEFINED
         case "_.each" | "_.forEach", [target, callback]:
             listed = target if isinstance(target, list) else members.values_of(run, target)
             return methods.looped(run, listed, "forEach", callback)
@@ -284,6 +288,6 @@ def usual_value(run: State, value: Any) -> Any:
     match value:
         case Variable(name) if name in run.variables.constants:
             return run.variables.constants[name]
-        case Call("from_json", (Variable() as text,)):
+        case Call("from_json", (Variable(name) as text,)) if name in run.variables.constants:
             return apply(run, Host("JSON.parse"), [constant(usual_value(run, text), str)])
     return value

@@ -29,6 +29,7 @@ def link_steps(steps: list[DraftStep], variables: Variables) -> list[DraftStep]:
             each.table["delay"] = each.table.get("delay", 0) + flow.wait
     _Jumps(steps, groups, variables).apply(flows)
     linked = [step for group in groups for step in group]
+    _drop_unused(linked, variables.spare)
     _start_as_null(linked, variables)
     _follow_variables(linked, variables)
     return linked
@@ -111,6 +112,21 @@ class _Jumps:
         step.table.setdefault("extract", {})[self._flags[end]] = "(true)" if jump.when is True else jump.when
         if "when" in step.table:  # a step that is skipped takes no jump
             variables.tested.add(self._flags[end])
+
+
+def _drop_unused(steps: list[DraftStep], spare: set[str]) -> None:
+    used: set[str] = set()
+    for step in reversed(steps if spare else []):
+        for key in ("extract", "set"):
+            given = step.table.get(key, {})
+            for name in reversed([*given]):
+                if name in spare and name not in used:
+                    del given[name]
+                else:
+                    used.update(used_in({key: {name: given[name]}}))
+            used.update(
+                used_in({name: value for name, value in step.table.items() if name not in ("set", "extract")})
+            )
 
 
 def _start_as_null(steps: list[DraftStep], variables: Variables) -> None:

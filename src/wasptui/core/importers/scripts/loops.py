@@ -63,13 +63,13 @@ def for_each(run: State, items: Items, turn: Callable[[], Any]) -> Any:
         if cell is exits.returned:
             run.write(cell, some(items.item, items.where, value) if value == ends else Unknown())
         elif cell.age < first_own:
-            run.write(cell, _summed_up(items, ends, value, carried.get(cell, cell.value), cell.value))
+            run.write(cell, _summed_up(run, items, ends, value, carried.get(cell, cell.value), cell.value))
         else:  # a `var` outlives the loop, and a function that was made in it may
             run.write(cell, Unknown())
     return result
 
 
-def _summed_up(items: Items, ends: Condition, after: Any, carried: Any, before: Any) -> Any:
+def _summed_up(run: State, items: Items, ends: Condition, after: Any, carried: Any, before: Any) -> Any:
     changes: Condition = True
     while isinstance(after, Choice):
         if is_same(after.otherwise, carried):
@@ -89,6 +89,8 @@ def _summed_up(items: Items, ends: Condition, after: Any, carried: Any, before: 
                 return Items(item, where, added) if before == [] else Unknown()
             if not isinstance(before, int | float):
                 return Unknown()
+            with run.within(item, where):  # to JavaScript, text is joined on
+                run.require(operators.is_type(added, "number"))
             is_count = added == Literal("1")
             total = (
                 call("length", Items(item, where, item))

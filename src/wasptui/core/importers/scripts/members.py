@@ -76,6 +76,8 @@ def member(run: State, owner: Any, key: Any) -> Any:
         case Call(side, (Placeholder(of, item), Literal("1"))) if of == Pairs(owner, side):
             return neighbour_of(items_of(run, owner, item), side)
     require_value(run, owner)
+    if isinstance(key, int) and isinstance(owner, Field | Item):  # no path looks into text
+        run.require(negate(operators.is_type(owner, "string")))
     return _unknown_member(term(owner), int(key) if isinstance(key, str) and key.isdecimal() else key, key)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from wasptui.core import values
+from wasptui.core import coerce, values
 from wasptui.core.importers.scripts import dates, loops, members, operators, patterns
 from wasptui.core.importers.scripts.conditions import (
     Condition,
@@ -62,6 +62,13 @@ _TEXT: dict[str, tuple[str, Callable[[str], str]]] = {
     "toUpperCase": ("upper", str.upper),
     "trim": ("trim", str.strip),
 }
+_ONLY_OF = {
+    "string": coerce.word_set("""split replace replaceAll match matchAll search substring substr padStart padEnd
+        trimStart trimEnd normalize localeCompare charCodeAt"""),
+    "array": coerce.word_set(
+        "flat flatMap findIndex findLast reduce sort toSorted join splice push pop shift"
+    ),
+}
 _ENCODINGS = {"hex": "hex", "base64": "base64", "base64url": "base64url", "utf8": "text", "utf-8": "text"}
 _COMPARATOR = re.compile(r"(?:function)?\((\w+),(\w+)\)(?:=>)?(?:\{return)?(\w+)-(\w+);?\}?")
 
@@ -92,6 +99,10 @@ def apply(run: State, target: Any, name: str, arguments: list[Any]) -> Any:
     for group in (_of_sequence, _of_text, _of_list):
         if (result := group(run, target, name, arguments)) is not NotImplemented:
             return result
+    for kind in (
+        kind for kind, names in _ONLY_OF.items() if name in names
+    ):  # in case nothing needs the result
+        members.require_type(run, target, kind)
     raise Unreadable
 
 
@@ -260,7 +271,7 @@ def _total(run: State, target: Any, function: Any, start: int) -> Any:
     match loops.for_each(run, items, lambda: run.call(function, [earlier, items.element])):
         case Call("+", (first, added)) if first == earlier:
             with run.within(items.item, items.where):
-                run.require(present(added))
+                run.require(operators.is_type(added, "number"))
             total = call("sum", Items(items.item, items.where, added))
             return operators.arithmetic(total, "+", start) if start else total
     raise Unreadable

@@ -24,6 +24,7 @@ from wasptui.core.importers.scripts.terms import (
     Choice,
     Field,
     Host,
+    Item,
     Literal,
     Regex,
     Subject,
@@ -43,6 +44,11 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": ope
 _STATUSES = {status.phrase: status.value for status in HTTPStatus} | {
     "Unprocessable Entity": 422,
     "Payload Too Large": 413,
+}
+_LOOSELY: dict[Any, tuple[Any, ...]] = {
+    True: (True, 1, "1"),
+    False: (False, 0, "", "0", []),
+    "": ("", 0, False, []),
 }
 _TYPEOF = {"array": "object", "null": "object", "date": "object", "bytes": "object"}
 
@@ -182,6 +188,9 @@ def identical(left: Any, right: Any) -> Condition:
         return left is right
     if kind_of(left) in ("array", "object", "date", "bytes") and left != right:
         raise Unreadable
+    if isinstance(left, Field) and isinstance(right, Field) and left != right:
+        is_plain = (negate(is_type(left, name)) for name in ("array", "object"))
+        return both(equal(left, right), *is_plain)
     return equal(left, right)
 
 
@@ -191,6 +200,8 @@ def loosely_equal(left: Any, right: Any) -> Condition:
     if right is None or right is UNDEFINED:
         return negate(has_value(left))
     kinds = {kind_of(left), kind_of(right)}
+    if isinstance(left, Field | Item) and (isinstance(right, bool) or right == ""):
+        return either(*(equal(left, each) for each in _LOOSELY[right]))
     if (len(kinds) == 1 and kinds != {""}) or "boolean" in kinds:
         return identical(left, right)
     if isinstance(right, str) and right.strip() and as_number(right) is None:

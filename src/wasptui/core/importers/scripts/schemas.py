@@ -1,52 +1,69 @@
-"""A JSON Schema in a script, made to mean to `conforms` what it meant to ajv or to tv4."""
+"""A script's JSON Schemas, for `conforms`: those in its text, and those that only a run will know."""
 
 from typing import Any
 
-from wasptui.core import coerce
 from wasptui.core.errors import StepError
 from wasptui.core.importers.scripts.conditions import Condition, both, claim, present
-from wasptui.core.importers.scripts.terms import Unreadable, is_constant
+from wasptui.core.importers.scripts.spelling import Speller
+from wasptui.core.importers.scripts.state import State
+from wasptui.core.importers.scripts.terms import (
+    UNDEFINED,
+    Term,
+    Unreadable,
+    Variable,
+    call,
+    constant,
+    is_constant,
+    kind_of,
+    reads_response,
+    term,
+    variables_in,
+)
+lazy from wasptui.core.expressions.functions.schemas import as_schema
+lazy from wasptui.core.expressions.functions.table import Unsuitable
 lazy from wasptui.core.model.schemas import validator_for
 
-_DRAFTS = {"ajv": "http://json-schema.org/draft-07/schema#", "tv4": "http://json-schema.org/draft-04/schema#"}
-_HOLD_SCHEMAS = coerce.word_set(
-    "items additionalItems additionalProperties not if then else contains propertyNames allOf anyOf oneOf"
-)
-_NAME_SCHEMAS = coerce.word_set("properties patternProperties definitions $defs dependencies")
-_REMARKS = coerce.word_set("title description examples default $comment $schema")
-# These mean the same in every draft.
-_COMMON = coerce.word_set("""type properties required enum items additionalProperties minimum maximum minLength
-    maxLength minItems maxItems uniqueItems pattern format allOf anyOf oneOf not""")
+_ADDED = "schemas of tv4"  # a name that no script can use. tv4 keeps them from request to request.
 
 
-def conforms(value: Any, schema: Any, library: str) -> Condition:
-    if not (isinstance(schema, dict) and is_constant(schema)):
+def conforms(run: State, value: Any, schema: Any, library: str) -> Condition:
+    if kind_of(schema) not in ("", "object"):
         raise Unreadable
-    words: set[str] = set()
-    ours = _cleaned(schema, library, words, has_references="$ref" in str(schema))
-    if words - _COMMON:
-        ours = {"$schema": _DRAFTS[library], **ours}
-    try:
-        validator_for(ours, None)
-    except StepError:
-        raise Unreadable from None
-    return both(present(value), claim(value, "conforms", ours)) if ours else True
+    others = _added(run) if library == "tv4" else {}
+    if is_constant(schema) and "$ref" not in str(schema):
+        others = {}
+    if is_constant([schema, others]):
+        try:
+            validator_for(ours := as_schema(schema, library, others), None)
+        except StepError, Unsuitable, ValueError:
+            raise Unreadable from None
+    else:
+        ours = call("as_schema", schema, library, *([_named(run, term(others))] if others else []))
+    fits = both(present(value), claim(value, "conforms", ours))
+    if library == "tv4":
+        run.write(run.slot("schema"), fits if others or isinstance(ours, Term) else True)
+    return fits
 
 
-def _cleaned(schema: Any, library: str, words: set[str], has_references: bool) -> Any:
-    def cleaned(inner: Any) -> Any:
-        return _cleaned(inner, library, words, has_references)
+def _added(run: State) -> dict[str, Any]:
+    cell = run.variables.globals.find(_ADDED)
+    return {} if cell is None or cell.value is UNDEFINED else constant(run.settled(cell.value), dict)
 
-    if not isinstance(schema, dict):
-        return [*map(cleaned, schema)] if isinstance(schema, list) else schema
-    kept = {}
-    for key, value in schema.items():
-        is_ignored = (key == "format" and library == "tv4") or (key in ("$id", "id") and not has_references)
-        if key in _REMARKS or is_ignored:
-            continue
-        words.add("a list of items" if key == "items" and isinstance(value, list) else key)
-        if key in _NAME_SCHEMAS and isinstance(value, dict):
-            kept[key] = {name: cleaned(inner) for name, inner in value.items()}
-        else:
-            kept[key] = cleaned(value) if key in _HOLD_SCHEMAS else value
-    return kept
+
+def add_to_tv4(run: State, name: str, schema: Any) -> None:
+    run.write(run.declare(run.variables.globals, _ADDED), {**_added(run), name: schema})
+
+
+def missed_by_tv4(run: State) -> list[str]:
+    """The schemas that its last validation lacked. A value that conforms here has led to none."""
+    if (fits := run.settled(run.slot("schema").value)) is UNDEFINED:
+        raise Unreadable
+    run.require(fits)
+    return []
+
+
+def _named(run: State, others: Term) -> Term:
+    """So that each check need not list them."""
+    if reads_response(others):
+        return others
+    return Variable(run.variables.shared("schemas", Speller().expression(others), variables_in(others)))

@@ -1,5 +1,6 @@
 """Where a script keeps its values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -40,3 +41,22 @@ class Closure:
 
     node: Node
     scope: Scope
+
+
+@dataclass(eq=False)
+class Class:
+    """A class of the script's own."""
+
+    node: Node
+    scope: Scope
+    methods: dict[str, Closure] = field(default_factory=dict)
+    statics: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Node | None] = field(default_factory=dict)  # with what gives each its first value
+
+
+class Instance(dict[str, Any]):
+    """An object that has the methods of its class."""
+
+    def __init__(self, kind: Class, fields: Mapping[str, Any] = frozendict()) -> None:
+        super().__init__(fields)
+        self.kind = kind

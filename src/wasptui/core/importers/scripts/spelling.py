@@ -25,6 +25,7 @@ from wasptui.core.importers.scripts.conditions import (
 from wasptui.core.importers.scripts.facts import without_guards
 from wasptui.core.importers.scripts.terms import (
     UNDEFINED,
+    Answer,
     Call,
     Choice,
     Field,
@@ -37,6 +38,8 @@ from wasptui.core.importers.scripts.terms import (
     Unreadable,
     Variable,
     call,
+    reads_response,
+    rewritten,
     term,
     walk,
 )
@@ -133,16 +136,36 @@ def as_term(value: Any) -> Term:
         return (
             _or_null(as_term(Choice(negate(value.condition), result, None))) if result != wanted else wanted
         )
+    if (guarded := _once_given(result, [*members(negate(value.condition))])) != result:
+        result = call("default", guarded, None)
     for tests in reversed(alternatives(without_guards(value.condition))):
         needed = [each for each in tests if not _is_implied(each, wanted)]
         is_own = Claim(wanted, "truthy") in needed
         choices = (_comparisons(each) for each in needed if each != Claim(wanted, "truthy"))
         for chosen in product(*choices):
-            gated = call("truthy", wanted) if is_own else wanted
+            gated = call("truthy", wanted) if is_own else _once_given(wanted, tests)
             for left, symbol, right in (comparison for each in chosen for comparison in each):
                 gated = call("only_if", gated, left, symbol, right)
             result = call("default", gated, result)
     return result
+
+
+def _once_given(wanted: Term, tests: list[Test]) -> Term:
+    """It is worked out before its condition is, so a variable that is tested must be missing, and not null."""
+
+    def guarded(part: Term) -> Term | None:
+        if isinstance(part, Variable) and part != wanted:
+            is_tested = Claim(part, "truthy") in tests or Claim(part, "is", "null", negated=True) in tests
+            return call("required", part) if is_tested else None
+        return None
+
+    found: Term = rewritten(wanted, guarded)
+    return found
+
+
+def _may_be_anything(value: Term) -> bool:
+    """A part of a response, which as text is another thing to JavaScript if it is a list or an object."""
+    return isinstance(value, Field | Item) and reads_response(value)
 
 
 def _or_null(value: Term) -> Term:
@@ -212,6 +235,8 @@ class Speller:
                 return self._variable(name)
             case Subject(text, response) if response is self.response and text != "reason":
                 return text
+            case Subject(_, Answer() as earlier) if earlier is not self.response:
+                return self._variable(earlier.variable_for(value))
             case Fresh(_, inner):
                 self.readings[value] += 1
                 return self.expression(inner)
@@ -250,7 +275,10 @@ class Speller:
         if name == "concat":
             if self.response and all(isinstance(each, Literal | Variable) for each in arguments):
                 return self._text_with_variables(arguments)
-            return self._call(call("join", list(arguments), ""))
+            pieces = [call("text", each) if _may_be_anything(each) else each for each in arguments]
+            return self._call(call("join", pieces, ""))
+        if name == "text" and _may_be_anything(arguments[0]):
+            name = "js_text"
         if name in ("+", "-", "*", "/", "%"):
             return f" {name} ".join(map(self._operand, arguments))
         if name in ("default", "truthy") and isinstance(arguments[0], Variable):

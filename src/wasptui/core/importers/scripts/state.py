@@ -6,7 +6,7 @@ Nothing is run. Both sides of a condition on the response are gone through, and 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from wasptui.core import limits
@@ -42,9 +42,12 @@ from wasptui.core.importers.scripts.terms import (
     Variable,
     rewritten,
     term,
+    walk,
 )
 from wasptui.core.importers.scripts.variables import Variables
 from wasptui.core.secrets.names import KNOWN_SHAPES
+
+UNKNOWN_BODY = "\0"  # of a request whose body a script has replaced
 
 
 class Exits(NamedTuple):
@@ -75,6 +78,7 @@ class Request(NamedTuple):
     name: str = ""
     method: str = ""
     body: str = ""
+    is_changeable: bool = False  # its importer applies what scripts do to its body and its query
 
 
 class Send(NamedTuple):
@@ -85,6 +89,28 @@ class Send(NamedTuple):
     callback: Any
     tool: str
     node: Node
+    scope: Scope
+    delay: float
+
+
+@dataclass(eq=False)
+class Job:
+    """What runs once the script's own lines have: a timer's function, or one that waited for a promise."""
+
+    due: float
+    is_timer: bool
+    condition: Condition
+    action: Callable[[], object]
+    node: Node
+    scope: Scope
+
+
+@dataclass(eq=False)
+class Waiter:
+    """What waits for a promise. It is given the run in which that is fulfilled, and the value."""
+
+    go_on: Callable[[Any, Any], object]
+    code: tuple[tuple[Node, Scope], ...] = ()  # what is lost if it never is
 
 
 class State(ABC):
@@ -97,15 +123,20 @@ class State(ABC):
         self.variables = variables
         self.request = request
         self.response = response
-        self.is_callback = False
+        self.own_response = response  # in a callback, still that of the script's own request
         self.path: Path = ()
         self.exits = self.new_exits()
         self.node: Node | None = None  # the statement at hand
+        self.scope = variables.globals  # and its names
+        self.elapsed = 0.0  # seconds, by the script's timers
         self.slots: dict[tuple[str, str], Cell] = {}  # what it does to the tool: variables, headers, jumps
-        self.cells: list[Cell] = []
+        self.cells = [*variables.globals.cells.values()]
         self.requirements: list[Requirement] = []
         self.sites: list[Node] = []  # the assertions that were met
         self.sends: list[Send] = []
+        self.jobs: list[Job] = []
+        self.waiting: list[Waiter] = []
+        self.woken: list[Waiter] = []
         self.left: list[Any] = []  # the statements that were given up
         self._captured = captured
         self._readings = 0
@@ -121,6 +152,25 @@ class State(ABC):
     @abstractmethod
     def include(self, source: str, scope: Scope) -> Any:
         """As `eval` does."""
+
+    @abstractmethod
+    def pass_over_handler(self, node: Node, scope: Scope) -> None:
+        """For one that would catch an error after an `await`. The step fails there."""
+
+    @property
+    def is_before(self) -> bool:
+        """The script's own request is not sent yet."""
+        return self.own_response is None
+
+    @property
+    def is_callback(self) -> bool:
+        return self.response is not self.own_response
+
+    def reached(self) -> Condition:
+        """When the line at hand runs. Raises Unreadable in a loop."""
+        if any(isinstance(entry, Item) for entry in self.path):
+            raise Unreadable
+        return both(*(entry for entry in self.path if isinstance(entry, Test)))
 
     def new_exits(self, thrown: Cell | None = None) -> Exits:
         return Exits(Cell(False), Cell(), Cell(False), Cell(False), thrown)
@@ -168,6 +218,10 @@ class State(ABC):
         return value
 
     def seconds_waited(self) -> float:
+        """But for those before a request that it sends."""
+        return round(self.longest_wait() - max((send.delay for send in self.sends), default=0), 3)
+
+    def longest_wait(self) -> float:
         return max(
             (each for _, each in outcomes(self.slot("wait").value) if isinstance(each, float)), default=0
         )
@@ -179,7 +233,8 @@ class State(ABC):
         return Fresh(self._readings, reading)
 
     def _logs(self) -> tuple[list[Any], ...]:
-        return (self.requirements, self.sites, self.sends, self.left, self._journal)
+        later = (self.sends, self.jobs, self.waiting, self.woken)
+        return (self.requirements, self.sites, *later, self.left, self._journal)
 
     def mark(self) -> list[int]:
         return [*map(len, self._logs())]
@@ -197,6 +252,21 @@ class State(ABC):
         self.take_back_writes(mark)
         for log, length in zip(self._logs(), mark, strict=True):
             del log[length:]
+
+    def certain_errors(self, mark: list[int]) -> list[Requirement]:
+        """Of the requirements since the mark, those on which JavaScript is sure to throw."""
+
+        def is_on_a_value(claim: Claim) -> bool:
+            return claim.operator == "exists" or (
+                claim.operator == "is" and claim.negated == (claim.operand == "null")
+            )
+
+        return [
+            each
+            for each in self.requirements[mark[0] :]
+            if not any(isinstance(entry, Item) for entry in each.path[len(self.path) :])
+            and all(is_on_a_value(part) for part in walk(each.condition) if isinstance(part, Claim))
+        ]
 
     @contextmanager
     def within(self, *entries: Condition | Item) -> Iterator[None]:

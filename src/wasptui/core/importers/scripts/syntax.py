@@ -70,7 +70,15 @@ def root_name(node: Node) -> str:
     """The `a` of `a.b[0].c`."""
     while node.type in ("member_expression", "subscript_expression"):
         node = field(node, "object")
-    return text_of(node) if node.type == "identifier" else ""
+    return text_of(node) if node.type in ("identifier", "this") else ""
+
+
+def is_async(function: Node) -> bool:
+    return any(child.type == "async" for child in function.children)
+
+
+def awaits(statement: Node) -> bool:
+    return any(each.type == "await_expression" for each in descendants(statement, FUNCTIONS))
 
 
 def unescaped(written: str) -> str:

@@ -3,8 +3,10 @@
 A value is a Python constant, a list or a dict of values, or a Term: something that only a run will know.
 """
 
+import copy
 import dataclasses
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -80,6 +82,14 @@ class Variable(Term):
     @property
     def kind(self) -> str:
         return "string" if self.name in ("$uuid", "$request.body", "$request.url") else ""
+
+
+class Answer(ABC):
+    """The response to one request."""
+
+    @abstractmethod
+    def variable_for(self, value: Any) -> str:
+        """One that holds the value for later steps. Raises Unreadable."""
 
 
 @dataclass(frozen=True)
@@ -226,7 +236,7 @@ def is_constant(value: Any) -> bool:
 
 
 def constant[T](value: Any, wanted: type[T]) -> T:
-    if type(value) is not wanted:
+    if not isinstance(value, wanted) or (isinstance(value, bool) and wanted is not bool):
         raise Unreadable(*(value.sources if isinstance(value, Unknown) else ()))
     return value
 
@@ -253,6 +263,14 @@ def variables_in(value: Any) -> set[str]:
     return {each.name for each in walk(value) if isinstance(each, Variable)}
 
 
+def refilled(old: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+    """An object of the same class, with these fields."""
+    new = copy.copy(old)
+    new.clear()
+    new.update(fields)
+    return new
+
+
 def rewritten(value: Any, replacement: Callable[[Term], Term | None]) -> Any:
     """With each outermost term replaced for which there is a replacement."""
     if type(value) in (tuple, list):
@@ -260,7 +278,7 @@ def rewritten(value: Any, replacement: Callable[[Term], Term | None]) -> Any:
     if isinstance(value, Choice):
         return Choice(*rewritten(tuple(value), replacement))
     if isinstance(value, dict):
-        return {key: rewritten(each, replacement) for key, each in value.items()}
+        return refilled(value, {key: rewritten(each, replacement) for key, each in value.items()})
     if not isinstance(value, Term):
         return value
     if (new := replacement(value)) is not None:

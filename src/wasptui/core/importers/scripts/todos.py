@@ -56,10 +56,15 @@ class Leftovers:
     def __init__(self) -> None:
         self.written: set[Node] = set()  # the assertions in its own scripts
         self.met: set[Node] = set()  # those that can be reached, also in other scripts
+        self.met_elsewhere: set[Node] = set()  # in callbacks, which count for the steps of their requests
         self.comments: list[str] = []
         self._left: set[Node] = set()
         self._todos: dict[tuple[str, str], bool] = {}  # each with whether the request is held back
         self._seen: set[Node] = set()
+
+    @property
+    def seen_anywhere(self) -> set[Node]:
+        return self.met | self._left | self.met_elsewhere
 
     def add(self, what: str, source: str, *, holds_request: bool = False) -> None:
         self._todos[what, source] = holds_request
@@ -75,10 +80,7 @@ class Leftovers:
             return
         if effects.may_assert and not (effects.assertions or is_before):
             self._left.add(node)
-        shapes_request = (
-            effects.changes_request or effects.sends or effects.is_opaque or "" in effects.variables
-        )
-        self.add(_title(effects), in_context(node, causes), holds_request=is_before and shapes_request)
+        self.add(_title(effects), in_context(node, causes), holds_request=is_before and effects.shape_request)
 
     def write(self, step: DraftStep) -> list[str]:
         """Gives notes for the user."""
@@ -86,7 +88,7 @@ class Leftovers:
         step.assertions_left += len(self._left)
         for (what, source), holds_request in self._todos.items():
             step.add_todo(what, source, holds_request=holds_request)
-        unreached = sorted(self.written - self.met - self._left, key=lambda node: node.start_byte)
+        unreached = sorted(self.written - self.seen_anywhere, key=lambda node: node.start_byte)
         lines = [line for line in (*self.comments, *map(_its_line, unreached)) if line.strip()]
         if not lines:
             return []

@@ -31,13 +31,16 @@ class Variables:
         self.removed: dict[str, str] = {}  # name: the line that takes its value away
         self.globals = Scope(is_function=True)  # what a script assigns without declaring it
         self.flows: dict[int, Flow] = {}  # by the id of the step
+        self.spare: set[str] = set()  # values that are kept for later steps, in case one needs them
         self.notes: list[str] = []
         self._used: set[str] = set()
+        self._computed: dict[str, str] = {}
+        self._shared: dict[str, tuple[str, set[str]]] = {}
         self._aliases: dict[str, str] = {}
 
     def table(self) -> dict[str, str]:
         defined = {name: as_template(value) for name, value in self.defined.items()}
-        return defined | dict.fromkeys(sorted(self.starting_null()), "<<$null>>")
+        return defined | self._computed | dict.fromkeys(sorted(self.starting_null()), "<<$null>>")
 
     def starting_null(self) -> set[str]:
         """One that requests send, and that no step gives, is left for the user to define."""
@@ -54,6 +57,22 @@ class Variables:
 
     def new_name(self, wanted: str) -> str:
         return unused(variable_name(wanted), self)
+
+    def reserve(self, wanted: str) -> str:
+        """A new name, for a value that a step needs."""
+        self._reserved.add(name := self.new_name(wanted))
+        return name
+
+    def shared(self, wanted: str, expression: str, made_of: set[str]) -> str:
+        """A variable for a long expression. It is worked out once, so it serves until one of its parts changes."""
+        if expression not in self._shared:
+            self._shared[expression] = (name := self.reserve(wanted), made_of)
+            self._computed[name] = f"<<{expression}>>"
+        return self._shared[expression][0]
+
+    def spare_name(self, wanted: str) -> str:
+        self.spare.add(name := self.extract(self.new_name(wanted)))
+        return name
 
     def __contains__(self, name: object) -> bool:
         return any(
@@ -128,5 +147,6 @@ class Variables:
         name = self.current_name(wanted)
         for known in (self.typed, self.constants, self.lost, self.removed):
             known.pop(name, None)
+        self._shared = {text: each for text, each in self._shared.items() if name not in each[1]}
         self.extracted.add(name)
         return name
