@@ -1,6 +1,7 @@
 """The form that starts a load run, and the live view of one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from textual import events
@@ -135,9 +136,11 @@ class LoadView(Dialog):
             self._run.stop()
 
     def draw(self) -> None:
-        snapshot = self._run.snapshot
-        height = None if snapshot.has_ended else self.ui.app.size.height - _ROWS_AROUND
-        rows = load_rows(snapshot, self.ui.panes.cover_width, height)
+        snapshot, width = self._run.snapshot, self.ui.panes.cover_width
+        height = self.ui.app.size.height - _ROWS_AROUND
+        # The plots may give way, but of a run that has ended no step or cause is left out.
+        scrolls = snapshot.has_ended and len(view.draw(replace(snapshot, series=()), width)) > height
+        rows = load_rows(snapshot, width, None if scrolls else height)
         self.ui.panes.show_overlay("Load", rows, self, is_text=True)
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:

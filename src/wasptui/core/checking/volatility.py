@@ -11,7 +11,7 @@ from wasptui.core.expressions.nodes import ListOf, Literal, Node, ObjectOf, Text
 from wasptui.core.expressions.paths import last_name
 
 _NAME = re.compile(
-    r"(?:^|[._\"'-])(?i:ids?|uuid|date|etag|time|timestamp|nonce|created|updated)\W*$|(?:[a-z](?:Ids?|At)|_at)\W*$"
+    r"(?:^|[._\"'-])(?i:ids?|uuid|date|etag|time|timestamp|nonce|created|updated|content-length)\W*$|(?:[a-z](?:Ids?|At)|_at)\W*$"
 )
 _VALUE = re.compile(
     r"(?i)[0-9a-f]{8}-[0-9a-f]{4}-|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|(?=[a-f]*\d)[0-9a-f]{16}|(?<![\d.])1\d{9}(?:\d{3})?(?!\d)"

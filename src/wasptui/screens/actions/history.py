@@ -24,8 +24,6 @@ lazy from wasptui.core.security import store as security_store
 lazy from wasptui.screens.actions.security_checks import show_findings
 lazy from wasptui.screens.load_dialogs import load_rows
 
-_LOAD = ("  load", "badge")
-
 
 @action
 def past_runs(ui: Context) -> Flow[None]:
@@ -35,10 +33,13 @@ def past_runs(ui: Context) -> Flow[None]:
         listed: list[tuple[Any, list[Piece], Callable[[Context, str], Flow[None]]]] = [
             *((run, summary_row(run), _show_run) for run in History(workspace).runs(1000)),
             *(
-                (run, [*view.summary_row(run), _LOAD], _show_load)
+                (run, _labelled(view.summary_row(run), "load"), _show_load)
                 for run in LoadHistory(workspace).runs(1000)
             ),
-            *((run, _security_row(run), _show_security) for run in security_store.runs(workspace)),
+            *(
+                (run, _labelled(_security_row(run), "security"), _show_security)
+                for run in security_store.runs(workspace)
+            ),
         ]
         listed.sort(key=lambda each: datetime.fromisoformat(each[0].started), reverse=True)
         return [
@@ -50,6 +51,11 @@ def past_runs(ui: Context) -> Flow[None]:
         raise WasptuiError("No runs yet")
     show = yield Picker("Past runs", runs, "open")
     yield from show()
+
+
+def _labelled(row: list[Piece], kind: str) -> list[Piece]:
+    """After its mark and its time, where a narrow screen does not cut it off."""
+    return [*row[:2], (f"{kind} ", "badge"), *row[2:]]
 
 
 def _stored[T](read: Callable[[], T | None]) -> Flow[T]:
@@ -79,10 +85,9 @@ def _security_row(run: security_store.StoredRun) -> list[Piece]:
     return [
         (MARKS[outcome], outcome),
         (f" {local_time(run.started)} ", "dim"),
-        (f"{run.environment or '-':7} {run.verdict.lower():17}", "plain"),
+        (f"{run.environment or '-':7} {run.verdict.lower():8}", "plain"),
         (f" {run.high} high", "failed" if run.high else "dim"),
         (f" {run.medium} medium", "skipped" if run.medium else "dim"),
-        ("  security", "badge"),
     ]
 
 

@@ -101,7 +101,8 @@ class _Findings(Dialog):
             await super().press(event)
 
     def draw(self) -> None:
-        title = f"Security: {self._report.verdict}; {self._report.summary}"
+        left = f"; {len(self._report.leftovers):,} left on the server" if self._report.leftovers else ""
+        title = f"Security: {self._report.verdict}; {self._report.summary}{left}"
         self.ui.panes.show_overlay(title, self._rows(self.ui.panes.cover_width), self)
 
     def footer(self) -> tuple[Sequence[Piece], Sequence[Hint]]:

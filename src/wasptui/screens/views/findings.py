@@ -14,16 +14,18 @@ _MOST_BODY = 600
 
 
 def finding_rows(report: SecurityReport, width: int) -> list[Node]:
-    """Why it is incomplete, and what it left on the server, come first."""
-    alarms = (*report.problems, *(f"Left behind by {each.step}: {each.what}" for each in report.leftovers))
-    nodes = [node for each in alarms for node in paragraph(each, width, "failed")]
-    nodes += (node for each in report.warnings for node in paragraph(each, width, "skipped"))
+    nodes = [node for each in report.problems for node in paragraph(each, width, "failed")]
     nodes += (_finding(each, width) for each in (*report.findings, *report.accepted))
     if not report.findings:
         nodes.append(line("No findings", "passed" if report.exit_code == 0 else "dim"))
+    nodes += (node for each in report.warnings for node in paragraph(each, width, "skipped"))
+    if report.leftovers:
+        nodes += (line(), line("Left on the server", "skipped"))
+        for each in report.leftovers:
+            nodes += paragraph(f"{each.step}: {each.what}", width, lead=[("- ", "dim")])
     reasons = [
         _folded(
-            [(f"  {text.count(len(steps), 'step')}: ", "strong"), (reason, "dim")],
+            [(f" {text.count(len(steps), 'step')}: ", "strong"), (reason, "dim")],
             [*paragraph(reason, width, lead=_INDENT), *(line(f"    {each.step}", "dim") for each in steps)],
         )
         for reason, steps in report.not_tested_by_reason().items()
@@ -39,7 +41,7 @@ def _finding(finding: Finding, width: int) -> Node:
     severity = (
         ("ACCEPTED", "dim") if finding.accepted else (finding.severity.upper(), _ROLES[finding.severity])
     )
-    left = [(f" {severity[0]:9}", severity[1]), (f"{finding.rule}  ", "strong"), (finding.step, "plain")]
+    left = [(f" {severity[0]:9}", severity[1]), (f"{finding.rule:14} ", "strong"), (finding.step, "plain")]
     place = f"  {finding.path.rpartition('/')[2]} step {finding.number}"
     details = [each._replace(subject=finding) for each in _details(finding, width)]
     return _folded(spread(left, [(place, "dim")], width - 1), details)._replace(subject=finding)
