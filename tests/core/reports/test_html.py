@@ -93,6 +93,13 @@ def test_strict_and_repeated_runs(project, server):
     assert ("<title>Failed" in repeated, "It failed 1 of 3 times" in words(repeated)) == (True, True)
 
 
+def test_the_list_of_failures_shows_where_long_values_differ(project, server):
+    server.on("/", Reply({"text": "a" * 500 + "ours"}))
+    project.collection({"check": f"$.text == '{'a' * 500}theirs'"})
+    listed = words(cli("run", "--report-html", "-").out.partition("</nav>")[0])
+    assert ("aours" in listed, "atheirs" in listed) == (True, True)
+
+
 def test_a_row_shows_its_values_and_no_secret_even_if_it_was_never_sent(project):
     cells = "city,Pin,word,raw,api_token,unused\n<b>Oslo,4711,winter,spring,autumn,sk_live_abcdefgh12345678\n"
     project.write("collections/rows.csv", cells)

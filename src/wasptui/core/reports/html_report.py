@@ -94,16 +94,9 @@ def _page(template: str, **context: Any) -> bytes:
     return _templates().get_template(template).render(context).encode()
 
 
-class _Environment(Environment):
-    """Looks for a record's key before an attribute. The other way round raises an error for each, which is slow."""
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
-
-
 @cache
 def _templates() -> Environment:
-    environment = _Environment(
+    environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
@@ -120,6 +113,7 @@ def _templates() -> Environment:
         "shorten": text.shorten,
         "as_json": lambda value: _cut(values.dumps(value, spaced=True)),
         "cut": _cut,
+        "brief": _brief,
         "grouped": "{:,}".format,
         "origin_and_rest": _origin_and_rest,
         "indented": _indented,
@@ -148,9 +142,17 @@ def _indented(body: str) -> str:
     return indented if len(indented) < 5 * _LONGEST_INDENTED else body
 
 
-def _cut(content: str) -> str:
-    more = len(content) - _LONGEST_LINE
-    return f"{content[:_LONGEST_LINE]}… and {text.count(more, 'more character')}" if more > 0 else content
+def _cut(content: str, limit: int = _LONGEST_LINE) -> str:
+    more = len(content) - limit
+    return f"{content[:limit]}… and {text.count(more, 'more character')}" if more > 0 else content
+
+
+def _brief(error: str, step: Record) -> str:
+    """A long check gives way to what it found."""
+    for check in (each["check"] for each in step["checks"]):
+        if error.startswith(f"{check}: "):
+            return text.shorten(text.shorten(check, 60) + error.removeprefix(check), 320)
+    return text.shorten(error, 240)
 
 
 def _origin_and_rest(url: str) -> tuple[str, str]:
