@@ -12,6 +12,7 @@ from support.sockets import socket_server
 
 from wasptui.core.errors import LoadError
 from wasptui.core.load.late_masker import LateMasker
+from wasptui.core.protocols.network import pool
 
 BEARER = {"Authorization": "Bearer <<token>>"}
 
@@ -279,3 +280,14 @@ def test_the_fingerprint_follows_the_steps_and_holds_no_credential(project):
     assert (
         fingerprint("/a", "swordfish-1") == fingerprint("/a", "marlin-22") != fingerprint("/b", "marlin-22")
     )
+
+
+def test_certificates_of_closed_connections_are_forgotten(project, nginx, monkeypatch):
+    monkeypatch.setattr(pool, "_KEPT_CONNECTIONS", 3)
+    project.configure(base_url=nginx.https, ca=nginx.ca)
+    project.collection({"headers": {"Connection": "close"}, "check": "certificate.days_left > 0"})
+    with generating(users=1) as running:
+        while sum(counts[0] for tick in running.ticks for counts in tick.steps.values()) < 10:
+            running.thread.join(0.05)
+        [connections] = running.generator.connections.transports._pools.values()
+    assert running.snapshot.causes == () and len(connections._certificates) <= 4

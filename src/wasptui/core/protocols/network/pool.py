@@ -5,6 +5,7 @@ pycurl's AsyncCurlMulti does the same, but takes four turns of the loop for a re
 
 import asyncio
 import select
+from collections import OrderedDict
 from collections.abc import Callable
 from time import perf_counter
 
@@ -39,7 +40,7 @@ class Pool:
         self._watched: dict[int, int] = {}  # the events of each socket
         self._to_watch: dict[int, int] = {}  # once libcurl returns, for it may change its mind before that
         self._timer: asyncio.TimerHandle | None = None
-        self._certificates: dict[int, Certificate | None] = {}  # by connection
+        self._certificates: OrderedDict[int, Certificate | None] = OrderedDict()  # by connection
         self._last_started = 0.0
         self._was_quick = False  # the last transfer
 
@@ -125,7 +126,12 @@ class Pool:
                 if is_on_it and (chain := each.getinfo_raw(pycurl.INFO_CERTINFO)):
                     self._certificates[connection] = certificate_from(chain[0])
                     break
-        return self._certificates.get(connection)
+        if connection not in self._certificates:
+            return None
+        self._certificates.move_to_end(connection)
+        if len(self._certificates) > _KEPT_CONNECTIONS + len(self._under_way):  # a load run may open millions
+            self._certificates.popitem(last=False)
+        return self._certificates[connection]
 
     def close(self) -> None:
         for handle in [*self._under_way]:
