@@ -70,6 +70,16 @@ def test_an_untranslated_jump_holds_back_what_it_might_have_passed_over(postman,
     assert "".join(server.targets).replace("/", "") == sent
 
 
+@pytest.mark.parametrize("jump", ["postman.setNextRequest('c')", IF_DONE + "postman.setNextRequest('c')"])
+@pytest.mark.parametrize(
+    "use", [{"url": "{{base}}/{{id}}"}, {"test": "pm.expect(pm.globals.get('id')).to.eql(7)"}]
+)
+def test_a_step_fails_without_a_variable_whose_step_was_jumped_over(postman, server, jump, use):
+    server.on("/a", Reply({"done": True}))
+    items = (*chain(jump, "pm.globals.set('id', pm.response.json().id)"), request("c", **use))
+    assert postman(*items).run().code == 1
+
+
 def test_a_jump_goes_by_the_value_that_a_variable_had(postman, server):
     script = "if (!pm.globals.get('seen')) { pm.globals.set('seen', true); postman.setNextRequest('c') }"
     assert (postman(*chain(script, "", "")).run().code, server.targets) == (0, ["/a", "/c"])

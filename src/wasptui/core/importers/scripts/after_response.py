@@ -6,6 +6,7 @@ from typing import Any
 
 from wasptui.core.drafts.model import DraftStep, used_in
 from wasptui.core.importers.scripts.assignments import Assignments, changed_variables, is_clean_up
+from wasptui.core.importers.scripts.blocks import GivenUp
 from wasptui.core.importers.scripts.check_text import CheckWriter
 from wasptui.core.importers.scripts.conditions import (
     Claim,
@@ -19,7 +20,6 @@ from wasptui.core.importers.scripts.conditions import (
 from wasptui.core.importers.scripts.effects import AGAIN, Effects
 from wasptui.core.importers.scripts.facts import Facts, Requirement
 from wasptui.core.importers.scripts.flows import Flow, Jump
-from wasptui.core.importers.scripts.interpreter import GivenUp
 from wasptui.core.importers.scripts.polling import polling_for
 from wasptui.core.importers.scripts.scopes import Cell
 from wasptui.core.importers.scripts.spelling import Speller, as_term

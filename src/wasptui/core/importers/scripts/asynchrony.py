@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from wasptui.core.importers.scripts import promises
+from wasptui.core.importers.scripts.blocks import GivenUp, Paused, Rest
 from wasptui.core.importers.scripts.conditions import Test
 from wasptui.core.importers.scripts.effects import Effects, always_fails
 from wasptui.core.importers.scripts.facts import Facts
-from wasptui.core.importers.scripts.interpreter import GivenUp, Interpreter, Paused, Rest
+from wasptui.core.importers.scripts.interpreter import Interpreter
 from wasptui.core.importers.scripts.promises import PENDING, Promise
 from wasptui.core.importers.scripts.scopes import Scope
 from wasptui.core.importers.scripts.state import Job, Send, Split, Waiter

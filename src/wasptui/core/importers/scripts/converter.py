@@ -18,12 +18,12 @@ from wasptui.core.importers.scripts.assignments import (
     uses_request,
 )
 from wasptui.core.importers.scripts.asynchrony import Run
+from wasptui.core.importers.scripts.blocks import GivenUp
 from wasptui.core.importers.scripts.check_text import CheckWriter
 from wasptui.core.importers.scripts.conditions import Condition, either, negate, outcomes
 from wasptui.core.importers.scripts.effects import Effects, is_assertion
 from wasptui.core.importers.scripts.flows import Flow, Jump
 from wasptui.core.importers.scripts.handing_on import HandedOn
-from wasptui.core.importers.scripts.interpreter import GivenUp
 from wasptui.core.importers.scripts.linking import skip_as
 from wasptui.core.importers.scripts.request_changes import Change
 from wasptui.core.importers.scripts.scopes import Cell

@@ -130,19 +130,24 @@ def _drop_unused(steps: list[DraftStep], spare: set[str]) -> None:
 
 
 def _start_as_null(steps: list[DraftStep], variables: Variables) -> None:
-    """A script may read a variable that only a later step gives."""
-    given: set[str] = set()
+    """A variable that only a later step gives, or one that may be passed over, must not get its users skipped."""
+    given: dict[str, str] = {}  # each with the condition on which it is, if there is one
 
-    def note(names: Iterable[str]) -> None:
-        variables.tested.update(name for name in names if name not in given and name in variables.extracted)
+    def note(names: Iterable[str], when: str) -> None:
+        lacking = (name for name in names if given.get(name) not in ("", when))
+        variables.tested.update(name for name in lacking if name in variables.extracted)
 
     for step in steps:
-        note(used_in({"when": step.table.get("when")}))
-        for name, value in step.table.get("set", {}).items():
-            note(template.variables(value))
-            given.add(name)
-        note(used_in({key: step.table[key] for key in step.table.keys() & {"check", "poll", "extract"}}))
-        given.update(step.gives)
+        table, when = step.table, step.table.get("when", "")
+        note(used_in({"when": table.get("when")}), "")
+        if table.get("skip", HELD_BY_TODO) != HELD_BY_TODO:
+            when = table["skip"]
+        for name, value in table.get("set", {}).items():
+            note(template.variables(value), when)
+            given[name] = given.get(name, when) and when
+        note(used_in({key: table[key] for key in table.keys() & {"check", "poll", "extract"}}), when)
+        note(given.keys() & used_in({key: table[key] for key in table.keys() & _SENT}), when)
+        given |= {name: given.get(name, when) and when for name in step.gives}
 
 
 def _follow_variables(steps: list[DraftStep], variables: Variables) -> None:

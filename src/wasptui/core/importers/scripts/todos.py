@@ -1,8 +1,8 @@
 """The todos and the counts for what a request's scripts could not carry over."""
 
 from wasptui.core.drafts.model import DraftStep
+from wasptui.core.importers.scripts.blocks import GivenUp
 from wasptui.core.importers.scripts.effects import Effects
-from wasptui.core.importers.scripts.interpreter import GivenUp
 from wasptui.core.importers.scripts.syntax import Node, source_of
 from wasptui.core.text import count, shorten
 
