@@ -323,3 +323,19 @@ def test_edge_values_leave_no_accounts():
     assert [
         each.get("body") for each in tables if (each["url"], each["check"]) == ("/users", "status < 500")
     ] == ["{"]
+
+
+def test_an_optional_field_that_speaks_of_another_is_left_out():
+    colour = {"type": "string", "example": "red"}
+    ink = {"anyOf": [colour | {"description": "A colour."}], "description": "Not with mixed_inks."}
+    takes = record("text", text=TEXT, tint=colour, ink=ink, mixed_inks=colour)
+    assert steps(generated(notes(takes=takes)))[0]["json"].keys() == {"text", "tint", "mixed_inks"}
+
+
+def test_a_header_is_preferred_to_a_sessions_cookie():
+    schemes = {
+        "c": {"type": "apiKey", "in": "cookie", "name": "sid"},
+        "b": {"type": "http", "scheme": "bearer"},
+    }
+    result = generated(notes(), components={"securitySchemes": schemes}, security=[{"c": []}, {"b": []}])
+    assert [*result.secrets] == ["api_token"]

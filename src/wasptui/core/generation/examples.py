@@ -108,6 +108,8 @@ class Examples:
         if not choices:
             return {}
         chosen = self.flat(choices[0], depth + 1) | ({CHOSEN: True} if choices[1:] else {})
+        if "description" in schema:  # it speaks of this use, and the alternative's of any
+            chosen.pop("description", None)
         if len(choices) < len(offered):
             chosen["nullable"] = True
         discriminator, reference = table(schema.get("discriminator")), reference_of(choices[0])

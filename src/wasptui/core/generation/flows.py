@@ -206,7 +206,7 @@ class Flow(StepSequence):
             if operation.method in READS:
                 return self.extract_if_there(step, source.extraction, name)
             if step["check"] == requests.status_check(requests.NO_SERVER_ERROR):  # a refusal may not be JSON
-                marker = self._from_body(step, source.extraction)
+                marker = self._if_made(step, source.extraction, name)
             else:
                 marker = f"<<{self.extract(step, source.extraction, name)}>>"
             self._guard_if_nameless(marker, sample, step)
@@ -276,7 +276,7 @@ class Flow(StepSequence):
         returned = {paths.spell(each.keys) for each in self.maker.resources.returned(sample.operation)}
         kept = {name: value for name, value in made.state.items() if value in sample.ids.values()}
         if moving := {name: path for name, path in self.moving_values(creator).items() if path in returned}:
-            step["extract"] = moving
+            step |= {"set": self.remember(moving), "extract": moving}
         self.made[creator] = made._replace(state=kept | self._state_of(sample))
         return step
 
@@ -292,6 +292,8 @@ class Flow(StepSequence):
         if (self.has_own_account or not is_account) and (deletion := test or self.on_made("DELETE", creator)):
             step = self.send(deletion, requests.successes(deletion.operation), "" if test else "to clean up")
             step["always"] = True
+            if restored := self.restore(self.moving_values(creator)):
+                step["set"] = restored
             reading = self.on_made("GET", creator) if test and not is_account else None
             is_keyed = reading and reading.operation.path.rstrip("/").endswith(
                 "}"

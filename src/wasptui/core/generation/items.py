@@ -118,7 +118,8 @@ class Items:
             sources = [
                 *(Source(parameter=each.name) for each in creator.path_parameters[:inherited]),
                 *(self.keys.other_part(creator, each) for each in parameters[inherited:-1]),
-                self.keys.own_part(creator, parameters[-1]),
+                self.keys.own_part(creator, parameters[-1])
+                or self.keys.in_location(creator, shape, parameters[-1]),
             ]
             if all(sources):
                 yield ItemPath(creator, shape, parameters, tuple(filter(None, sources)))

@@ -83,6 +83,18 @@ class Keys:
             return (returned_as(told) if told else Source(name=sent.name))._replace(sent=sent.keys)
         return returned_as(told) if told and is_own_id(told.name, noun) else None
 
+    def in_location(self, creator: Operation, shape: str, parameter: Parameter) -> Source | None:
+        """The last part, from a documented Location. One that leads to another kind of thing gives nothing."""
+        created = creator.responses.get("201")
+        collection = re.search(r"/[\w-]+/(?=\{\}$)", shape)
+        if not (created and "location" in created.headers and collection):
+            return None
+        if not is_own_id(parameter.name, noun_of(creator.path)):
+            return None
+        is_number = self._examples.flat(parameter.content.schema)["type"] == "integer"
+        last = f"@header.Location | regex('{collection[0]}([^/?#]+)/?$')"
+        return Source(f"{last} | {'number' if is_number else 'url_decode'}", name=parameter.name)
+
     def _only_name(self, creator: Operation, names: tuple[str, ...]) -> SchemaField | None:
         """Such as `new_branch_name`, for a thing that is known by its name."""
         if "name" not in names:

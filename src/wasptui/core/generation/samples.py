@@ -124,6 +124,9 @@ def _choose_optional(examples: Examples, sample: Sample) -> None:
         for each in fields:
             if each.schema["type"] == "boolean" and _FILLS_IT.search(snake(each.name)):
                 sample.put(each.keys, True)
+        for each in fields:
+            if _depends_on_another(each, fields):
+                sample.put(each.keys, ABSENT)
     elif sample.operation.method == "PATCH":
         sent = [each for each in fields if sample.get(each.keys) is not ABSENT]
         if any(_FREE_TEXT.fullmatch(snake(each.name)) for each in sent):
@@ -132,6 +135,13 @@ def _choose_optional(examples: Examples, sample: Sample) -> None:
                     snake(each.name)
                 ):
                     sample.put(each.keys, ABSENT)
+
+
+def _depends_on_another(field: SchemaField, fields: list[SchemaField]) -> bool:
+    """As in "Not together with start_date": the schema does not hold the rule, so the field is not safe to send."""
+    words = set(re.findall(r"\w+", str(field.schema.get("description"))))
+    compound = (each.name for each in fields if each is not field and "_" in snake(each.name))
+    return not words.isdisjoint(compound)
 
 
 def faults(examples: Examples, sample: Sample, with_query: bool) -> list[tuple[str, Changes]]:

@@ -29,7 +29,9 @@ class Credentials:
         if not operation.needs_credentials:
             return
         tokens = tokens or {}
-        ways = sorted(operation.security, key=lambda way: not set(way) <= tokens.keys())
+        ways = sorted(
+            operation.security, key=lambda way: (not set(way) <= tokens.keys(), self._has_cookie(way))
+        )
         for way in ways:
             auths = [tokens.get(name) or self._auth(name) for name in way]
             whole = [each for each in auths if each and each["type"] != "api_key"]
@@ -39,6 +41,10 @@ class Credentials:
                 return
         names = ", ".join(f"`{name}`" for name in ways[0])
         raise SpecError(f"its security scheme {names} is not defined, or is not one that a step can use")
+
+    def _has_cookie(self, way: tuple[str, ...]) -> bool:
+        """A session's cookie expires, and a write with it usually needs a CSRF token too."""
+        return any(self._schemes.get(name, {}).get("in") == "cookie" for name in way)
 
     def _auth(self, name: str) -> Table | None:
         scheme = self._schemes.get(name, {})

@@ -1,7 +1,7 @@
 """Generated steps in order, with the variables that pass values from one to another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -155,7 +155,24 @@ class StepSequence:
         if requests.successes(operation) == (201,) and not (creation.ids or has_new_name):
             self._unproven[marker] = f"<<{self.extract(step, '@status', 'status')}>> == 201"
 
-    def _from_body(self, step: Table, extraction: str) -> str:
+    def remember(self, names: Iterable[str]) -> dict[str, str]:
+        """The `set` for a step that extracts them anew. If it fails they are unset, and the clean-up needs them."""
+        definitions = {}
+        for name in names:
+            earlier = f"earlier_{name}"
+            definitions[earlier] = self.restore([name]).get(name, f"<<{name}>>")
+            self.variables[earlier] = None
+        return definitions
+
+    def restore(self, names: Iterable[str]) -> dict[str, str]:
+        """The `set` that gives those which are unset the values that they had."""
+        remembered = (name for name in names if f"earlier_{name}" in self.variables)
+        return {name: f"<<{name} | default(earlier_{name})>>" for name in remembered}
+
+    def _if_made(self, step: Table, extraction: str, name: str) -> str:
+        """The marker for a value of a creation that may be refused."""
+        if extraction.startswith("@header."):
+            return f"<<{self.extract(step, f'{extraction} | default(null)', name)}>>"
         if not (path := re.fullmatch(r"\$\.([\w.-]+)", extraction)):
             raise SpecError(f"`{extraction}` may not be there to extract")
         return f"<<{self.extract(step, '@body', 'reply')} | from_json | get('{path[1]}')>>"

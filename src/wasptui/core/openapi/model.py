@@ -59,6 +59,7 @@ class DocumentedResponse(NamedTuple):
     description: str
     content: dict[str, Content]  # by media type
     links: tuple[Link, ...] = ()
+    headers: tuple[str, ...] = ()  # their names, in lower case
 
     @property
     def json_schema(self) -> Any:

@@ -150,8 +150,9 @@ class _OpenApi:
         except SpecError:  # as a schema, the same reference fails whoever comes to rely on it
             return DocumentedResponse("", {"*/*": Content(node)})
         description = scalar_text(reply.get("description"))
+        headers = tuple(str(name).lower() for name in table(reply.get("headers")))
         return DocumentedResponse(
-            description, self._reply_content(reply, operation), tuple(self._links(reply))
+            description, self._reply_content(reply, operation), tuple(self._links(reply)), headers
         )
 
     def _links(self, reply: dict[str, Any]) -> Iterator[Link]:
