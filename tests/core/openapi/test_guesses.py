@@ -110,12 +110,16 @@ def anonymous(label):
 @pytest.mark.usefixtures("generated")
 class TestBoards:
     def test_guesses_are_neither_red_nor_covered_nor_written_twice(self):
-        guesses = {"GET /charts", "GET /boards/{name}/poster"}
-        assert run(boards(PUBLIC, None)) == (set(), {*guesses, *map(anonymous, PUBLIC)})
-        covered = cli("coverage", "spec.json", "--json", "-").json["operations"]
-        assert {
-            f"GET {each['path']}" for each in covered if each["reason"] or not each["has_success_test"]
-        } >= guesses
+        assert run(boards(PUBLIC, None)) == (
+            set(),
+            {"GET /charts", "Get the poster", *map(anonymous, PUBLIC)},
+        )
+        covered = cli("coverage", "spec.json", "--json").json["operations"]
+        reads = (each for each in covered if each["method"] == "GET")
+        assert {each["path"] for each in reads if not each["has_success_test"]} == {
+            "/charts",
+            "/boards/{name}/poster",
+        }
         assert "Nothing to write" in cli("generate", "spec.json").out
 
     @pytest.mark.parametrize("lost", ["GET /invoices", "GET /me", "GET /notes", "DELETE /boards/<name>"])
