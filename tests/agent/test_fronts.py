@@ -43,7 +43,7 @@ async def test_the_sdks_client_with_the_printed_configuration(demo):
         def gaps(coverage):
             return sum(len(each["untested"]) for each in coverage["operations"])
 
-        assert len((await client.list_tools()).tools) == 16
+        assert len((await client.list_tools()).tools) == 19
         endpoints = (await call("list_endpoints", filter="orders"))["endpoints"]
         assert len(endpoints) == 5
         assert "quantity" in endpoints[1]["example_body"] and endpoints[2]["parameters"] == [

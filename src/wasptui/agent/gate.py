@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from wasptui.agent import audit, collection_tools, keys, load_tools, run_tools, spec_tools  # noqa: F401 - they register tools
+from wasptui.agent import audit, collection_tools, keys, load_tools, run_tools, security_tools, spec_tools  # noqa: F401 - they register tools
 from wasptui.agent.catalogue import Catalogue
 from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import Result, as_json, fitted

@@ -13,7 +13,8 @@ from wasptui.core.collection.workspace import Workspace
 from wasptui.core.env_flags import is_forbidding
 from wasptui.core.errors import WasptuiError
 
-SCOPES = ("run", "write")
+SCOPES = ("run", "write")  # for working on the tests
+ALL_SCOPES = (*SCOPES, "security")
 KEY_VARIABLE = "WASPTUI_AGENT_KEY"
 _COLUMNS = "name, hash, scopes, created, expires, revoked"
 

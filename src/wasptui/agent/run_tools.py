@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -96,13 +97,13 @@ def _report_so_far(progress: RunProgress) -> RunReport:
         steps_failed=outcomes["failed"],
         steps_skipped=outcomes["skipped"],
         regressions_found=progress.regressed,
-        problems=[_how_to_wait(progress)],
+        problems=[how_to_wait(progress)],
         steps=[],
     )
 
 
-def _how_to_wait(progress: RunProgress) -> str:
-    return f"still going ({progress}); call get_run with run_id={progress.run_id}, which waits for it"
+def how_to_wait(progress: RunProgress) -> str:
+    return f"still going ({progress}); call {progress.tool} with run_id={progress.run_id}, which waits for it"
 
 
 async def _run(context: ToolContext, selection: api.Selection, policy: api.Policy, *sinks: Sink) -> api.Run:
@@ -127,6 +128,38 @@ async def _run(context: ToolContext, selection: api.Selection, policy: api.Polic
     return run
 
 
+def selection_of(context: ToolContext, env: str | None, collections: list[str] | None) -> api.Selection:
+    target, found = context.target(env), context.found
+    paths = None if collections is None else context.paths_of(collections)
+    jobs = [
+        api.Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)
+    ]
+    broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
+    if not (jobs or broken):
+        raise WasptuiError("there is nothing to run")
+    return api.Selection(target, jobs, broken)
+
+
+async def start[T](
+    context: ToolContext, run: Callable[..., Coroutine[Any, Any, T]], *arguments: Any
+) -> asyncio.Task[T]:
+    """Wait for the run as long as the call may. One that is not done by then is left running."""
+    for progress in context.left_running.values():  # starting again would send its writes twice
+        raise WasptuiError(f"an earlier run is {how_to_wait(progress)}")
+    task = asyncio.create_task(run(context, *arguments))
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())  # nobody may be left to see it
+    try:
+        await asyncio.wait([task], timeout=context.wait.seconds)
+    except asyncio.CancelledError:
+        task.cancel()
+        await asyncio.wait([task])
+        raise
+    if not task.done() and context.wait.progress:
+        context.left_running[task] = context.wait.progress
+        task.add_done_callback(context.left_running.pop)
+    return task
+
+
 class ToRun(Arguments):
     """Which collections to run."""
 
@@ -139,27 +172,9 @@ class ToRun(Arguments):
 async def run_tests(context: ToolContext, given: ToRun) -> RunReport:
     """Run collections and report each step. Production is refused unless both this call and the server allow it.
     A long run goes on after the call returns with the status `running`; get_run then waits for it."""
-    for progress in context.left_running.values():  # starting again would send its writes twice
-        raise WasptuiError(f"an earlier run is {_how_to_wait(progress)}")
-    target, policy, found = context.target(given.env), context.policy(given.allow_production), context.found
-    paths = None if given.collections is None else context.paths_of(given.collections)
-    jobs = [
-        api.Job(each) for each in found.collections if each.steps and (paths is None or each.path in paths)
-    ]
-    broken = {path: problems for path, problems in found.broken.items() if paths is None or path in paths}
-    if not (jobs or broken):
-        raise WasptuiError("there is nothing to run")
-    task = asyncio.create_task(_run(context, api.Selection(target, jobs, broken), policy))
-    task.add_done_callback(lambda _: task.cancelled() or task.exception())  # nobody may be left to see it
-    try:
-        await asyncio.wait([task], timeout=context.wait.seconds)
-    except asyncio.CancelledError:
-        task.cancel()
-        await asyncio.wait([task])
-        raise
+    policy = context.policy(given.allow_production)
+    task = await start(context, _run, selection_of(context, given.env, given.collections), policy)
     if not task.done() and context.wait.progress:
-        context.left_running[task] = context.wait.progress
-        task.add_done_callback(context.left_running.pop)
         return _report_so_far(context.wait.progress)
     report = _report(context, (await task).record())
     if report.status == "interrupted":
@@ -302,7 +317,7 @@ async def get_run(context: ToolContext, given: ToGet) -> PastRun:
     """Get a run's steps and errors, or the response body of one of its steps. Given the id of a run that is still
     going, it first waits a while for that to end."""
     for task, progress in [*context.left_running.items()]:
-        if progress.run_id.startswith(given.run_id):
+        if progress.tool == "get_run" and progress.run_id.startswith(given.run_id):
             context.wait.progress = progress
             await asyncio.wait([task], timeout=context.wait.seconds if given.run_id else 0)
             if not task.done():

@@ -10,6 +10,8 @@ from wasptui.core.engine.events import Event, RunStarted, StepFinished
 class RunProgress:
     """A sink that counts how far a run has come."""
 
+    tool = "get_run"  # that waits for it
+
     def __init__(self) -> None:
         self.run_id = ""
         self.environment = ""

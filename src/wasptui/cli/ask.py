@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import sys
 
-from wasptui.agent.keys import SCOPES
+from wasptui.agent.keys import ALL_SCOPES
 from wasptui.cli import arguments
 from wasptui.cli.output import Output
 from wasptui.core import limits
@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("goal", metavar="GOAL", help="what you want, in a sentence or two")
     arguments.add_folder(parser)
     allow = "allow this for the conversation; without it, WASPTUI_AGENT_KEY decides"
-    parser.add_argument("--scope", action="append", default=[], choices=SCOPES, help=allow)
+    parser.add_argument("--scope", action="append", default=[], choices=ALL_SCOPES, help=allow)
     turns, cap = limits.AGENT_TURNS, "the cap (%(default)s)"
     parser.add_argument("--max-turns", type=arguments.whole_number, default=turns, metavar="N", help=cap)
     parser.add_argument("--model", help="a Claude model, in place of the judge's")

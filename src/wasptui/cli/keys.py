@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
     arguments.add_folder(parser, "--path")
     parser.add_argument(
-        "--scope", action="append", default=[], choices=keys.SCOPES, help="what it may do besides read"
+        "--scope", action="append", default=[], choices=keys.ALL_SCOPES, help="what it may do besides read"
     )
     parser.add_argument("--expires", type=_lifetime, metavar="30d", help="after this long: s, m, h, d or w")
 

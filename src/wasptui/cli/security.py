@@ -112,7 +112,7 @@ class _Console:
     def show(self, report: SecurityReport) -> None:
         if self.output.is_fancy:
             self.output.stream.write(ERASE_LINE)
-        self._section("Not tested", "dim", _not_tested(report))
+        self._section("Not tested", "dim", report.not_tested_in_brief())
         accepted = (
             f"{each.rule} on {each.step} ({each.path}:{each.line}): {each.accepted}"
             for each in report.accepted
@@ -155,10 +155,3 @@ class _Console:
         )
         for part in wrapper.wrap(text.visible(line)):
             self.output.line((part, role))
-
-
-def _not_tested(report: SecurityReport) -> Iterable[str]:
-    for reason, steps in report.not_tested_by_reason().items():
-        which = text.shorten(steps[0].step, 40) + (f" and {len(steps) - 1:,} more" if len(steps) > 1 else "")
-        rules = ", ".join(dict.fromkeys(rule for each in steps for rule in each.rules))
-        yield f"{which}{f' ({rules})' if rules else ''}: {reason}"

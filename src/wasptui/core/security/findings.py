@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from wasptui.core.security.rules import RULES
-from wasptui.core.text import count
+from wasptui.core.text import count, shorten
 
 Severity = Literal["high", "medium"]
 REPORT_VERSION = 1
@@ -143,6 +143,15 @@ class SecurityReport:
         for each in self.not_tested:
             groups.setdefault(each.reason, []).append(each)
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+    def not_tested_in_brief(self) -> list[str]:
+        """A line for each reason."""
+        lines = []
+        for reason, steps in self.not_tested_by_reason().items():
+            which = shorten(steps[0].step, 40) + (f" and {len(steps) - 1:,} more" if len(steps) > 1 else "")
+            rules = ", ".join(dict.fromkeys(rule for each in steps for rule in each.rules))
+            lines.append(f"{which}{f' ({rules})' if rules else ''}: {reason}")
+        return lines
 
     def record(self) -> dict[str, Any]:
         """As in the JSON report."""

@@ -50,6 +50,7 @@ class SecurityRun:
     ) -> None:
         """`source` names the front end; with None, the run is not stored. Raises LoadError."""
         self.target = target = selection.target
+        self.id = _new_id()
         self.report: SecurityReport | None = None
         self._policy = policy = replace(policy, own_origins_only=True, shows_responses=True)
         if refusal := target.lock.refusal_of_everything(policy):
@@ -160,7 +161,7 @@ class SecurityRun:
         elif is_completed and notes.lacks_other_user and not notes.tested["other-user"]:
             notes.problems[f"nothing was tested as another user: {notes.lacks_other_user}"] = None
         self.report = report = SecurityReport(
-            run_id=_new_id(),
+            run_id=self.id,
             started=started.isoformat(timespec="seconds"),
             environment=self.target.environment.name,
             other_environment=other,
