@@ -12,7 +12,7 @@ FOUND = {
     },
     "foreign-read": {("other-user", "high", "Read")},
     "foreign-delete": {("other-user", "high", "Cancel")},
-    "unchecked-type": {("server-error", "high", "Place"), ("server-error", "high", "Change")},
+    "unchecked-type": {("server-error", "medium", "Place"), ("server-error", "medium", "Change")},
     "any-origin": {("cors", "high", "Profile"), ("cors", "medium", "Products")},
     "hash-in-profile": {("password-hash", "high", "Profile")},
     "script-cookie": {("cookie-flags", "medium", "Log in")},
@@ -37,7 +37,7 @@ def test_each_hole_is_found_and_its_step_is_red_until_it_is_closed(shop, check, 
     shop.holes, before = {hole}, shop.data
     report = check("--other-env", "bob")
     assert found(report) == FOUND[hole]
-    assert report.exit_code == (0 if hole == "script-cookie" else 1)
+    assert report.exit_code == (0 if hole in ("script-cookie", "unchecked-type") else 1)
     assert (shop.data, report.problems) == (before, ())
     outcome = keep(report.findings[0], "other_password=bob-s-long-password")
     assert outcome() == ("failed", 1)

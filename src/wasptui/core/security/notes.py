@@ -30,6 +30,7 @@ class Notes:
         self.leftovers: dict[object, Leftover] = {}
         self._masker = masker
         self._findings: dict[object, tuple[Finding, Collection]] = {}
+        self._steps_of: dict[object, set[tuple[str, int]]] = {}
         self._not_tested: dict[object, NotTested] = {}
 
     @property
@@ -55,7 +56,9 @@ class Notes:
         )
         if key in self._findings:
             first, collection = self._findings[key]
-            also = first.also + bool(group)
+            steps = self._steps_of[key]
+            steps.add((subject.of.path, subject.step.index))
+            also = len(steps) - 1
             self._findings[key] = replace(first, also=also, accepted=first.accepted or accepted), collection
             return
         finding = Finding(
@@ -72,6 +75,7 @@ class Notes:
             repeat=repeat,
         )
         self._findings[key] = finding, subject.of.collection
+        self._steps_of[key] = {(subject.of.path, subject.step.index)}
 
     def add_original(self, subject: Subject) -> None:
         """For a DELETE, which is probed before it is sent."""

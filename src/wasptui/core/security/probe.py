@@ -31,6 +31,7 @@ class Caller(NamedTuple):
     table: Table
     context: StepContext
     is_other_user: bool = False
+    is_unknown: bool = False  # its credentials are not valid
 
 
 class Openness(NamedTuple):
@@ -105,7 +106,7 @@ class Probes:
             context = subject.context._replace(
                 variables=subject.context.variables.within(each.variables, "a probe")
             )
-            result = await self.send(Caller(each.sent, context), each.what)
+            result = await self.send(Caller(each.sent, context, is_unknown=True), each.what)
             if await self._got_through("bad-token", each.what, result, judge, each.written):
                 self._find(
                     "bad-token",
@@ -169,8 +170,9 @@ class Probes:
         self, rule: str, what: str, result: StepResult, judge: Judge, table: Table | None
     ) -> bool:
         response = result.response
-        if table:
-            self._find_crash(what, result, table)
+        if table and self._find_crash(what, result, table, rule) and not is_success(response):
+            self.notes.tested[rule] += 1
+            return False
         if response and is_success(response):
             self.notes.tested[rule] += 1
             return await judge(response)
@@ -203,7 +205,8 @@ class Probes:
                 self.subject, ["server-error"], f"only {limits.BAD_INPUTS} bad inputs are tried on a step"
             )
 
-    def _find_crash(self, what: str, result: StepResult, table: Table) -> bool:
+    def _find_crash(self, what: str, result: StepResult, table: Table, group: str | None = None) -> bool:
+        """A server that breaks on bad credentials does so on every step, so those findings have a `group`."""
         response, own = result.response, self.subject.result and self.subject.result.response
         if response is None:
             has_crashed = bool(result.attempts) and not (result.is_unreachable or result.is_kept_from_running)
@@ -217,9 +220,15 @@ class Probes:
             checks = ["status < 500", *(trace[1:] if trace else ())]
             if self.subject.step.kind == "graphql":
                 checks.append("status >= 400 or $.errors exists or $.data exists")
-            severity: Severity = "high" if trace else "medium"
+
             self.notes.find(
-                self.subject, "server-error", severity, evidence, result, self.repeat(table, what, checks)
+                self.subject,
+                "server-error",
+                "medium",
+                evidence,
+                result,
+                self.repeat(table, what, checks),
+                group,
             )
         return bool(trace or has_crashed)
 

@@ -20,7 +20,7 @@ from wasptui.core.security.notes import Notes
 from wasptui.core.security.other_user import OtherUser
 from wasptui.core.security.probe import ACCESS_RULES, Openness, Probes
 from wasptui.core.security.reads import probe_read
-from wasptui.core.security.subject import Subject, bare
+from wasptui.core.security.subject import Subject, at, bare
 from wasptui.core.security.things import Thing, Things
 from wasptui.core.security.writes import Changes, Creations, Removal, Writes
 
@@ -83,17 +83,28 @@ class Prober:
                 return False
         except StepError:  # the step itself will say so
             return False
+        was_at = thing.address
         await self.catch_up(thing)
-        if subject.setting("repeat") is False or not self._is_first(subject):
-            return False
-        probes = self._probes(Removal, subject)
-        await probes.try_all()
-        return probes.has_deleted
+        has_moved = (
+            thing.address != was_at
+        )  # a probe has given it another name, which the suite does not know
+        if has_moved and thing.address:
+            subject.address = thing.address
+        probes = None
+        if subject.setting("repeat") is not False and self._is_first(subject):
+            await (probes := self._probes(Removal, subject)).try_all()
+        if has_moved and not (probes and probes.has_deleted):
+            self._notes.probes += 1
+            if not is_success((await subject.send(at(subject.table, subject.address))).response):
+                self._notes.leave(subject, f"a probe has moved its thing to {'/'.join(subject.address)}")
+        if has_moved or (probes and probes.has_deleted):
+            self._removed(thing, subject)
+            return True
+        return False
 
-    def deleted_by_a_probe(self, subject: Subject) -> None:
-        self._notes.add_original(subject)
-        if thing := self._things.at(subject):
-            thing.remover = subject
+    def _removed(self, thing: Thing, remover: Subject) -> None:
+        thing.remover = remover
+        self._notes.leftovers.pop(thing, None)
 
     async def after(self, subject: Subject, has_passed: bool) -> None:
         """For each result that the server has answered."""
@@ -135,9 +146,9 @@ class Prober:
             return None
         known = things.at(subject)
         if known and method == "DELETE":
-            known.remover = subject
+            self._removed(known, subject)
         elif known and method in ("PUT", "PATCH"):
-            things.changed(known, subject)
+            things.changed(known, subject.response)
             return _Waiting(subject, known, False, None)
         parent = things.around(subject)
         if made := things.made_by(subject):
@@ -190,7 +201,8 @@ class Prober:
         await self._work_off([each for each in due if not (each.thing and is_shared(each.thing.maker))], None)
 
     async def _work_off(self, due: list[_Waiting], ending: Thing | None) -> None:
-        for each in due:
+        # The innermost first, since a probe may give a thing another address.
+        for each in sorted(due, key=lambda each: -len(each.subject.address)):
             self._on_step(each.subject)
             await self._probe_write(each, ending)
             self._waiting.remove(each)
@@ -205,7 +217,7 @@ class Prober:
         is_own = thing and (thing.is_surely_new or thing is ending) and subject.step.kind == "http"
         if thing and is_own and not is_creation and not thing.remover and (is_allowed or not is_outward):
             changes = self._probes(Changes, subject)
-            changes.thing = thing
+            changes.thing, changes.things = thing, self._things
             await changes.try_all()
             return
         if thing and is_own and is_creation:
@@ -273,7 +285,9 @@ class Prober:
         for own, theirs, _ in reversed(self._other.writes if self._other else ()):
             thing, key = self._made.get(own), object()
             self._notes.leave(
-                own, f"{theirs.step.method} {theirs.url} made something for the other user", key
+                own,
+                f"{theirs.step.method} {theirs.url} made something for the other user, which no step deletes",
+                key,
             )
             if not (thing and thing.remover and (address := thing.address_of_copy(theirs.response))):
                 continue

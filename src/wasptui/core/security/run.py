@@ -123,8 +123,8 @@ class SecurityRun:
         async for result in _results(first.of, step, first.live):
             at = 0 if step.pages else (result.id.iteration or 1) - 1
             subject = first.turn(items[at] if at < len(items) else None, result)
-            if at in deleted and result.response:  # the finding says why the suite's own DELETE may fail now
-                prober.deleted_by_a_probe(subject)
+            if at in deleted and result.response:  # it may fail now, and that is no fault of the suite's
+                notes.add_original(subject)
                 continue
             if result.outcome == "failed":
                 errors = step_record(first.of.collection, result, self.target.masker)["errors"]

@@ -149,9 +149,9 @@ class Things:
     def is_alive_at(self, address: Address) -> bool:
         return address in self._by_address and not self._by_address[address].remover
 
-    def changed(self, thing: Thing, subject: Subject) -> None:
+    def changed(self, thing: Thing, answer: Response) -> None:
         """A new title may give it a new slug, and so a new address."""
-        fields = _object_in(subject.response, thing.maker)
+        fields = _object_in(answer, thing.maker)
         thing.fields |= fields
         for key in thing.ids.keys() & fields.keys():
             if _is_id(fields[key]) and (value := values.as_text(fields[key])) != thing.ids[key]:

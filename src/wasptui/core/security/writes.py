@@ -29,10 +29,12 @@ class Writes(Probes):
         request = f"{subject.step.method} {subject.url.partition('?')[0]} with {what}"
         self.notes.leave(subject, f"{request} was under way when the run stopped", key)
         result = await super().send(caller._replace(table=at(caller.table, self.aim())), what)
-        left = await self.undo(caller, result) if _may_have_acted(result) else None
+        # A server that breaks while it reads bad credentials has not come to the request itself.
+        is_turned_away = caller.is_unknown and not is_success(result.response)
+        left = await self.undo(caller, result) if _may_have_acted(result) and not is_turned_away else None
         del self.notes.leftovers[key]
         if left:
-            self.notes.leave(subject, f"{request} {left}")
+            self.notes.leave(subject, f"{request} {left}", (subject, left))
         return result
 
     def aim(self) -> Address:
@@ -80,6 +82,7 @@ class Changes(Writes):
     """A PUT or PATCH on the run's own thing. It is probed once the suite has no more use for that."""
 
     thing: Thing
+    things: Things
 
     def aim(self) -> Address:
         return self.thing.address or self.subject.address
@@ -89,6 +92,8 @@ class Changes(Writes):
             is_gone = is_success((await self.ask(caller, "DELETE", self.aim())).response)
             return None if is_gone else "made a thing for the other user, which could not be deleted"
         self.thing.is_changed = True
+        if result.response and is_success(result.response):
+            self.things.changed(self.thing, result.response)
         return None
 
     async def try_all(self) -> None:
@@ -101,7 +106,12 @@ class Changes(Writes):
         await super().try_all()
         if self.thing.is_changed:  # by this step's probes, or by the sending again of an earlier step
             self.notes.probes += 1
-            await self.subject.send(at(self.subject.table, self.aim()))
+            answer = (await self.subject.send(at(self.subject.table, self.aim()))).response
+            if answer and is_success(answer):
+                self.things.changed(self.thing, answer)
+            else:
+                left = f"a probe may have changed {'/'.join(self.aim())}, and the step could not put it back"
+                self.notes.leave(self.subject, left, self.thing)
 
     async def try_as_the_other_user(self) -> None:
         async def has_changed_it(answer: Response) -> bool:
