@@ -45,6 +45,12 @@ class Stranger(NamedTuple):
     login: list[Done]
     unaimed: StepContext  # with only the other user's own variables
 
+    @property
+    def is_new(self) -> bool:
+        """Whether this run has signed them up, so that they have nothing of their own."""
+        sent = (each.theirs for each in self.login if each.own.step.kind)
+        return any(effects.makes_account(each) and each.response.status == 201 for each in sent)
+
 
 class OtherUser:
     """Sends each step of a login once, however many probes rest on it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from wasptui.core.security.probe import ACCESS_RULES, Openness, Probes
 from wasptui.core.security.reads import probe_read
 from wasptui.core.security.subject import Subject, at, bare
 from wasptui.core.security.things import Thing, Things
-from wasptui.core.security.writes import Changes, Creations, Removal, Writes
+from wasptui.core.security.writes import Changes, Creations, OnOwnThing, Removal, Writes
 
 _ALLOW = "if that does no harm, give it security = { repeat = true }"
 _NOT_OWN = f"sent again, it could act twice, or on data that the run has not made; {_ALLOW}"
@@ -92,7 +93,8 @@ class Prober:
             subject.address = thing.address
         probes = None
         if subject.setting("repeat") is not False and self._is_first(subject):
-            await (probes := self._probes(Removal, subject)).try_all()
+            probes = self._writes(Removal, subject, thing, self._things.above(subject))
+            await probes.try_all()
         if has_moved and not (probes and probes.has_deleted):
             self._notes.probes += 1
             if not is_success((await subject.send(at(subject.table, subject.address))).response):
@@ -142,15 +144,15 @@ class Prober:
         if effects.is_read(subject):
             if thing := things.at(subject):
                 thing.is_readable = True
-            things.around(subject)
+            things.above(subject)
             return None
         known = things.at(subject)
         if known and method == "DELETE":
             self._removed(known, subject)
         elif known and method in ("PUT", "PATCH"):
             things.changed(known, subject.response)
-            return _Waiting(subject, known, False, None)
-        parent = things.around(subject)
+            return _Waiting(subject, known, False, things.above(subject))
+        parent = known or things.above(subject)
         if made := things.made_by(subject):
             self._made[subject] = made
             things.at(subject)
@@ -216,13 +218,10 @@ class Prober:
         is_allowed, is_outward = subject.setting("repeat"), effects.reaches_outside(subject)
         is_own = thing and (thing.is_surely_new or thing is ending) and subject.step.kind == "http"
         if thing and is_own and not is_creation and not thing.remover and (is_allowed or not is_outward):
-            changes = self._probes(Changes, subject)
-            changes.thing, changes.things = thing, self._things
-            await changes.try_all()
+            await self._writes(Changes, subject, thing, parent).try_all()
             return
         if thing and is_own and is_creation:
-            probes: Writes = (creations := self._probes(Creations, subject))
-            creations.thing, creations.things, creations.parent = thing, self._things, parent
+            probes: Writes = self._writes(Creations, subject, thing, parent)
             can_delete = thing.remover or self._spec_deletes(thing)
             is_allowed = is_allowed or (can_delete and not (is_outward or effects.signs_up_or_in(subject)))
         else:
@@ -242,7 +241,12 @@ class Prober:
                     (*malformed.unreadable_bodies(subject), *malformed.all_wrong(subject))
                 )
 
-    def _probes[P: Probes](self, kind: type[P], subject: Subject) -> P:
+    def _writes[W: OnOwnThing](
+        self, kind: type[W], subject: Subject, thing: Thing, parent: Thing | None
+    ) -> W:
+        return self._probes(partial(kind, thing, parent, self._things), subject)
+
+    def _probes[P: Probes](self, kind: Callable[..., P], subject: Subject) -> P:
         credentials, openness = Credentials(subject, self._login_cookies), self._openness(subject)
         probes = kind(subject, self._notes, credentials, openness, self._other)
         if openness.why_public:

@@ -35,7 +35,7 @@ async def probe_read(probes: Probes, things: Things) -> None:
 async def _as_the_other_user(probes: Probes, things: Things) -> None:
     subject = probes.subject
     own = subject.response
-    is_inside = things.around(subject) is not None
+    is_inside = bool(things.at(subject) or things.above(subject))
     sighting = next(
         (each for each in things.in_answer(own) if is_inside or each.thing.variable(each.key)), None
     )

@@ -129,9 +129,9 @@ class Things:
         """The one whose address is the whole of the step's path."""
         return self._at(subject, subject.address)
 
-    def around(self, subject: Subject) -> Thing | None:
-        """The innermost one that the step's path is in or at."""
-        found = (self._at(subject, subject.address[:end]) for end in range(len(subject.address), 1, -1))
+    def above(self, subject: Subject) -> Thing | None:
+        """The innermost one that the step's path leads through."""
+        found = (self._at(subject, subject.address[:end]) for end in range(len(subject.address) - 1, 1, -1))
         return next(filter(None, found), None)
 
     def _at(self, subject: Subject, address: Address) -> Thing | None:

@@ -1,5 +1,7 @@
 """The probes of a step that writes. Each kind has its own way to touch only the run's things, and to clean up."""
 
+from typing import Any
+
 from wasptui.core.engine.results import StepResult
 from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
@@ -57,32 +59,41 @@ class Writes(Probes):
     async def try_as_the_other_user(self) -> None:
         self.notes.skip(self.subject, ["other-user"], "it is not about a thing that this run has made")
 
-    async def looks(self, stranger: Stranger, address: Address) -> tuple[StepResult, StepResult] | None:
-        """What the owner and the other user see there. None, with the reason noted, if it may be the other's own."""
+
+class OnOwnThing(Writes):
+    """For a write that makes, changes or deletes a thing of the run's."""
+
+    def __init__(self, thing: Thing, parent: Thing | None, things: Things, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.thing, self.parent, self.things = thing, parent, things
+
+    async def other_users_view(self, stranger: Stranger, address: Address) -> Response | None:
+        """None, with the reason noted, if the address may stand for a thing of the other user's own.
+
+        It does where each user's things are numbered from 1, and a probe would then change that.
+        """
         mine = await self.ask(self.owner, "GET", address)
+        if not is_success(mine.response) and self.parent and self.parent.address:
+            address = self.parent.address
+            mine = await self.ask(self.owner, "GET", address)
         theirs = await self.ask(self.as_stranger(stranger), "GET", address)
         if not (mine.request and mine.response and theirs.response):
-            self.notes.skip(self.subject, ["other-user"], "a GET of the thing gets no answer")
+            self.notes.skip(self.subject, ["other-user"], "a GET of its thing gets no answer")
             return None
         if not self.is_another_user(mine.request, theirs, stranger):
             return None
-        # Where each user's things are numbered from 1, the address stands for one of the other user's.
         if is_success(mine.response):
             is_clear = is_refusal(theirs.response) or is_same_data(mine.response, theirs.response)
         else:
-            is_clear = any(map(is_distinctive, plain(address)[1:]))
+            is_clear = stranger.is_new or any(map(is_distinctive, plain(address)[1:]))
         if not is_clear:
-            self.notes.skip(
-                self.subject, ["other-user"], "for the other user, its address may stand for another thing"
-            )
-        return (mine, theirs) if is_clear else None
+            reason = "for the other user, its address may stand for another thing"
+            self.notes.skip(self.subject, ["other-user"], reason)
+        return theirs.response if is_clear else None
 
 
-class Changes(Writes):
+class Changes(OnOwnThing):
     """A PUT or PATCH on the run's own thing. It is probed once the suite has no more use for that."""
-
-    thing: Thing
-    things: Things
 
     def aim(self) -> Address:
         return self.thing.address or self.subject.address
@@ -117,11 +128,11 @@ class Changes(Writes):
         async def has_changed_it(answer: Response) -> bool:
             return answer.status != 201 and not is_refusal(answer)
 
-        if (stranger := await self.stranger()) and await self.looks(stranger, self.aim()):
+        if (stranger := await self.stranger()) and await self.other_users_view(stranger, self.aim()):
             await self.try_other_user(stranger, has_changed_it, self.subject.request)
 
 
-class Removal(Writes):
+class Removal(OnOwnThing):
     """A DELETE of the run's own thing. It is probed just before the suite sends it."""
 
     has_deleted = False  # or may have
@@ -154,19 +165,19 @@ class Removal(Writes):
         await self.try_credentials(is_let_in, "high", before.request)
         if self.has_deleted:
             self.notes.skip(self.subject, ACCESS_RULES[2:] if not self.is_open else ACCESS_RULES[1:], _GONE)
-        elif (stranger := await self.stranger()) and before.request and await self.looks(stranger, address):
+        elif (
+            (stranger := await self.stranger())
+            and before.request
+            and await self.other_users_view(stranger, address)
+        ):
             await self.try_other_user(stranger, has_deleted_it, before.request)
 
 
 _GONE = "an earlier probe has deleted the thing"
 
 
-class Creations(Writes):
+class Creations(OnOwnThing):
     """A POST that has made a thing. It is probed after the suite has deleted that, so that its name is free."""
-
-    thing: Thing
-    things: Things
-    parent: Thing | None
 
     async def undo(self, caller: Caller, result: StepResult) -> str | None:
         response, thing = result.response, self.thing
@@ -201,9 +212,9 @@ class Creations(Writes):
         if not (self.parent and self.parent.address):
             self.notes.skip(self.subject, ["other-user"], "it makes a thing of the caller's own")
         elif (stranger := await self.stranger()) and (
-            seen := await self.looks(stranger, self.parent.address)
+            seen := await self.other_users_view(stranger, self.parent.address)
         ):
-            if is_success(seen[1].response):
+            if is_success(seen):
                 reason = "the other user may read the thing that it adds to, and so may be meant to add to it"
                 self.notes.skip(self.subject, ["other-user"], reason)
             else:

@@ -1,0 +1,181 @@
+"""A probe changes only what the run has made, does not spoil the suite, and cleans up."""
+
+import json
+from itertools import count
+
+import pytest
+from support import Reply
+
+MAKE = {"name": "Make", "method": "POST", "url": "/notes", "json": {"title": "one"}, "extract": {"id": "id"}}
+READ = {"name": "Read", "url": "/notes/<<id>>"}
+CHANGE = {"name": "Change", "method": "PATCH", "url": "/notes/<<id>>", "json": {"title": "two"}}
+DELETE = {"name": "Delete", "method": "DELETE", "url": "/notes/<<id>>"}
+TOKENS = {"Bearer ada-0123456789": "ada", "Bearer bob-0123456789": "bob"}
+
+
+class Notes:
+    """It takes any JSON object. Each user sees their own notes, which they number by themselves if `is_per_user`."""
+
+    def __init__(self):
+        self.notes = {}
+        self.is_per_user = self.is_open = self.names_by_title = False
+        self.can_delete = True
+        self._ids = count(1)
+
+    def __call__(self, seen):
+        user = TOKENS.get(seen.header("authorization")) or (self.is_open and seen.method == "POST" and "ada")
+        if not user:
+            return Reply({}, 401)
+        id = seen.target.removeprefix("/notes").strip("/")
+        try:
+            fields = dict(json.loads(seen.body).items()) if seen.body else {}
+        except ValueError, AttributeError:
+            return Reply({}, 400)
+        if seen.method == "POST":
+            id = sum(owner == user for owner, _ in self.notes) + 1 if self.is_per_user else next(self._ids)
+            return Reply(self.keep(user, fields | {"id": id}), 201)
+        if (user, id) not in self.notes or (seen.method == "DELETE" and not self.can_delete):
+            return Reply({}, 404)
+        if seen.method == "PATCH":
+            return Reply(self.keep(user, self.notes.pop((user, id)) | fields))
+        return Reply(self.notes.pop((user, id)) if seen.method == "DELETE" else self.notes[user, id])
+
+    def keep(self, user, note):
+        if self.names_by_title:
+            note["id"] = "".join(filter(str.isalpha, str(note["title"])))
+        self.notes[user, str(note["id"])] = note
+        return note
+
+
+@pytest.fixture
+def api(project, server):
+    environments = {
+        user: {"base_url": server.url, "auth": {"type": "bearer", "token": token.split()[1]}}
+        for token, user in TOKENS.items()
+    }
+    project.write("wasptui.toml", {"default_env": "ada", "env": environments})
+    server.on("*", notes := Notes())
+    return notes
+
+
+def reasons(report, step):
+    return " | ".join(each.reason for each in report.not_tested if each.step == step)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"method": "POST", "url": "/payments", "json": {"amount": 5}, "extract": {"id": "id"}}]
+        + [{"method": "DELETE", "url": "/payments/<<id>>", "security": {"repeat": False}}],
+        [{"method": "POST", "url": "/send-email", "json": {"to": "ada@example.test"}}],
+        [{"method": "POST", "url": "/orders/7/ship", "json": {"by": "air"}}],
+        [{"method": "PUT", "url": "/settings", "json": {"a": 1}}, {"method": "DELETE", "url": "/notes/7"}],
+        [{"url": "/jobs/7/cancel"}, {"url": "/logout"}, {"url": "/index.php?action=delete"}],
+        [{"graphql": {"query": "mutation { pay { id } }"}}],
+    ],
+)
+def test_what_may_not_be_the_runs_own_is_sent_once(project, server, api, check, steps):
+    server.on("*", Reply({"id": 7, "amount": 5}, 201))
+    project.collection(*steps)
+    report = check("--other-env=bob")
+    assert len(server.requests) == len(steps)
+    assert {each.number for each in report.not_tested} == {*range(1, len(steps) + 1)}
+    assert (report.exit_code, report.problems) == (2, ("nothing could be tested",))
+
+
+def test_an_equal_id_somewhere_else_is_not_the_runs_own(project, server, api, check):
+    server.on("*", Reply({"id": 7, "title": "two"}))
+    server.on("/projects/new/notes", Reply({"id": 7, "parent": {"id": 3}}, 201))
+    make = MAKE | {"url": "/projects/new/notes", "extract": {"id": "id", "parent": "parent.id"}}
+    others = ["/projects/old/notes/<<id>>", "/projects/<<id>>", "/projects/new/notes/<<parent>>"]
+    project.collection(make, *(CHANGE | {"url": each} for each in others))
+    check("--other-env=bob")
+    assert [each.method for each in server.requests] == ["POST", "PATCH", "PATCH", "PATCH"]
+
+
+def test_a_step_can_allow_it_and_what_the_server_takes_is_named(project, server, api, check):
+    server.on("*", Reply({"ok": True}))
+    project.collection({"method": "POST", "url": "/reindex", "security": {"repeat": True}})
+    report = check()
+    assert [each.rule for each in report.findings] == ["no-auth"]
+    assert "/reindex with no credentials was taken" in report.leftovers[0].what
+
+
+def test_what_a_lenient_server_takes_spoils_no_later_step_and_is_deleted(project, server, api, check):
+    api.is_open = True
+    project.collection(MAKE, CHANGE, READ | {"check": "$.title == 'two'"}, MAKE | {"name": "Next"} | {
+        "extract": {"second": "id"}, "check": "$.id == 2"}, DELETE, DELETE | {"url": "/notes/<<second>>"})  # fmt: skip
+    report = check()
+    assert {(each.rule, each.step) for each in report.findings} == {("no-auth", "Make"), ("no-auth", "Next")}
+    assert (report.problems, report.leftovers, api.notes) == ((), (), {})
+    assert sum(each.method == "POST" and each.body == b'{"title":["x"]}' for each in server.requests) == 2
+
+
+def test_a_thing_that_others_need_is_put_back_as_it_was(project, api, check):
+    project.collection(MAKE, CHANGE, file="first.toml")
+    project.collection(READ | {"check": "$.title == 'two'"}, file="second.toml", needs="first.toml")
+    report = check("--other-env=bob")
+    assert (report.exit_code, api.notes["ada", "1"]["title"]) == (0, "two")
+    assert "no step deletes what it makes" in reasons(report, "Make")
+
+
+def test_a_copy_that_cannot_be_deleted_is_named(project, server, api, check):
+    api.can_delete = False
+    project.collection(MAKE, READ)
+    assert [each.what for each in check().leftovers] == [
+        f"POST {server.url}/notes with every field of the wrong type made {server.url}/notes/2, "
+        "which could not be deleted"
+    ]
+
+
+def test_a_thing_that_a_probe_renames_is_still_deleted(project, api, check):
+    api.names_by_title = True
+    change = CHANGE | {"json": {"title": "one", "text": "a"}}
+    api.keep = lambda user, note, keep=api.keep: keep(
+        user, note | ({"title": "x"} if note.get("text") == ["x"] else {})
+    )
+    project.collection(MAKE, change | {"json": {"text": "a"}}, DELETE, READ | {"check": "status == 404"})
+    report = check()
+    assert (report.exit_code, report.leftovers, api.notes) == (0, (), {})
+
+
+def test_the_other_users_own_first_note_is_left_alone(project, api, check):
+    api.is_per_user = True
+    his = dict(api.keep("bob", {"id": 1, "title": "his own"}))
+    project.collection(MAKE, CHANGE, READ, DELETE)
+    report = check("--other-env=bob")
+    assert (report.findings, api.notes) == ((), {("bob", "1"): his})
+    assert "may stand for another thing" in reasons(report, "Delete")
+
+
+def test_a_delete_that_the_suite_expects_to_fail_is_not_tried_first(project, server, api, check):
+    refused = DELETE | {"auth": {"type": "bearer", "token": "bob-0123456789"}, "check": "status == 404"}
+    project.collection(
+        MAKE | {"security": {"repeat": False}}, refused, DELETE | {"when": "<<id>> == 0"}, READ
+    )
+    assert check().exit_code == 0
+    assert sum(each.method == "DELETE" for each in server.requests) == 1
+
+
+def test_each_item_of_a_loop_is_known_and_one_is_probed(project, server, api, check):
+    make = {**MAKE, "for_each": {"title": ["a", "b"]}, "json": {"title": "<<title>>"}, "extract": {}}
+    project.collection(make | {"collect": {"ids": "id"}}, DELETE | {"for_each": {"id": "<<ids>>"}})
+    report = check("--other-env=bob")
+    assert (report.exit_code, report.tested["no-auth"], report.tested["other-user"], api.notes) == (
+        0,
+        2,
+        1,
+        {},
+    )
+
+
+def test_writes_are_probed_before_a_logout_and_a_login_is_never_given_a_wrong_password(
+    project, server, api, check
+):
+    server.on("/login", lambda seen: Reply({}, 200 if b"ada" in seen.body else 400))
+    server.on("/logout", Reply({}))
+    login = {"method": "POST", "url": "/login", "json": {"user": "ada", "password": "a long password"}}
+    project.collection(login, MAKE, CHANGE, DELETE, {"method": "POST", "url": "/logout"})
+    assert check().findings == ()
+    assert server.last.target == "/logout"
+    assert [each.body for each in server.requests if each.target == "/login"][1:] == [b'{"user":', b"[]"]
