@@ -84,7 +84,7 @@ def test_graphql(project, server, check, keep):
     assert (found(report), report.tested["server-error"]) == ([("no-auth", "high")], 3)
     outcome = keep(report.findings[0])
     assert outcome() == ("failed", 1)
-    server.on("/", lambda seen: data if seen.header("authorization") else refusal)
+    server.on("/", lambda seen: data if KEY in str(seen.headers) else refusal)
     assert (outcome(), found(check())) == (("passed", 0), [])
 
 
@@ -206,3 +206,30 @@ def test_what_an_answer_gives_away(project, server, check, keep, method, body, r
         assert outcome() == ("failed", 1)
         server.on("/", Reply({}))
         assert outcome() == ("passed", 0)
+
+
+def test_a_session_that_each_answer_renews_and_a_guest_session_do_not_log_the_suite_out(
+    project, server, check, keep
+):
+    def answer(seen):
+        is_known = seen.target == "/login" or seen.header("cookie") == f"sid={len(issued):020}"
+        issued.extend([seen] if is_known else [])
+        cookie = f"sid={len(issued):020}" if is_known else "sid=guest"
+        return Reply(DATA, 200 if is_known or is_planted else 401, {"Set-Cookie": f"{cookie}; HttpOnly"})
+
+    is_planted, issued = False, []
+    server.on("*", answer)
+    login = {"method": "POST", "url": "/login", "form": {"user": "ada", "password": "typed-here-1"}}
+    project.collection(login, {"url": "/a?n=1"}, {"url": "/b"})
+    assert check().exit_code == 0
+    is_planted = True
+    outcome = keep(check().findings[0])
+    is_planted = False
+    assert outcome() == ("passed", 0)
+
+
+def test_a_secret_from_a_command(project, server, check):
+    server.on("/", lambda seen: Reply(DATA, 200 if KEY in str(seen.headers) else 401))
+    project.configure(secrets={"token": {"command": ["echo", KEY]}}, auth=BEARER | {"token": "<<token>>"})
+    project.collection({"query": {"n": 1}})
+    assert check().tested == {"no-auth": 1, "bad-token": 1, "server-error": 1, "cors": 1}

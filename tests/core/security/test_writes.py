@@ -18,7 +18,7 @@ class Notes:
 
     def __init__(self):
         self.notes = {}
-        self.is_per_user = self.is_open = self.names_by_title = False
+        self.is_per_user = self.is_open = self.renames = False
         self.can_delete = True
         self._ids = count(1)
 
@@ -41,8 +41,8 @@ class Notes:
         return Reply(self.notes.pop((user, id)) if seen.method == "DELETE" else self.notes[user, id])
 
     def keep(self, user, note):
-        if self.names_by_title:
-            note["id"] = "".join(filter(str.isalpha, str(note["title"])))
+        if self.renames and note.get("text") == ["x"]:
+            note["id"] = "renamed"
         self.notes[user, str(note["id"])] = note
         return note
 
@@ -65,8 +65,10 @@ def reasons(report, step):
 @pytest.mark.parametrize(
     "steps",
     [
-        [{"method": "POST", "url": "/payments", "json": {"amount": 5}, "extract": {"id": "id"}}]
-        + [{"method": "DELETE", "url": "/payments/<<id>>", "security": {"repeat": False}}],
+        [
+            {"method": "POST", "url": "/payments", "json": {"amount": 5}, "extract": {"id": "id"}},
+            {"method": "DELETE", "url": "/payments/<<id>>", "security": {"repeat": False}},
+        ],
         [{"method": "POST", "url": "/send-email", "json": {"to": "ada@example.test"}}],
         [{"method": "POST", "url": "/orders/7/ship", "json": {"by": "air"}}],
         [{"method": "PUT", "url": "/settings", "json": {"a": 1}}, {"method": "DELETE", "url": "/notes/7"}],
@@ -75,7 +77,8 @@ def reasons(report, step):
     ],
 )
 def test_what_may_not_be_the_runs_own_is_sent_once(project, server, api, check, steps):
-    server.on("*", Reply({"id": 7, "amount": 5}, 201))
+    server.on("*", Reply({"id": 7, "amount": 5, "by": "air"}, 201))
+    server.on("/settings", Reply({}))
     project.collection(*steps)
     report = check("--other-env=bob")
     assert len(server.requests) == len(steps)
@@ -103,8 +106,9 @@ def test_a_step_can_allow_it_and_what_the_server_takes_is_named(project, server,
 
 def test_what_a_lenient_server_takes_spoils_no_later_step_and_is_deleted(project, server, api, check):
     api.is_open = True
-    project.collection(MAKE, CHANGE, READ | {"check": "$.title == 'two'"}, MAKE | {"name": "Next"} | {
-        "extract": {"second": "id"}, "check": "$.id == 2"}, DELETE, DELETE | {"url": "/notes/<<second>>"})  # fmt: skip
+    second = MAKE | {"name": "Next", "extract": {"second": "id"}, "check": "$.id == 2"}
+    read = READ | {"check": "$.title == 'two'"}
+    project.collection(MAKE, CHANGE, read, second, DELETE, DELETE | {"url": "/notes/<<second>>"})
     report = check()
     assert {(each.rule, each.step) for each in report.findings} == {("no-auth", "Make"), ("no-auth", "Next")}
     assert (report.problems, report.leftovers, api.notes) == ((), (), {})
@@ -129,12 +133,8 @@ def test_a_copy_that_cannot_be_deleted_is_named(project, server, api, check):
 
 
 def test_a_thing_that_a_probe_renames_is_still_deleted(project, api, check):
-    api.names_by_title = True
-    change = CHANGE | {"json": {"title": "one", "text": "a"}}
-    api.keep = lambda user, note, keep=api.keep: keep(
-        user, note | ({"title": "x"} if note.get("text") == ["x"] else {})
-    )
-    project.collection(MAKE, change | {"json": {"text": "a"}}, DELETE, READ | {"check": "status == 404"})
+    api.renames = True
+    project.collection(MAKE, CHANGE | {"json": {"text": "a"}}, DELETE, READ | {"check": "status == 404"})
     report = check()
     assert (report.exit_code, report.leftovers, api.notes) == (0, (), {})
 

@@ -107,6 +107,12 @@ class Variables(Host):
         inner._local, inner._layers = {**self._local, **layer}, (layer, *self._layers)
         return inner
 
+    def only(self, layer: Mapping[str, Binding]) -> Variables:
+        """With these bindings in place of all its own."""
+        inner = copy(self)
+        inner._layers = (layer,)
+        return inner
+
     def with_stand_ins(self) -> Variables:
         """For building a request that is not sent, with no command run."""
         waiting = (name for name, binding in self.bindings().items() if binding.awaits_command)

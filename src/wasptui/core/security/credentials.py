@@ -9,7 +9,7 @@ from wasptui.core.expressions import template
 from wasptui.core.model.messages import Request, header
 from wasptui.core.protocols.http.auth import Auth
 from wasptui.core.protocols.network import urls
-from wasptui.core.secrets.names import SCHEME, is_credential_header, is_credential_name
+from wasptui.core.secrets.names import SCHEME, USERINFO, is_credential_header, is_credential_name
 from wasptui.core.security import effects
 from wasptui.core.security.subject import NO_AUTH, Subject
 
@@ -46,9 +46,9 @@ def is_csrf_name(name: str) -> bool:
 class Credentials:
     """A step's, as they are written."""
 
-    def __init__(self, subject: Subject, from_logins: Container[str]) -> None:
-        """`from_logins` are the cookies that a login has set, whatever their names."""
-        self._subject = subject
+    def __init__(self, subject: Subject, known: Container[str]) -> None:
+        """`known` are names of headers, parameters and cookies, in lower case, that hold one however they sound."""
+        self._subject, self._known = subject, known
         step, (headers, auth, _) = subject.step, subject.own
         self.auth: Auth | None = auth if auth and auth["type"] != "none" else None
         self.headers = {name: text for name, text in headers if self._is_credential(name, text)}
@@ -59,7 +59,7 @@ class Credentials:
         self.cookies = [
             name
             for name in self.all_cookies
-            if is_session_cookie(name) or (name in from_logins and not is_csrf_name(name))
+            if is_session_cookie(name) or (name.lower() in known and not is_csrf_name(name))
         ]
 
     def __bool__(self) -> bool:
@@ -70,15 +70,23 @@ class Credentials:
         return self.auth and dict(self.auth), self.headers, self.query
 
     def _is_credential(self, name: str, text: str) -> bool:
-        if is_credential_header(name) or "signature" in name.lower():
+        if is_credential_header(name) or "signature" in name.lower() or name.lower() in self._known:
             return bool(text)
-        masker = self._subject.live.target.masker
-        return any(masker.holds_secret(value, each) for each, value in self._subject.values_in(text).items())
+        masker, givers = self._subject.live.target.masker, self._subject.givers
+        return any(
+            masker.holds_secret(value, each) or (each in givers and effects.logs_in(givers[each]))
+            for each, value in self._subject.values_in(text).items()
+        )
 
     def _is_parameter(self, name: str, text: str) -> bool:
         if re.search(r"(?i)page|next|cursor|sync", name):
             return False
-        return is_credential_name(name) or name.lower() in ("key", "sig", "signature", "appid")
+        lowered = name.lower()
+        return (
+            is_credential_name(name)
+            or lowered in ("key", "sig", "signature", "appid")
+            or lowered in self._known
+        )
 
     def elsewhere(self) -> bool:
         """Whether the request would still hold one: in a signed link, say, or in its body."""
@@ -86,7 +94,7 @@ class Credentials:
         start, _, query = subject.url.partition("?")
         kept = [each for each in query.split("&") if each.partition("=")[0] not in self._query_names]
         spans = subject.live.target.masker.spans(urls.with_query(start, kept))
-        if any(end - start >= _SHORTEST_IN_URL for start, end in spans):
+        if USERINFO.search(start) or any(end - start >= _SHORTEST_IN_URL for start, end in spans):
             return True
         fields = effects.fields_of(subject.request) if subject.result else ()
         return any(

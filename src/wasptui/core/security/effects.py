@@ -12,6 +12,7 @@ from wasptui.core.coerce import word_set
 from wasptui.core.expressions import template
 from wasptui.core.generation.naming import singular, split_words
 from wasptui.core.generation.requests import READS
+from wasptui.core.generation.wording import is_plural
 from wasptui.core.model.messages import Message, Response, UnreadableBody
 from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.security.subject import Subject
@@ -77,6 +78,11 @@ def is_read(subject: Subject) -> bool:
         word for key in ("action", "op", "cmd", "do", "method") for word in split_words(asked.get(key, ""))
     )
     return step.method in READS and _ACTIONS.isdisjoint((*words, *named))
+
+
+def names_a_list(subject: Subject) -> bool:
+    """/orders does, and /orders/7/approve does not."""
+    return any(map(is_plural, words_of(subject)[-1:]))
 
 
 def reaches_outside(subject: Subject) -> bool:

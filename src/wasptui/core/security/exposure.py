@@ -116,7 +116,7 @@ def unsafe_cookies(request: Request, response: Response, from_logins: Container[
         lacking = [flag for flag in wanted if flag.lower() not in flags]
         value = response.cookie(name) or ""
         is_session = is_session_cookie(name) or (
-            name in from_logins and not is_csrf_name(name) and len(value) > 15
+            name.lower() in from_logins and not is_csrf_name(name) and len(value) > 15
         )
         if lacking and is_session and re.fullmatch(r"[\w.-]+", name):
             # The header's lines are joined with commas, and only a date has one of its own.

@@ -1,5 +1,6 @@
 """Steps that log the other user in and repeat a probe, in a run that knows only the first environment."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from wasptui.core.editing.changes import Table, step_with
@@ -14,7 +15,7 @@ def as_the_other_user(
 ) -> tuple[list[Table], dict[str, str]]:
     """With the variables that the environment must still define. The other user's are all named `other_…`."""
     context, credentials = stranger.unaimed, stranger.credentials
-    theirs, mine = context.variables, subject.context.variables
+    theirs, mine = context.variables, subject.live.variables
     login = [(each, _login_step(each.theirs, subject)) for each in stranger.login]
     probe = explicit(subject, context, subject)
     carried = {"auth": probe["auth"], "headers": credentials.headers, "query": credentials.query}
@@ -56,12 +57,14 @@ def as_the_other_user(
         start, mark, query = probe["url"].partition("?")
         probe["url"] = start + mark + template.rename(query, names)
     steps.append(subject.as_step(probe, "as the other user", checks))
-    if credentials.cookies:  # the other user's session has taken the first one's place
-        again = (
-            each.own for each in stranger.login if each.own.step.kind and not effects.makes_account(each.own)
-        )
-        steps += (_login_step(each, subject) for each in again)
+    if credentials.cookies:
+        steps += logging_in_again((each.own for each in stranger.login), subject)
     return steps, needs
+
+
+def logging_in_again(login: Iterable[Subject], here: Subject) -> list[Table]:
+    """For after a step whose answer has put another session in the place of the suite's."""
+    return [_login_step(each, here) for each in login if each.step.kind and not effects.makes_account(each)]
 
 
 def _login_step(each: Subject, here: Subject) -> Table:

@@ -1,6 +1,7 @@
 """Sending one step with one thing changed, and judging the answer. Whether that is safe is decided elsewhere."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ from wasptui.core.errors import StepError
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.security.answers import is_refusal, is_success
 from wasptui.core.security.credentials import Credentials
-from wasptui.core.security.exposure import stack_trace
+from wasptui.core.security.exposure import cookies_set, stack_trace
 from wasptui.core.security.findings import Repeat, Severity
+from wasptui.core.security.logins import login_of
 from wasptui.core.security.malformed import Malformed
 from wasptui.core.security.notes import Notes
 from wasptui.core.security.other_user import NoOtherUser, OtherUser, Stranger, has_same_credentials
-from wasptui.core.security.other_user_steps import as_the_other_user
+from wasptui.core.security.other_user_steps import as_the_other_user, logging_in_again
 from wasptui.core.security.subject import Address, Subject, at, bare
 
 ACCESS_RULES = ("no-auth", "bad-token", "other-user")
@@ -186,6 +188,11 @@ class Probes:
         self, rule: str, severity: Severity, what: str, result: StepResult, repeat: Repeat, remark: str = ""
     ) -> None:
         assert result.response
+        if rule != "other-user" and any(
+            name in self.credentials.cookies for name, _ in cookies_set(result.response)
+        ):
+            again = logging_in_again(login_of(self.subject, self.credentials), self.subject)
+            repeat = replace(repeat, steps=(*repeat.steps, *again))
         data = " with the data" if result.response.content and self.subject.step.method == "GET" else ""
         evidence = f"with {what} {_outcome(result)}{data}{remark}"
         self.notes.find(self.subject, rule, severity, evidence, result, repeat)
@@ -193,7 +200,7 @@ class Probes:
     async def try_bad_input(self, variants: Iterable[Malformed]) -> None:
         remaining = iter(variants)
         for what, table in islice(remaining, limits.BAD_INPUTS):
-            result = await self.send(Caller(table, self.subject.context), what)
+            result = await self.send(self.owner._replace(table=table), what)
             status = result.response.status if result.response else None
             if self._find_crash(what, result, table) or not (status is None or status in (401, 403, *_BUSY)):
                 self.notes.tested["server-error"] += 1
@@ -244,7 +251,7 @@ class Probes:
             headers = table.get("headers", {}) | {"Access-Control-Request-Method": subject.step.method}
         table = step_with(table, {"headers": headers | {"Origin": FOREIGN_ORIGIN}})
         self.notes.probes += 1
-        result = await subject.send(table)
+        result = await subject.send(table, self.owner.context)
         if not (response := result.response) or response.status >= 500 or response.status == 429:
             self.notes.skip(subject, ["cors"], f"with {what} {_outcome(result)}")
             return

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from wasptui.core.checking.checks import evaluate_condition
 from wasptui.core.errors import StepError
@@ -23,30 +22,13 @@ from wasptui.core.security.probe import ACCESS_RULES, Openness, Probes
 from wasptui.core.security.reads import probe_read
 from wasptui.core.security.subject import Subject, at, bare
 from wasptui.core.security.things import Thing, Things
+from wasptui.core.security.waiting import Waiting, Write
 from wasptui.core.security.writes import Changes, Creations, OnOwnThing, Removal, Writes
 
 _ALLOW = "if that does no harm, give it security = { repeat = true }"
 _NOT_OWN = f"sent again, it could act twice, or on data that the run has not made; {_ALLOW}"
 _OUTWARD = f"sent again, it could pay, write to or call someone twice; {_ALLOW}"
 _NOT_DELETED = f"no step deletes what it makes, so a copy could stay; add one or, {_ALLOW}"
-
-
-class _Waiting(NamedTuple):
-    """A write whose probes could spoil the suite's later steps."""
-
-    subject: Subject
-    thing: Thing | None  # that it makes or changes
-    is_creation: bool
-    parent: Thing | None
-
-    @property
-    def is_still_to_be_deleted(self) -> bool:
-        """As far as the steps of its own collection show."""
-        if not (self.is_creation and self.thing and not self.thing.remover):
-            return False
-        names = {self.thing.variable(key) for key in self.thing.ids}
-        later = self.subject.of.steps[self.subject.step.index :]
-        return any(each.method == "DELETE" and names.intersection(each.variables) for each in later)
 
 
 class Prober:
@@ -62,8 +44,10 @@ class Prober:
         self._on_step = on_step
         self._things = Things()
         self._made: dict[Subject, Thing] = {}
-        self._waiting: list[_Waiting] = []
-        self._login_cookies: set[str] = set()
+        self._waiting = Waiting()
+        schemes = spec.schemes.values() if spec else ()
+        # The spec's keys, and the cookies that a login sets.
+        self._credential_names = {str(each["name"]).lower() for each in schemes if "name" in each}
         self._handled: set[tuple[str, int]] = set()  # a step is probed on one row, item or page
 
     async def before(self, subject: Subject) -> bool:
@@ -85,10 +69,8 @@ class Prober:
         except StepError:  # the step itself will say so
             return False
         was_at = thing.address
-        await self.catch_up(thing)
-        has_moved = (
-            thing.address != was_at
-        )  # a probe has given it another name, which the suite does not know
+        await self._work_off(self._waiting.needing(thing), thing)
+        has_moved = thing.address != was_at  # a probe has given it a name that the suite does not know
         if has_moved and thing.address:
             subject.address = thing.address
         probes = None
@@ -114,12 +96,17 @@ class Prober:
         assert step.kind
         is_sendable = step.kind in ("graphql", "jsonrpc") or KINDS[step.kind].is_plain_http(step)
         if effects.logs_in(subject) and subject.response.status < 400:
-            self._login_cookies.update(name for name, _ in exposure.cookies_set(subject.response))
+            self._credential_names.update(name.lower() for name, _ in exposure.cookies_set(subject.response))
         is_good = has_passed and is_success(subject.response)
         waiting = self._learn(subject) if is_good and is_sendable else None
         notes.add_original(subject)
         self._read_answer(subject, is_sendable)
-        if not (has_passed and self._is_first(subject)):
+        if not has_passed:
+            return
+        if not self._is_first(subject):
+            assert subject.result
+            if max(subject.of.row or 1, subject.result.id.iteration or 1) > 1:
+                notes.skip(subject, (), "only one of its rows, items or pages is probed")
             return
         if subject.setting("repeat") is False:
             notes.skip(subject, (), "the step says not to repeat it")
@@ -128,7 +115,7 @@ class Prober:
         elif not is_good:
             notes.skip(subject, (), "its own answer is a refusal or a redirect")
         elif waiting:
-            self._waiting.append(waiting)
+            self._waiting.add(waiting, login_of(subject, Credentials(subject, self._credential_names)))
         else:
             await probe_read(self._probes(Probes, subject), self._things)
 
@@ -138,7 +125,7 @@ class Prober:
         self._handled.add(key)
         return is_first
 
-    def _learn(self, subject: Subject) -> _Waiting | None:
+    def _learn(self, subject: Subject) -> Write | None:
         """None for a read."""
         things, method = self._things, subject.step.method
         if effects.is_read(subject):
@@ -151,19 +138,19 @@ class Prober:
             self._removed(known, subject)
         elif known and method in ("PUT", "PATCH"):
             things.changed(known, subject.response)
-            return _Waiting(subject, known, False, things.above(subject))
+            return Write(subject, known, False, things.above(subject))
         parent = known or things.above(subject)
         if made := things.made_by(subject):
             self._made[subject] = made
             things.at(subject)
-        return _Waiting(subject, made, method == "POST" and subject.step.kind == "http", parent)
+        return Write(subject, made, method == "POST" and subject.step.kind == "http", parent)
 
     def _read_answer(self, subject: Subject, is_sendable: bool) -> None:
         request, response = subject.request, subject.response
         is_read = is_sendable and effects.is_read(subject)
         for each in (
             *exposure.given_away(request, response, request.method == "POST" and not is_read),
-            *exposure.unsafe_cookies(request, response, self._login_cookies),
+            *exposure.unsafe_cookies(request, response, self._credential_names),
         ):
             subject.live.target.masker.add(each.value)
             if is_read and each.rule != "cookie-flags":
@@ -174,24 +161,8 @@ class Prober:
                 repeat = Repeat(index=subject.step.index, steps=(), needs={}, check=each.check)
             self._notes.find(subject, each.rule, each.severity, each.evidence, None, repeat, each.group)
 
-    async def catch_up(self, ending: Thing | None = None) -> None:
-        """Probe the writes that are waiting: all of them, or those that need a thing that is about to go."""
-
-        def is_due(each: _Waiting) -> bool:
-            if ending is None or (each.thing is ending and not each.is_creation):
-                return True
-            address = ending.address or ()
-            if each.subject.address[: len(address)] == address:
-                return True
-            is_over = each.is_creation and each.thing and each.thing.remover
-            if is_over and each.subject.texts_in(each.subject.step.body) & {*ending.ids.values()}:
-                return True
-            is_access = effects.gives_access(ending.maker)
-            return is_access and ending.maker in login_of(
-                each.subject, Credentials(each.subject, self._login_cookies)
-            )
-
-        await self._work_off([*filter(is_due, self._waiting)], ending)
+    async def catch_up(self) -> None:
+        await self._work_off([*self._waiting], None)
 
     async def catch_up_on_collections(self, but: Container[Path]) -> None:
         """A collection that others need keeps its things for them."""
@@ -202,7 +173,7 @@ class Prober:
         due = (each for each in self._waiting if not is_shared(each.subject))
         await self._work_off([each for each in due if not (each.thing and is_shared(each.thing.maker))], None)
 
-    async def _work_off(self, due: list[_Waiting], ending: Thing | None) -> None:
+    async def _work_off(self, due: list[Write], ending: Thing | None) -> None:
         # The innermost first, since a probe may give a thing another address.
         for each in sorted(due, key=lambda each: -len(each.subject.address)):
             self._on_step(each.subject)
@@ -213,8 +184,13 @@ class Prober:
         for each in self._waiting:
             self._notes.skip(each.subject, (), "the run was interrupted")
 
-    async def _probe_write(self, waiting: _Waiting, ending: Thing | None) -> None:
-        subject, thing, is_creation, parent = waiting
+    async def _probe_write(self, waiting: Write, ending: Thing | None) -> None:
+        subject, thing, is_creation, parent = (
+            waiting.subject,
+            waiting.thing,
+            waiting.is_creation,
+            waiting.parent,
+        )
         is_allowed, is_outward = subject.setting("repeat"), effects.reaches_outside(subject)
         is_own = thing and (thing.is_surely_new or thing is ending) and subject.step.kind == "http"
         if thing and is_own and not is_creation and not thing.remover and (is_allowed or not is_outward):
@@ -236,10 +212,9 @@ class Prober:
             self._notes.skip(subject, (), _OUTWARD if is_outward else _NOT_OWN)
         else:
             self._notes.skip(subject, (*ACCESS_RULES, "server-error", "cors"), _NOT_DELETED)
-            if effects.is_echoed(subject):
-                await probes.try_bad_input(
-                    (*malformed.unreadable_bodies(subject), *malformed.all_wrong(subject))
-                )
+            if thing and effects.is_echoed(subject) and effects.names_a_list(subject):
+                further = malformed.all_wrong(subject) if thing.address else ()
+                await probes.try_bad_input((*malformed.unreadable_bodies(subject), *further))
 
     def _writes[W: OnOwnThing](
         self, kind: type[W], subject: Subject, thing: Thing, parent: Thing | None
@@ -247,13 +222,13 @@ class Prober:
         return self._probes(partial(kind, thing, parent, self._things), subject)
 
     def _probes[P: Probes](self, kind: Callable[..., P], subject: Subject) -> P:
-        credentials, openness = Credentials(subject, self._login_cookies), self._openness(subject)
+        credentials, openness = Credentials(subject, self._credential_names), self._openness(subject)
         probes = kind(subject, self._notes, credentials, openness, self._other)
         if openness.why_public:
             self._notes.skip(subject, ACCESS_RULES, openness.why_public)
-        elif (
-            not credentials and openness.is_guarded_in_spec and subject.result and not credentials.elsewhere()
-        ):
+        elif not credentials and (credentials.elsewhere() or subject.live.target.environment.network.cert):
+            self._notes.skip(subject, ACCESS_RULES, "its credentials cannot be taken out of it")
+        elif not credentials and openness.is_guarded_in_spec and subject.result:
             evidence = f"the spec asks for credentials, and with none it answers {subject.response.summary}"
             repeat = probes.repeat(subject.table, "no credentials")
             self._notes.find(subject, "no-auth", "high", evidence, None, repeat)
@@ -298,7 +273,7 @@ class Prober:
             assert self._other
             with suppress(StepError):
                 stranger = await self._other.stranger(
-                    thing.remover, Credentials(thing.remover, self._login_cookies)
+                    thing.remover, Credentials(thing.remover, self._credential_names)
                 )
                 self._notes.probes += 1
                 table = bare(thing.remover.table, "DELETE", address)

@@ -7,13 +7,15 @@ from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
 from wasptui.core.security.answers import is_same_data, is_same_object, is_served, nodes
 from wasptui.core.security.findings import Severity
-from wasptui.core.security.probe import Probes
+from wasptui.core.security.probe import Caller, Probes
 from wasptui.core.security.things import Sighting, Things
 
 
 async def probe_read(probes: Probes, things: Things) -> None:
     subject = probes.subject
     own = subject.response
+    # A server may renew the session's cookie with each answer, and end the old one.
+    probes.owner = Caller(subject.table, subject.context._replace(scope=subject.live.scope))
 
     async def gives_the_data(answer: Response) -> bool:
         return is_served(own, answer)

@@ -1,5 +1,6 @@
 """A finding's repeating steps: kept free of credentials, shown as TOML, and added to their collection."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from wasptui.core.errors import WasptuiError
 from wasptui.core.expressions import template
 from wasptui.core.model.shapes import dates_as_text
 from wasptui.core.model.steps import Collection, Step
-from wasptui.core.secrets.masker import Masker
+from wasptui.core.secrets.masker import MASK, Masker
 from wasptui.core.security.findings import Finding, Repeat
 
 
@@ -61,7 +62,8 @@ def as_toml(repeat: Repeat) -> str:
 
 def step_of(collection: Collection, finding: Finding) -> Step:
     """The collection may have changed since the run. Raises WasptuiError."""
-    namesakes = [each for each in collection.steps if each.name == finding.step]
+    name = re.compile(".+".join(map(re.escape, finding.step.split(MASK))))
+    namesakes = [each for each in collection.steps if name.fullmatch(each.name)]
     if not namesakes:
         raise WasptuiError(f"{finding.path} has no step `{finding.step}` any more")
     return min(namesakes, key=lambda each: abs(each.index - finding.repeat.index))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -46,21 +47,29 @@ class Subject:
     def __init__(self, of: Pass, step: Step, live: StepContext, givers: Mapping[str, Subject]) -> None:
         """`givers` are the earlier steps that a login may rest on, as `logins.note_gifts` keeps them."""
         self.of, self.step, self.live = of, step, live
-        self.givers = dict(givers)
         self.result: StepResult | None = None
         self._item: dict[str, Any] | None = None  # of `for_each`
-        self._scope = replace(
-            live.scope, captured=dict(live.scope.captured), cookies=_copy(live.scope.cookies)
+        collection, home = of.collection, live.home
+        first_url = None if home.base_url else next((each.url for each in collection.steps if each.url), None)
+        inherited = (
+            collection.headers,
+            collection.settings.auth,
+            collection.origins,
+            home.auth,
+            home.base_url,
         )
+        used = [f"<<{name}>>" for name in step.variables if not name.startswith("$")]
+        names = names_in((used, inherited, first_url), live.variables)
+        self._bindings = {name: binding for name in names if (binding := live.variables.binding(name))}
+        self._cookies = _copy(live.scope.cookies)
+        cookies = (f"cookie {name}" for *_, name in self._cookies.listed())
+        keys = (*names, *(f"account {name}" for name in names), *cookies)
+        self.givers = {key: givers[key] for key in keys if key in givers}
 
     def turn(self, item: dict[str, Any] | None, result: StepResult | None = None) -> Subject:
-        """Another for one page or item."""
-        other = object.__new__(Subject)
-        other.of, other.step, other.live, other.givers = self.of, self.step, self.live, self.givers
+        """Another for one page or item. Call it on one that has not been used."""
+        other = copy(self)
         other.result, other._item = result, item
-        other._scope = (
-            replace(self._scope, captured=dict(self._scope.captured)) if self.step.set else self._scope
-        )
         return other
 
     @property
@@ -82,8 +91,12 @@ class Subject:
     def context(self) -> StepContext:
         """With the step's own `set`, and its loop's item. Raises StepError."""
         live, step, result = self.live, self.step, self.result
-        context = StepContext.of(
-            live.target, replace(live.policy, retries=0), live.connections, live.collection, self._scope
+        # A secret's command may have run since.
+        awaited = (name for name, each in self._bindings.items() if each.awaits_command)
+        fetched = {name: now for name in awaited if (now := live.variables.binding(name))}
+        scope = Scope(captured=self._bindings | fetched, cookies=self._cookies)
+        context = live._replace(
+            policy=replace(live.policy, retries=0), scope=scope, variables=live.variables.only(scope.captured)
         )
         if self._item:
             context = context._replace(variables=context.variables.within(self._item, "for_each"))
@@ -173,9 +186,11 @@ class Subject:
         return {values.as_text(leaf) for leaf in values.leaves([*self.values_in(written).values()])}
 
     async def send(self, table: Table, context: StepContext | None = None) -> StepResult:
-        """Once, through the step executor. What its answer sets does not reach the suite's cookies."""
+        """Once, through the step executor. Only with the live scope does its answer reach the suite's cookies."""
         step, context = build_step(self.step.index, table), context or self.context
-        scope = Scope(cookies=_copy(context.scope.cookies))
+        scope = (
+            context.scope if context.scope is self.live.scope else Scope(cookies=_copy(context.scope.cookies))
+        )
         return await execute_step(
             StepResult(self.of.id_of(step), step), context._replace(scope=scope), lambda *_: None
         )
@@ -220,6 +235,6 @@ def plain(address: Address) -> Address:
 
 
 def _copy(cookies: CookieJar) -> CookieJar:
-    copy = CookieJar()
-    copy.inherit([cookies])
-    return copy
+    jar = CookieJar()
+    jar.inherit([cookies])
+    return jar

@@ -26,6 +26,8 @@ def _may_have_acted(result: StepResult) -> bool:
 class Writes(Probes):
     """For a write that is not known to be about a thing of the run's. What the server takes is named."""
 
+    _was_taken = False
+
     async def send(self, caller: Caller, what: str) -> StepResult:
         subject, key = self.subject, object()
         request = f"{subject.step.method} {subject.url.partition('?')[0]} with {what}"
@@ -45,6 +47,7 @@ class Writes(Probes):
     async def undo(self, caller: Caller, result: StepResult) -> str | None:
         """What is left, in words."""
         if is_success(result.response):
+            self._was_taken = True
             return "was taken, and may have made or changed something"
         return None if effects.logs_in(self.subject) else "broke off, and may have made or changed something"
 
@@ -55,6 +58,12 @@ class Writes(Probes):
             await self.try_as_the_other_user()
         await self.try_bad_input((*malformed.unreadable_bodies(subject), *malformed.wrong_fields(subject)))
         await self.try_foreign_origin(is_read=False)
+        await self.put_back()
+
+    async def put_back(self) -> None:
+        if self._was_taken and self.subject.step.method in ("PUT", "PATCH"):
+            self.notes.probes += 1
+            await self.subject.send(at(self.subject.table, self.aim()))
 
     async def try_as_the_other_user(self) -> None:
         self.notes.skip(self.subject, ["other-user"], "it is not about a thing that this run has made")
@@ -115,6 +124,8 @@ class Changes(OnOwnThing):
             )
             return
         await super().try_all()
+
+    async def put_back(self) -> None:
         if self.thing.is_changed:  # by this step's probes, or by the sending again of an earlier step
             self.notes.probes += 1
             answer = (await self.subject.send(at(self.subject.table, self.aim()))).response
