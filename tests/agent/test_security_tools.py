@@ -2,10 +2,12 @@ from support import Hang, Reply
 
 from wasptui.agent.waiting import Wait
 
+DATA = Reply({"total": 5})
 STEP = {"name": "Orders", "auth": {"type": "basic", "username": "ada", "password": "<<password>>"}}
 
 
 async def test_only_its_own_scope_starts_one_and_any_agent_reads_it(agent, project, server):
+    server.on("/", DATA)
     project.collection(STEP)
     assert ((await agent.call("run_security")).outcome, server.requests) == ("refused", [])
     agent.hold_key("checker", "security")
@@ -32,11 +34,11 @@ async def test_never_on_production(agent, project, server, other_server, monkeyp
 
 
 async def test_a_long_one_goes_on_and_no_second_is_started(agent, project, server):
-    server.on("/", slow := Hang(), Reply({}))
+    server.on("/", slow := Hang(), DATA)
     project.collection(STEP)
     agent.hold_key("checker", "security")
     running = (await agent.gate.call("run_security", {}, Wait(0))).data
     assert running["status"] == "running"
     assert "get_security_run" in (await agent.call("run_security")).text
-    slow.release()
+    slow.release(DATA)
     assert (await agent.ok("get_security_run", run_id=running["run_id"]))["status"] == "failed"

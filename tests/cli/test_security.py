@@ -11,12 +11,16 @@ BEARER = {"type": "bearer", "token": "k3y-0123456789abcdef"}
 OPEN = {"name": "Orders", "url": "/orders", "auth": BEARER}
 
 
+@pytest.fixture(autouse=True)
+def orders(server):
+    server.on("/orders", Reply({"total": 5}))
+
+
 def security(*arguments):
     return cli("security", "--report-json", "-", *arguments)
 
 
 def test_a_hole_turns_it_red_and_the_report_has_both_exchanges(project, server):
-    server.on("/orders", Reply({"total": 5}))
     project.collection(OPEN)
     finished = security()
     (finding,) = finished.json["findings"]

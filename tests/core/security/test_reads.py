@@ -233,3 +233,9 @@ def test_a_secret_from_a_command(project, server, check):
     project.configure(secrets={"token": {"command": ["echo", KEY]}}, auth=BEARER | {"token": "<<token>>"})
     project.collection({"query": {"n": 1}})
     assert check().tested == {"no-auth": 1, "bad-token": 1, "server-error": 1, "cors": 1}
+
+
+def test_an_empty_list_is_no_proof(project, server, check):
+    server.on("/", Reply({"items": [], "count": 0}))
+    project.collection({"auth": BEARER})
+    assert found(check()) == [("no-auth", "medium")]

@@ -179,3 +179,14 @@ def test_writes_are_probed_before_a_logout_and_a_login_is_never_given_a_wrong_pa
     assert check().findings == ()
     assert server.last.target == "/logout"
     assert [each.body for each in server.requests if each.target == "/login"][1:] == [b'{"user":', b"[]"]
+
+
+def test_following_the_runs_own_user_is_no_change_to_that_user(project, server, api, check):
+    server.on("*", Reply(status=204))
+    server.on("/admin/users", Reply({"id": 7, "username": "test12345678"}, 201))
+    make = {"method": "POST", "url": "/admin/users", "json": {"username": "test12345678"}}
+    project.collection(
+        make | {"security": {"repeat": False}}, {"method": "PUT", "url": "/user/following/test12345678"}
+    )
+    check("--other-env=bob")
+    assert len(server.requests) == 2

@@ -55,6 +55,14 @@ def _scalars(value: Any) -> dict[Path, Any]:
     return found
 
 
+def holds_data(response: Response) -> bool:
+    """An empty list looks the same whoever it is for."""
+    body = json_of(response)
+    if body is None:
+        return bool(response.content.strip())
+    return any(value and not isinstance(value, bool) for value in _scalars(body).values())
+
+
 def is_served(own: Response, answer: Response) -> bool:
     """Whether the answer gives the same kind of data as the suite's own."""
     if not is_success(answer) or (is_refusal(answer) and not is_refusal(own)):

@@ -11,7 +11,7 @@ from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.results import StepResult
 from wasptui.core.errors import StepError
 from wasptui.core.model.messages import Request, Response, header
-from wasptui.core.security.answers import is_refusal, is_success
+from wasptui.core.security.answers import holds_data, is_refusal, is_success
 from wasptui.core.security.credentials import Credentials
 from wasptui.core.security.exposure import cookies_set, stack_trace
 from wasptui.core.security.findings import Repeat, Severity
@@ -193,7 +193,7 @@ class Probes:
         ):
             again = logging_in_again(login_of(self.subject, self.credentials), self.subject)
             repeat = replace(repeat, steps=(*repeat.steps, *again))
-        data = " with the data" if result.response.content and self.subject.step.method == "GET" else ""
+        data = " with the data" if holds_data(result.response) and self.subject.step.method == "GET" else ""
         evidence = f"with {what} {_outcome(result)}{data}{remark}"
         self.notes.find(self.subject, rule, severity, evidence, result, repeat)
 

@@ -5,7 +5,7 @@ import re
 from wasptui.core import values
 from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
-from wasptui.core.security.answers import is_same_data, is_same_object, is_served, nodes
+from wasptui.core.security.answers import holds_data, is_same_data, is_same_object, is_served, nodes
 from wasptui.core.security.findings import Severity
 from wasptui.core.security.probe import Caller, Probes
 from wasptui.core.security.things import Sighting, Things
@@ -21,7 +21,9 @@ async def probe_read(probes: Probes, things: Things) -> None:
         return is_served(own, answer)
 
     if probes.credentials:
-        severity: Severity = "medium" if probes.openness.is_unguarded_in_spec else "high"
+        severity: Severity = (
+            "high" if holds_data(own) and not probes.openness.is_unguarded_in_spec else "medium"
+        )
         await probes.try_credentials(gives_the_data, severity, subject.request)
         await _as_the_other_user(probes, things)
     await probes.try_bad_input(
@@ -37,7 +39,7 @@ async def probe_read(probes: Probes, things: Things) -> None:
 async def _as_the_other_user(probes: Probes, things: Things) -> None:
     subject = probes.subject
     own = subject.response
-    is_inside = bool(things.at(subject) or things.above(subject))
+    is_inside = holds_data(own) and bool(things.at(subject) or things.above(subject))
     sighting = next(
         (each for each in things.in_answer(own) if is_inside or each.thing.variable(each.key)), None
     )

@@ -182,7 +182,10 @@ def _leads_to(subject: Subject, address: Address, thing: Thing, key: str) -> boo
     if not (is_chosen or value in subject.texts_in(subject.step.url)):
         return False
     start, place = _singulars(address[:-1]), _singulars(maker.address)
-    if is_distinctive(value) and len(start) > 2 and start[-2] == place[-1]:  # as in /repos/OWNER/NAME
+    has_owner = (
+        len(start) > 2 and start[-2] == place[-1] and plain(address)[-2] in values.leaves(thing.fields)
+    )
+    if has_owner and is_distinctive(value):  # as in /repos/OWNER/NAME
         start = start[:-1]
     nouns = {place[-1], *(("user", "account") if effects.makes_account(maker) else ())}
     rest = iter(place)
