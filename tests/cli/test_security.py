@@ -164,3 +164,16 @@ def test_stored_runs_move_with_the_workspace(project, server):
     workspace = find_workspace(project.root)
     assert [(each.run_id == run_id, each.high) for each in store.runs(workspace)] == [(False, 1), (True, 1)]
     assert store.report(workspace, run_id[:6]).findings[0].path == "collections/test.toml"
+
+
+@pytest.mark.parametrize(("token", "code"), [("bobs-key-0123456789", 0), ("expired-0123456789", 2)])
+def test_where_every_refusal_is_a_403_the_other_user_must_get_in_somewhere(project, server, token, code):
+    server.on(
+        "*", lambda seen: Reply({"id": 7, "a": 1}, 201 if BEARER["token"] in str(seen.headers) else 403)
+    )
+    server.on("/me", lambda seen: Reply({"me": 1}, 200 if "y-0123456789" in str(seen.headers) else 403))
+    environments = {"a": {"auth": BEARER}, "b": {"auth": BEARER | {"token": token}}}
+    project.write("wasptui.toml", {"default_env": "a", "env": environments})
+    make = {"method": "POST", "url": "/notes", "extract": {"id": "id"}}
+    project.collection({"url": "/me"}, make, {"url": "/notes/<<id>>"})
+    assert security("--other-env=b", "--base-url", server.url).code == code

@@ -11,7 +11,7 @@ from wasptui.demo import server
 from wasptui.demo.shop import Refusal, Shop
 
 HOLES = (
-    "open-order",  # anyone reads an order
+    "open-create",  # anyone places an order
     "unsigned-token",  # a JWT whose algorithm is `none` is believed
     "foreign-read",  # any user reads any order
     "foreign-delete",  # any user cancels any order
@@ -32,7 +32,7 @@ def _decoded(part):
 
 
 class PlantedShop(Shop):
-    """`holes` may be changed while it serves. It also knows `open-create` and `foreign-change`."""
+    """`holes` may be changed while it serves. It also knows `open-order` and `foreign-change`."""
 
     def __init__(self, *holes):
         super().__init__()

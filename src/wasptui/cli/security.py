@@ -97,7 +97,7 @@ def _write(targets: dict[str, str], report: SecurityReport, root: Path) -> list[
 
 
 class _Console:
-    """One line of progress, and then the report, with the findings last so that they stay on the screen."""
+    """One line of progress, and then the report, with the worst findings last so that they stay on the screen."""
 
     def __init__(self, output: Output) -> None:
         self.output = output
@@ -118,9 +118,14 @@ class _Console:
             for each in report.accepted
         )
         self._section("Accepted", "", accepted, most=None)
-        for each in report.findings:
+        for each in sorted(report.findings, key=lambda each: each.severity == "high"):
             self._finding(each)
+        if any(each.rule == "no-auth" for each in report.findings):
+            self._wrapped('If anyone may send a step, give it security = { public = "why" }.', 0, 0, "dim")
         if report.findings:
+            self._wrapped(
+                "--report-html has both exchanges of each, and a step that repeats it.", 0, 0, "dim"
+            )
             self.output.line()
         self._section(
             "Left behind", "skipped", (f"{each.step}: {each.what}" for each in report.leftovers), most=None

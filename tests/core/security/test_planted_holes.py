@@ -49,9 +49,7 @@ def test_all_eight_at_once_and_no_report_shows_a_credential(project, shop, check
     shop.holes = set(HOLES)
     files = [project.root / f"report.{kind}" for kind in ("json", "sarif", "html")]
     report = check("--other-env=bob", *(f"--report-{each.suffix[1:]}={each}" for each in files))
-    assert {each.rule for each in report.findings} >= {
-        *("no-auth", "bad-token", "server-error", "cors", "password-hash", "cookie-flags")
-    }
+    assert [hole for hole in HOLES if FOUND[hole].isdisjoint(found(report))] == []
     shown = (
         cli("security", "--other-env=bob").out + "".join(each.read_text() for each in files) + repr(report)
     )

@@ -45,6 +45,17 @@ def nodes(value: Any) -> Iterator[tuple[Path, Any]]:
         ]
 
 
+def objects(value: Any) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Every object in a document. It is far quicker than `nodes` on a large one."""
+    pending: list[tuple[Path, Any]] = [((), value)]
+    while pending:
+        path, node = pending.pop()
+        if isinstance(node, dict):
+            yield path, node
+        items = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
+        pending += reversed([((*path, key), item) for key, item in items if isinstance(item, dict | list)])
+
+
 def _scalars(value: Any) -> dict[Path, Any]:
     found: dict[Path, Any] = {}
     for path, node in nodes(value):

@@ -54,7 +54,8 @@ class Credentials:
         self.headers = {name: text for name, text in headers if self._is_credential(name, text)}
         in_url = (each.partition("=")[::2] for each in urls.split_query(step.url)[1])
         self.query = {name: text for name, text in (*in_url, *step.query) if self._is_parameter(name, text)}
-        stored = subject.context.scope.cookies.header_for(subject.url) if step.sends_cookies else None
+        takes_cookies = step.sends_cookies and urls.is_absolute(subject.url)
+        stored = subject.context.scope.cookies.header_for(subject.url) if takes_cookies else None
         self.all_cookies = dict(each.partition("=")[::2] for each in (stored or "").split("; ") if each)
         self.cookies = [
             name

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.protocols.network import urls
-from wasptui.core.security import effects
-from wasptui.core.security.answers import nodes
 from wasptui.core.security.credentials import is_csrf_name, is_session_cookie
 from wasptui.core.security.findings import Severity
 
@@ -31,6 +29,7 @@ _SECRET_FIELDS = {
     "password-hash": re.compile(r"(?:hashed|encrypted)?(?:password|passwd|pwd|pw)(?:hash|digest)?"),
     "exposed-key": re.compile(r"(?:aws)?secret(?:access)?key|privatekey|signing(?:key|secret)|jwtsecret"),
 }
+_LONG_FIELD = re.compile(r'"([\w-]{2,30}+)"\s*+:\s*+"([^"\s]{16,}+)"')
 _TRACES = {
     "Python": r"Traceback \(most recent call last\)|\.py\\?\x22, line \d+",
     "Java": r"at [\w$.]{1,200}\([\w$]+\.(?:java|kt|scala):\d+\)",
@@ -50,6 +49,7 @@ class Exposed(NamedTuple):
     evidence: str
     check: str  # that fails while it is there
     value: str = ""  # to be masked
+    field: str = ""  # that it stands in, where only that gives it away
     group: str | None = None  # equal for steps that show the same
 
 
@@ -61,35 +61,22 @@ def secrets_in(response: Response) -> Iterator[Exposed]:
             for found in re.finditer(pattern, response.text):
                 check = f"body not matches '{pattern}'"
                 yield Exposed(rule, "high", f"the answer holds {what}", check, found[0].rstrip("\\"))
-    if not re.search(r"(?i)pass|pw|secret|key", response.text):
-        return
-    for path, value in nodes(effects.json_of(response)):
-        name = path[-1] if path else None
-        if (
-            isinstance(name, str)
-            and isinstance(value, str)
-            and re.fullmatch(r"(?=.*\d)(?=.*[^\W\d])\S{16,}", value)
-        ):
-            for rule, names in _SECRET_FIELDS.items():
-                if names.fullmatch(re.sub("[_-]", "", name).lower()):
-                    check = rf"""body not matches '"{name}"\s*:\s*"[^"*]{{16}}'"""
-                    yield Exposed(rule, "high", f"the answer has a value for `{name}`", check, value)
+    for name, value in _LONG_FIELD.findall(response.text):
+        for rule, names in _SECRET_FIELDS.items():
+            if names.fullmatch(re.sub("[_-]", "", name).lower()) and re.search(r"\d", value):
+                check = rf"""body not matches '"{name}"\s*:\s*"[^"*]{{16}}'"""
+                yield Exposed(rule, "high", f"the answer has a value for `{name}`", check, value, name)
 
 
 def given_away(request: Request, response: Response, is_creation: bool) -> Iterator[Exposed]:
-    """One for each rule. What the request itself held is no news, and a new key is shown once to its maker."""
+    """One for each rule. What the request itself held is no news, and what is new is shown once to its maker."""
     rules = set()
     for each in secrets_in(response):
-        is_handed_over = is_creation and (
-            each.rule == "exposed-key" or ("`password`" in each.evidence and not _is_hex(each.value))
-        )
+        is_new_password = each.field.lower() == "password" and not re.fullmatch(r"[\da-f]{32,}", each.value)
+        is_handed_over = is_creation and (each.rule == "exposed-key" or is_new_password)
         if each.rule not in rules and not is_handed_over and each.value not in request.text:
             rules.add(each.rule)
             yield each
-
-
-def _is_hex(text: str) -> bool:
-    return re.fullmatch(r"[\da-f]{32,}", text) is not None
 
 
 def stack_trace(response: Response) -> tuple[str, str] | None:

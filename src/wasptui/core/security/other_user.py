@@ -19,10 +19,13 @@ from wasptui.core.model.messages import Request, header
 from wasptui.core.policy.rules import Policy
 from wasptui.core.reports.records import other_failures
 from wasptui.core.security import effects
+from wasptui.core.security.answers import is_success
 from wasptui.core.security.credentials import Credentials
 from wasptui.core.security.logins import before, login_of
 from wasptui.core.security.notes import Notes
-from wasptui.core.security.subject import NO_AUTH, Subject, names_in
+from wasptui.core.security.subject import NO_AUTH, Subject, at, names_in
+
+_READS_TO_TRY = 5
 
 
 class NoOtherUser(StepError):
@@ -58,6 +61,9 @@ class OtherUser:
     def __init__(self, target: Target, plan: Plan, policy: Policy, notes: Notes) -> None:
         self.target = target
         self.connections = Connections(target)
+        self.statuses_for_unknown = {401}  # what the API answers to made-up credentials
+        self._plain_reads: list[tuple[Subject, Credentials]] = []
+        self._is_known = False
         self._plan = plan
         self._policy = policy
         self._notes = notes
@@ -98,6 +104,23 @@ class OtherUser:
         aimed = subject.values_in((plain, [subject.table.get(key) for key in ("url", "query", *BODY_KEYS)]))
         variables = context.variables.within({n: v for n, v in aimed.items() if n not in secret}, "the owner")
         return Stranger(context._replace(variables=variables), credentials, login, context)
+
+    def note_plain_read(self, subject: Subject, credentials: Credentials) -> None:
+        """One that needs credentials, and is not about a thing of the run's."""
+        if not self._is_known and len(self._plain_reads) < _READS_TO_TRY:
+            self._plain_reads.append((subject, credentials))
+
+    async def is_known(self) -> bool:
+        """Whether the API takes the other user's credentials anywhere."""
+        while self._plain_reads and not self._is_known:
+            subject, credentials = self._plain_reads.pop(0)
+            with suppress(StepError):
+                stranger = await self.stranger(subject, credentials)
+                self._notes.probes += 1
+                self._is_known = is_success(
+                    (await subject.send(their_table(subject), stranger.context)).response
+                )
+        return self._is_known
 
     def is_the_same(self) -> NoOtherUser:
         return NoOtherUser(f"`{self.target.environment.name}` gives it the same user")
@@ -148,6 +171,11 @@ class OtherUser:
             scope.captured |= each.scope.captured
         scope.cookies.inherit(each.scope.cookies for each in login)
         return StepContext.of(self.target, self._policy, self.connections, subject.of.collection, scope)
+
+
+def their_table(subject: Subject) -> Table:
+    """The step as the other user sends it, with what it inherits left to the other environment."""
+    return at(step_with(subject.table, {"auth": subject.step.written.get("auth")}), subject.address)
 
 
 def _identity(request: Request) -> object:

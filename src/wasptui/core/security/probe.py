@@ -18,9 +18,15 @@ from wasptui.core.security.findings import Repeat, Severity
 from wasptui.core.security.logins import login_of
 from wasptui.core.security.malformed import Malformed
 from wasptui.core.security.notes import Notes
-from wasptui.core.security.other_user import NoOtherUser, OtherUser, Stranger, has_same_credentials
+from wasptui.core.security.other_user import (
+    NoOtherUser,
+    OtherUser,
+    Stranger,
+    has_same_credentials,
+    their_table,
+)
 from wasptui.core.security.other_user_steps import as_the_other_user, logging_in_again
-from wasptui.core.security.subject import Address, Subject, at, bare
+from wasptui.core.security.subject import Address, Subject, bare
 
 ACCESS_RULES = ("no-auth", "bad-token", "other-user")
 FOREIGN_ORIGIN = "https://wasptui.invalid"
@@ -65,7 +71,8 @@ class Probes:
         self.openness = openness
         self.owner = Caller(subject.table, subject.context)
         self.is_open = False  # to anyone, as a probe has shown
-        self._other = other
+        self.is_guarded = False  # a probe with no credentials has been turned away
+        self.other = other
 
     async def send(self, caller: Caller, what: str) -> StepResult:
         self.notes.probes += 1
@@ -86,29 +93,36 @@ class Probes:
         step = self.subject.as_step(table, what, [*checks] or self._refusal_checks())
         return Repeat(index=self.subject.step.index, steps=(step,), needs=needs or {})
 
-    async def try_credentials(self, judge: Judge, severity: Severity, sent: Request | None) -> None:
-        """`sent` went out with the real ones."""
-        subject, credentials, rules = self.subject, self.credentials, ACCESS_RULES[:2]
+    async def try_no_credentials(self, judge: Judge, severity: Severity = "high") -> None:
+        subject = self.subject
         if self.openness.why_public:
             return
-        if credentials.elsewhere():
-            self.notes.skip(
-                subject, rules, "it has a credential in its URL or its body, which cannot be taken out"
-            )
+        if self.credentials.elsewhere():
+            reason = "it has a credential in its URL or its body, which cannot be taken out"
+            self.notes.skip(subject, ACCESS_RULES[:2], reason)
             return
-        table, what = credentials.removed(), "no credentials"
+        table, what = self.credentials.removed(), "no credentials"
         result = await self.send(Caller(table, subject.context), what)
         if await self._got_through("no-auth", what, result, judge, table):
             self.is_open = True
             remark = "; the spec asks for none" if self.openness.is_unguarded_in_spec else ""
             self._find("no-auth", severity, what, result, self.repeat(table, what), remark)
             self.notes.skip(subject, ACCESS_RULES[1:], "it works with no credentials at all")
+        elif result.response and not is_success(result.response):
+            self.is_guarded = True
+
+    async def try_bad_credentials(self, judge: Judge, sent: Request | None) -> None:
+        """`sent` went out with the real ones."""
+        subject, credentials = self.subject, self.credentials
+        if self.openness.why_public or self.is_open or credentials.elsewhere():
             return
         for each in credentials.broken(sent):
             context = subject.context._replace(
                 variables=subject.context.variables.within(each.variables, "a probe")
             )
             result = await self.send(Caller(each.sent, context, is_unknown=True), each.what)
+            if self.other and result.response and not is_success(result.response):
+                self.other.statuses_for_unknown.add(result.response.status)
             if await self._got_through("bad-token", each.what, result, judge, each.written):
                 self._find(
                     "bad-token",
@@ -123,11 +137,11 @@ class Probes:
         """None, with the reason noted, if the other user is not to be tried here."""
         if self.openness.why_public or self.is_open:
             return None
-        if not self._other:
+        if not self.other:
             self.notes.skip(self.subject, ["other-user"], "it takes a second user: pass --other-env NAME")
             return None
         try:
-            return await self._other.stranger(self.subject, self.credentials)
+            return await self.other.stranger(self.subject, self.credentials)
         except StepError as error:
             self.lacks_other_user(error)
             return None
@@ -137,21 +151,22 @@ class Probes:
         self.notes.skip(self.subject, ["other-user"], f"there is no other user for it: {error}")
 
     def as_stranger(self, stranger: Stranger) -> Caller:
-        table = self.subject.table
-        if "auth" not in self.subject.step.written:  # it inherits the other environment's
-            table = step_with(table, {"auth": None})
-        return Caller(at(table, self.subject.address), stranger.context, True)
+        return Caller(their_table(self.subject), stranger.context, True)
 
-    def is_another_user(self, own: Request, result: StepResult, stranger: Stranger) -> bool:
-        """With the reason noted if not. Their being turned away proves nothing if nobody knows them."""
-        assert self._other
-        name = self._other.target.environment.name
-        if result.request and result.response and has_same_credentials(own, result.request, self.credentials):
-            self.lacks_other_user(self._other.is_the_same())
-        elif result.response and result.response.status == 401 and not stranger.login:
-            self.lacks_other_user(NoOtherUser(f"the credentials of `{name}` get a 401"))
-        else:
+    async def is_another_user(self, own: Request, result: StepResult, stranger: Stranger) -> bool:
+        """With the reason noted if not. Their being turned away proves nothing if the API does not know them."""
+        other = self.other
+        assert other
+        if not (result.request and result.response):
             return True
+        if has_same_credentials(own, result.request, self.credentials):
+            self.lacks_other_user(other.is_the_same())
+            return False
+        status = result.response.status
+        if stranger.login or status not in other.statuses_for_unknown or await other.is_known():
+            return True
+        name = other.target.environment.name
+        self.lacks_other_user(NoOtherUser(f"the credentials of `{name}` get a {status}, as made-up ones do"))
         return False
 
     async def try_other_user(
@@ -160,7 +175,7 @@ class Probes:
         """`or_else` is a check for an answer that is fine although it is no refusal."""
         what, caller = "the other user's credentials", self.as_stranger(stranger)
         result = await self.send(caller, what)
-        if self.is_another_user(own, result, stranger) and await self._got_through(
+        if await self.is_another_user(own, result, stranger) and await self._got_through(
             "other-user", what, result, judge, None
         ):
             checks = [" or ".join((*self._refusal_checks(), *filter(None, [or_else])))]

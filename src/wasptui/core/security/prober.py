@@ -10,7 +10,6 @@ from wasptui.core.errors import StepError
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.openapi.matching import Matcher, api_urls
 from wasptui.core.openapi.model import Operation, Spec
-from wasptui.core.protocols.kinds import KINDS
 from wasptui.core.security import effects, exposure, malformed
 from wasptui.core.security.answers import is_success
 from wasptui.core.security.credentials import Credentials
@@ -94,7 +93,7 @@ class Prober:
         """For each result that the server has answered."""
         step, notes = subject.step, self._notes
         assert step.kind
-        is_sendable = step.kind in ("graphql", "jsonrpc") or KINDS[step.kind].is_plain_http(step)
+        is_sendable = step.kind in ("http", "graphql", "jsonrpc") and not (step.stream or step.listen)
         if effects.logs_in(subject) and subject.response.status < 400:
             self._credential_names.update(name.lower() for name, _ in exposure.cookies_set(subject.response))
         is_good = has_passed and is_success(subject.response)

@@ -5,7 +5,7 @@ import re
 from wasptui.core import values
 from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
-from wasptui.core.security.answers import holds_data, is_same_data, is_same_object, is_served, nodes
+from wasptui.core.security.answers import holds_data, is_same_data, is_same_object, is_served, objects
 from wasptui.core.security.findings import Severity
 from wasptui.core.security.probe import Caller, Probes
 from wasptui.core.security.things import Sighting, Things
@@ -24,7 +24,8 @@ async def probe_read(probes: Probes, things: Things) -> None:
         severity: Severity = (
             "high" if holds_data(own) and not probes.openness.is_unguarded_in_spec else "medium"
         )
-        await probes.try_credentials(gives_the_data, severity, subject.request)
+        await probes.try_no_credentials(gives_the_data, severity)
+        await probes.try_bad_credentials(gives_the_data, subject.request)
         await _as_the_other_user(probes, things)
     await probes.try_bad_input(
         (
@@ -43,6 +44,8 @@ async def _as_the_other_user(probes: Probes, things: Things) -> None:
     sighting = next(
         (each for each in things.in_answer(own) if is_inside or each.thing.variable(each.key)), None
     )
+    if probes.other and probes.is_guarded and not is_inside:
+        probes.other.note_plain_read(subject, probes.credentials)
     if not (is_inside or sighting):
         if not (probes.openness.why_public or probes.is_open):
             probes.notes.skip(subject, ["other-user"], "it shows nothing that this run has made")
@@ -52,8 +55,8 @@ async def _as_the_other_user(probes: Probes, things: Things) -> None:
         if sighting is None:
             return is_same_data(own, answer)
         key, seen = sighting.key, sighting.seen
-        objects = (node for _, node in nodes(effects.json_of(answer)) if isinstance(node, dict))
-        return any(values.equal(each.get(key), seen[key]) and is_same_object(seen, each) for each in objects)
+        shown = (node for _, node in objects(effects.json_of(answer)))
+        return any(values.equal(each.get(key), seen[key]) and is_same_object(seen, each) for each in shown)
 
     if stranger := await probes.stranger():
         await probes.try_other_user(stranger, shows_it, subject.request, sighting and _absence(sighting))

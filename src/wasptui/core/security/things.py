@@ -13,7 +13,7 @@ from wasptui.core.generation.naming import singular, split_words
 from wasptui.core.model.messages import Response, header
 from wasptui.core.protocols.network import urls
 from wasptui.core.security import effects
-from wasptui.core.security.answers import Path, is_same_object, nodes
+from wasptui.core.security.answers import Path, is_same_object, objects
 from wasptui.core.security.subject import Address, Subject, address_of, plain
 
 _ID_WORDS = (
@@ -93,6 +93,7 @@ class Things:
 
     def __init__(self) -> None:
         self._by_id: defaultdict[str, list[tuple[Thing, str]]] = defaultdict(list)
+        self._id_keys: set[str] = set()
         self._by_address: dict[Address, Thing] = {}
 
     def made_by(self, subject: Subject) -> Thing | None:
@@ -121,6 +122,7 @@ class Things:
         links = (fields[key] for key in _OWN_LINKS if isinstance(fields.get(key), str))
         link = link or next((_resolved(subject, each) for each in links), None)
         thing = Thing(subject, fields, ids, link)
+        self._id_keys.update(ids)
         for key, value in ids.items():
             self._by_id[value].append((thing, key))
         return thing
@@ -165,9 +167,9 @@ class Things:
 
     def in_answer(self, response: Response) -> Iterator[Sighting]:
         """Accounts are left out: an author's name stands beside much that others may see."""
-        for path, node in nodes(effects.json_of(response)) if self._by_id else ():
-            for key, value in node.items() if isinstance(node, dict) else ():
-                for thing, its_key in self._by_id.get(values.as_text(value), ()) if _is_id(value) else ():
+        for path, node in objects(effects.json_of(response)) if self._id_keys else ():
+            for key in sorted(self._id_keys & node.keys()):
+                for thing, its_key in self._by_id.get(str(node[key]), ()) if _is_id(node[key]) else ():
                     is_it = key == its_key and not thing.remover and is_same_object(thing.fields, node)
                     if is_it and not effects.makes_account(thing.maker):
                         yield Sighting(thing, path, key, node)

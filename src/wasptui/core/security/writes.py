@@ -7,7 +7,7 @@ from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
 from wasptui.core.security.answers import is_refusal, is_same_data, is_success
 from wasptui.core.security.other_user import Stranger
-from wasptui.core.security.probe import ACCESS_RULES, Caller, Probes
+from wasptui.core.security.probe import Caller, Probes
 from wasptui.core.security.subject import Address, at, plain
 from wasptui.core.security.things import Thing, Things, is_distinctive
 
@@ -54,7 +54,8 @@ class Writes(Probes):
     async def try_all(self) -> None:
         subject = self.subject
         if self.credentials:
-            await self.try_credentials(_is_taken, "high", subject.request)
+            await self.try_no_credentials(_is_taken)
+            await self.try_bad_credentials(_is_taken, subject.request)
             await self.try_as_the_other_user()
         await self.try_bad_input((*malformed.unreadable_bodies(subject), *malformed.wrong_fields(subject)))
         await self.try_foreign_origin(is_read=False)
@@ -89,7 +90,7 @@ class OnOwnThing(Writes):
         if not (mine.request and mine.response and theirs.response):
             self.notes.skip(self.subject, ["other-user"], "a GET of its thing gets no answer")
             return None
-        if not self.is_another_user(mine.request, theirs, stranger):
+        if not await self.is_another_user(mine.request, theirs, stranger):
             return None
         if is_success(mine.response):
             is_clear = is_refusal(theirs.response) or is_same_data(mine.response, theirs.response)
@@ -173,18 +174,18 @@ class Removal(OnOwnThing):
         await self.try_foreign_origin(is_read=False)
         if not self.credentials:
             return
-        await self.try_credentials(is_let_in, "high", before.request)
-        if self.has_deleted:
-            self.notes.skip(self.subject, ACCESS_RULES[2:] if not self.is_open else ACCESS_RULES[1:], _GONE)
-        elif (
+        await self.try_no_credentials(is_let_in)
+        # Only one probe can delete it. Bad credentials go last, since other steps show that hole as well.
+        if (
             (stranger := await self.stranger())
             and before.request
             and await self.other_users_view(stranger, address)
         ):
             await self.try_other_user(stranger, has_deleted_it, before.request)
-
-
-_GONE = "an earlier probe has deleted the thing"
+        if not self.has_deleted:
+            await self.try_bad_credentials(is_let_in, before.request)
+        elif not self.is_open:
+            self.notes.skip(self.subject, ["bad-token"], "an earlier probe has deleted the thing")
 
 
 class Creations(OnOwnThing):
