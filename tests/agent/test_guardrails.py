@@ -14,6 +14,7 @@ from wasptui.core.errors import WasptuiError
 STEP = '[[step]]\nurl = "/"\n'
 SCOPED = {
     "run_tests": {},
+    "run_security": {},
     "call_api": {"collection": "test", "step": 1},
     "create_collection": {"name": "new", "content": STEP},
     "propose_change": {"collection": "test", "content": STEP + "retries = 1", "reason": "r"},

@@ -9,11 +9,12 @@ from urllib.parse import parse_qsl
 from wasptui.core import values
 from wasptui.core.collection.format import BODY_KEYS
 from wasptui.core.editing.changes import Table, step_with
+from wasptui.core.editing.echoes import with_value
 from wasptui.core.expressions import template
 from wasptui.core.model.messages import header
 from wasptui.core.protocols.network import urls
 from wasptui.core.secrets.names import is_credential_name
-from wasptui.core.security.answers import Path, nodes
+from wasptui.core.security.answers import nodes
 from wasptui.core.security.credentials import without_parameters
 from wasptui.core.security.effects import json_of
 from wasptui.core.security.subject import Subject
@@ -75,7 +76,7 @@ def wrong_fields(subject: Subject) -> Iterator[Malformed]:
         ):
             wrong = _wrong_for(real[path])
             what = f"{'a list' if isinstance(wrong, list) else 'text'} for `{'.'.join(map(str, path))}`"
-            changed = _replaced(written, path, wrong)
+            changed = with_value(written, path, wrong)
             if subject.step.kind == "graphql":
                 yield Malformed(
                     what, subject.table | {"graphql": subject.table["graphql"] | {"variables": changed}}
@@ -130,14 +131,6 @@ def _without_nulls(value: Any) -> Any:
     if isinstance(value, list):
         return [*map(_without_nulls, value)]
     return "<<$null>>" if value is None else value
-
-
-def _replaced(value: Any, path: Path, new: Any) -> Any:
-    if not path:
-        return new
-    copy = value.copy()
-    copy[path[0]] = _replaced(value[path[0]], path[1:], new)
-    return copy
 
 
 def _with_body(subject: Subject, key: str, content: Any) -> Table:
