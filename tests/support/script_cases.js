@@ -410,3 +410,5 @@ e(j.items.reduce((sum, i) => sum + i.cost, 0)).to.eql(7)
 if (j.id == false) e.fail("zero")
 
 tv4.addSchema("who", {required: ["name"], properties: {age: {$ref: "#/definitions/n"}}, definitions: {n: {type: "integer"}}}); e(tv4.validate(j, {required: ["user"], properties: {user: {$ref: "who"}, gone: {$ref: "lost"}}})).to.be.true; e(tv4.missing).to.be.empty
+
+let body; try { body = pm.response.json() } catch { body = null } e(body.user.age).to.eql(36)

@@ -112,7 +112,7 @@ def test_an_environment_beats_the_collections_credentials(project, server):
         "c.json", json.dumps({"item": [item], "variable": [{"key": "token", "value": "usual"}]})
     )
     cli("import", collection, environment)
-    assert cli("run").code == 1  # `local` has no password yet
+    assert cli("run").code == 2  # `local` has no password yet
     assert cli("run", "--env", "staging").code == 0
     assert server.targets == ["/of-staging/also-staging"]
 

@@ -12,7 +12,7 @@ from wasptui.core.importers.scripts.facts import Facts
 from wasptui.core.importers.scripts.interpreter import Interpreter
 from wasptui.core.importers.scripts.promises import PENDING, Promise
 from wasptui.core.importers.scripts.scopes import Scope
-from wasptui.core.importers.scripts.state import Job, Send, Split, Waiter
+from wasptui.core.importers.scripts.state import Job, Send, Waiter
 from wasptui.core.importers.scripts.syntax import Node, parse, parts
 from wasptui.core.importers.scripts.terms import Unreadable
 
@@ -66,8 +66,7 @@ class Run(Interpreter):
             return promise
         if (state := self.settled(promise.value.value)) is not PENDING:
             return state[0]
-        if inner := self.path[self._statement_depth :]:  # as in `a || await b`
-            raise Split(inner[0]) if isinstance(inner[0], Test) else Unreadable()
+        self.leave_statement()
         rest, statement, home = self.rest, self.node, self.scope
         if not (rest and statement and can_be_repeated):
             raise Unreadable

@@ -13,7 +13,7 @@ from wasptui.core.importers.scripts.effects import Effects
 from wasptui.core.importers.scripts.evaluator import Evaluator
 from wasptui.core.importers.scripts.promises import PENDING, Promise
 from wasptui.core.importers.scripts.scopes import Cell, Closure, Scope
-from wasptui.core.importers.scripts.state import Split, Thrown, TooLong
+from wasptui.core.importers.scripts.state import Failed, Split, Thrown, TooLong
 from wasptui.core.importers.scripts.syntax import (
     FUNCTIONS,
     LOOPS,
@@ -105,6 +105,8 @@ class Blocks(Evaluator):
             self._readings = max(readings)
         except Paused:
             self.write(self.exits.result, PENDING)
+            self.write(self.exits.returned, True)
+        except Failed:
             self.write(self.exits.returned, True)
         except Thrown:
             self.undo(start)

@@ -5,7 +5,7 @@ from typing import Any
 from wasptui.core.importers.scripts import operators
 from wasptui.core.importers.scripts.conditions import Claim, Condition, both, either, negate, present
 from wasptui.core.importers.scripts.neighbours import Pairs, neighbour_of
-from wasptui.core.importers.scripts.state import State
+from wasptui.core.importers.scripts.state import Failed, State
 from wasptui.core.importers.scripts.terms import (
     UNDEFINED,
     Call,
@@ -34,6 +34,9 @@ def require_value(run: State, value: Any) -> None:
     """A variable with no value fails its step without being asked."""
     if not isinstance(value, Variable):
         run.require(operators.has_value(value))
+    if (value is None or value is UNDEFINED) and run.response:
+        run.leave_statement()
+        raise Failed
 
 
 def require_type(run: State, value: Any, name: str) -> None:

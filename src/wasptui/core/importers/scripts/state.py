@@ -72,6 +72,10 @@ class Thrown(Exception):
     """The statement throws, and a `catch` is waiting."""
 
 
+class Failed(Exception):
+    """The statement throws, and so its step fails."""
+
+
 class Request(NamedTuple):
     """The request that a script belongs to, as its source has it."""
 
@@ -327,6 +331,11 @@ class State(ABC):
         elif is_stated or self.response:
             for path, part in without_neighbours(self.path, self.decided(condition) and condition):
                 self._record(path, part, is_stated)
+
+    def leave_statement(self) -> None:
+        """Before a statement is left half done. In `a || await b` it must first be split."""
+        if inner := self.path[self._statement_depth :]:
+            raise Split(inner[0]) if isinstance(inner[0], Test) else Unreadable()
 
     def _without_credential(self, test: Term) -> Term | None:
         match test:
