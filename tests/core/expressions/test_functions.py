@@ -57,6 +57,8 @@ VALUES = [
         ["w6k/Pg==", "w6k_Pg", "é", "c3a9"],
     ),
     ("[1, null, ['a', true], user] | js_text", "1,,a,true,[object Object]"),
+    ("[9, 10, '1'] | js_sort", ["1", 10, 9]),
+    ("""{"type": "string", "format": "email", "title": "A"} | as_schema('tv4')""", {"type": "string"}),
     ("'a b/' | url_encode | url_decode", "a b/"),
     ("'abc' | md5", "900150983cd24fb0d6963f7d28e17f72"),
     ("'abc' | sha1 | base64", "qZk+NkcGgWq6PiVxeFDCbJzQ2J0="),

@@ -26,6 +26,7 @@ START = """
         "let y; try { await get('/x'); y = await get('/y') } catch (e) { throw e } finally { same(y.id, 7) }",
         "let n = 8; setTimeout(async () => { await get('/x'); same((await get('/y')).id, n) }, 1); n = 7",
         "for (const path of ['/x', '/y']) { const found = await get(path); same(found.id, 7) }",
+        "for (const path of ['/x', '/y']) same((await get(path)).id, 7)",
         "for (let n = 0; n < 5; n++) { if (n > 1) break; same((await get(n ? '/y' : '/x')).id, 7) }",
         """class Api {
             calls = 0
@@ -55,6 +56,7 @@ def test_what_waits_for_a_request_is_checked_on_its_response(postman, server, te
         "try { await get('/x') } catch (error) { same(error.message, 'refused') }",
         "get('/x').catch(() => postman.setNextRequest(null))",
         "let id; get('/x').then(x => { id = x.id }); setTimeout(() => same(id, 7), 500)",
+        "function twice() { send('/x').then(twice); send('/y').then(twice) } twice()",
         "class A extends Error { check() { same(pm.response.code, 200) } }; new A().check()",
     ],
 )

@@ -81,3 +81,9 @@ def js_text(value: Any) -> str:
     if isinstance(value, list):
         return ",".join("" if item is None else js_text(item) for item in value)
     return "[object Object]" if isinstance(value, dict) else values.as_text(value)
+
+
+@function("Lists")
+def js_sort(list: Any) -> Any:
+    """As JavaScript's `sort()`: in the order of their texts, so 10 comes before 9."""
+    return sorted(require_list(list), key=js_text)

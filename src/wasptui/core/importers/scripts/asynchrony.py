@@ -1,6 +1,6 @@
 """`async` and `await`. A function stops at an `await`, and goes on from that statement once the value is there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from wasptui.core.importers.scripts.effects import Effects, always_fails
 from wasptui.core.importers.scripts.facts import Facts
 from wasptui.core.importers.scripts.interpreter import Interpreter
 from wasptui.core.importers.scripts.promises import PENDING, Promise
-from wasptui.core.importers.scripts.scopes import Scope
+from wasptui.core.importers.scripts.scopes import Cell, Scope
 from wasptui.core.importers.scripts.state import Job, Send, Waiter
 from wasptui.core.importers.scripts.syntax import Node, parse, parts
 from wasptui.core.importers.scripts.terms import Unreadable
@@ -19,6 +19,9 @@ from wasptui.core.importers.scripts.terms import Unreadable
 
 class Run(Interpreter):
     """A whole script, or the callback of a request that it sends, with the timers and promises that follow."""
+
+    _answered: Mapping[Node, Cell] = frozendict()  # the awaits of a statement that is gone through again
+    _answered_in: tuple[Node, Scope] | None = None
 
     def read(self, source: str) -> None:
         scope = Scope(self.variables.globals, is_function=True)
@@ -33,6 +36,7 @@ class Run(Interpreter):
         def run() -> None:
             self._attempt(node, scope, start)
             while self.jobs:
+                self.count_steps()
                 self.jobs.remove(job := min(self.jobs, key=lambda job: (job.due, job.is_timer)))
                 with self.leaving_by(self.new_exits()):
                     self._attempt(job.node, job.scope, partial(self._do, job))
@@ -57,9 +61,9 @@ class Run(Interpreter):
         return promise
 
     def awaited(self, node: Node, scope: Scope) -> Any:
-        name = f"await {node.id}"
-        if name in self.scope.cells and isinstance(found := self.settled(self.scope.cells[name].value), list):
-            return found[0]
+        answered = self._answered if self._answered_in == (self.node, self.scope) else {}
+        if node in answered:
+            return answered[node].value
         can_be_repeated = self.has_changed_nothing()
         promise = self.value(parts(node)[0], scope)
         if not isinstance(promise, Promise):
@@ -72,13 +76,19 @@ class Run(Interpreter):
             raise Unreadable
 
         def go_on(later: Run, value: Any) -> None:
-            later.write(later.declare(home, name), [value])
-            later.asynchronously(
-                partial(later.go_on, rest, partial(later.run_body, statement, home)), rest.promise
-            )
+            later.cells.append(cell := Cell(value))
+            again = partial(later._again, statement, home, {**answered, node: cell})
+            later.asynchronously(partial(later.go_on, rest, again), rest.promise)
 
         promises.wait_for(self, promise, Waiter(go_on, ((statement, home), *_statements(rest))))
         raise Paused
+
+    def _again(self, statement: Node, scope: Scope, answered: Mapping[Node, Cell]) -> None:
+        self._answered, self._answered_in = answered, (statement, scope)
+        try:
+            self.run_body(statement, scope)
+        finally:
+            self._answered_in = None
 
     def go_on(self, rest: Rest, first: Callable[[], object]) -> None:
         """From the innermost block outwards."""

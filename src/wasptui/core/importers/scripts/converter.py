@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from wasptui.core import limits
 from wasptui.core.drafts.model import DraftStep, in_order, used_in, with_texts
 from wasptui.core.expressions import template
 from wasptui.core.importers.placeholders import MARK, as_template
@@ -70,6 +71,7 @@ class Scripts:
         self._owner = self  # for a request that a script sends, the scripts of that script's request
         self._waiting: dict[Waiter, bool] = {}  # whether each has gone on
         self._is_always_sent = True
+        self._requests_sent = 0
         self._flow = Flow()
         self._left = Leftovers()
         self._set = Assignments(variables)
@@ -270,6 +272,9 @@ class Scripts:
 
     def _own_request(self, send: Send, speller: Speller, is_before: bool) -> DraftStep:
         variables, own = self._variables, Assignments(self._variables)
+        self._owner._requests_sent += 1
+        if self._owner._requests_sent > limits.SCRIPT_REQUESTS:  # a callback can send its own request again
+            raise Unreadable
 
         def name_of(value: Term) -> str:
             is_gone = reads_response(value) or variables_in(value) & speller.overwritten

@@ -252,7 +252,7 @@ def _of_list(run: State, target: Any, name: str, arguments: list[Any]) -> Any:
         case "sort", [] if isinstance(target, list) and is_constant(target):
             return Changed(sorted(target, key=values.as_text))
         case "sort", []:
-            return Changed(call("sort", target))
+            return Changed(call("js_sort", target))
         case "sort", [Closure() as order] if found := _COMPARATOR.fullmatch(
             "".join(text_of(order.node).split())
         ):

@@ -22,7 +22,7 @@ _KINDS = {
         "number": "length number round floor abs sum unix unix_ms index_of random - * / %",
         "string": """text to_json upper lower trim replace join date iso base64 base64url hex url_encode
             fixed fake typeof""",
-        "array": "split keys sort reverse unique regex_all",
+        "array": "split keys sort js_sort reverse unique regex_all",
         "date": "now js_date",
         "bytes": "md5 sha1 sha256 sha384 sha512 hmac",
     }.items()
