@@ -1,7 +1,10 @@
 """Credentials wherever a step carries them, and answers that are, or only look like, a way in."""
 
+import ssl
+
 import pytest
-from support import Raw, Reply
+import trustme
+from support import Raw, Reply, Server
 
 DATA = {"items": [{"id": 1, "owner": "ada", "total": 5}], "count": 1}
 KEY = "k3y-0123456789abcdef"
@@ -239,3 +242,36 @@ def test_an_empty_list_is_no_proof(project, server, check):
     server.on("/", Reply({"items": [], "count": 0}))
     project.collection({"auth": BEARER})
     assert found(check()) == [("no-auth", "medium")]
+
+
+@pytest.mark.parametrize(
+    "auth",
+    [
+        {"type": "basic", "username": "ada", "password": KEY},
+        {"type": "digest", "username": "ada", "password": KEY},
+        {"type": "aws_sigv4", "access_key": "ada", "secret_key": KEY, "region": "here", "service": "shop"},
+    ],
+)
+def test_a_server_that_only_looks_for_the_header(project, server, check, keep, auth):
+    refusal = Reply({}, 401, {"WWW-Authenticate": 'Digest realm="shop", nonce="abc", qop="auth"'})
+    server.on("/", lambda seen: Reply(DATA) if seen.header("authorization") else refusal)
+    project.collection({"auth": auth})
+    report = check()
+    assert (found(report), KEY in repr(report)) == ([("bad-token", "high")], False)
+    assert keep(report.findings[0])() == ("failed", 1)
+
+
+def test_over_https_a_session_cookie_must_be_secure(project, check, keep):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    line = "session=0123456789abcdef; Expires=Fri, 01 Jan 2100 00:00:00 GMT; HttpOnly"
+    with Server(tls) as server:
+        server.on("/", Reply({}, headers=[("Set-Cookie", line), ("Set-Cookie", "theme=dark; Secure")]))
+        project.configure(base_url=server.url, insecure=True)
+        project.collection({})
+        (finding,) = check().findings
+        assert finding.evidence == "the cookie `session` is set without Secure"
+        outcome = keep(finding)
+        assert outcome() == ("failed", 1)
+        server.on("/", Reply({}, headers={"Set-Cookie": f"{line}; Secure"}))
+        assert outcome() == ("passed", 0)
