@@ -218,7 +218,7 @@ class _Execution:
         return _Execution(self.result, context, self._on_progress, self._aimed)._prepare()
 
     def _still_to_set(self) -> dict[str, Any]:
-        return dict([*self._step.set.items()][len(self._assigned) :])
+        return dict([*self._step.set.items()][len(self._assigned) :]) if self._step.set else {}
 
     def _set(self) -> None:
         step, context = self._step, self._context
@@ -270,7 +270,7 @@ class _Execution:
         self.result = StepResult(
             begun.id, step, request, begun.iteration, extractions=self._assigned, withheld=prepared.withheld
         )
-        if any(name in REQUEST_FIELDS for name in step.judging_variables):
+        if step.judging_variables and any(name in REQUEST_FIELDS for name in step.judging_variables):
             variables = self._variables = with_request(variables, request)
             if context.collection.confined:
                 admit_step(context.collection, step, variables, self._masker)
@@ -306,12 +306,14 @@ class _Execution:
         while True:
             failure = await sender.send(self._expects)
             self._examine(failure)
+            if not poll:
+                return
             has_failed = any(check.failed for check in self.result.checks)
-            if poll and poll.condition:
+            if poll.condition:
                 is_over = bool(failure) or has_failed or not self._goes_on_polling(poll.condition)
             else:
                 is_over = not sender.may_retry if failure else not has_failed
-            if is_over or not poll:
+            if is_over:
                 return
             left = poll.timeout - (monotonic() - started)
             if left <= 0:
@@ -365,11 +367,11 @@ class _Execution:
             found = extract("", path, response, lambda _: "")
             self._masker.add(None if found.error else found.value, last_name(path))
         examiner = Examiner(response, self._variables, context.attachments, self._masker)
-        checks = tuple(examiner.check(each.check) for each in step.checks)
+        checks = tuple([examiner.check(each.check) for each in step.checks])
         extractions = (
             *self._assigned,
-            *(examiner.extract(*each) for each in step.extract.items()),
-            *(examiner.extract(*each, may_be_empty=True) for each in step.collect.items()),
+            *[examiner.extract(name, path) for name, path in step.extract.items()],
+            *[examiner.extract(name, path, may_be_empty=True) for name, path in step.collect.items()],
         )
         errors = (
             (failure,)
@@ -381,6 +383,8 @@ class _Execution:
     def _capture(self) -> None:
         """What it collects is left to the loop that it runs in."""
         step, result, context = self._step, self.result, self._context
+        if not step.gives:
+            return
         taken = result.extractions[len(self._assigned) :]
         found = {each.name: each for each in taken if not each.error}
         for each in found.values():

@@ -167,9 +167,10 @@ class Evaluation:
     def _root(self, path: Path) -> Any:
         if path.is_relative:
             return self._current
-        if not self._read().content:
+        response = self._read()
+        if not response.content:
             raise Missing("missing; the body is empty")
-        return self._read().json
+        return response.json
 
     def _path(self, path: Path) -> Any:
         if path.plural:

@@ -152,9 +152,10 @@ class Message:
 
     @property
     def json(self) -> Any:
-        if isinstance(self._parsed, UnreadableBody):
-            raise UnreadableBody(*self._parsed.args)
-        return self._parsed
+        parsed = self._parsed
+        if isinstance(parsed, UnreadableBody):
+            raise UnreadableBody(*parsed.args)
+        return parsed
 
 
 @frozen_with_keywords

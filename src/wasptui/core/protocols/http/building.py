@@ -1,5 +1,6 @@
 """From a step and its variables to a request, or to its mock's response."""
 
+from itertools import starmap
 lazy from http import HTTPStatus
 
 from wasptui.core.errors import StepError
@@ -39,9 +40,8 @@ def checked_header(name: str, value: str) -> tuple[str, str]:
 def _headers_and_content(
     typed: Pairs, body: Body | None, lookup: Lookup, attachments: Attachments | None
 ) -> tuple[Pairs, bytes]:
-    headers = tuple(
-        checked_header(template.render(name, lookup), template.render(value, lookup)) for name, value in typed
-    )
+    rendered = [(template.render(name, lookup), template.render(value, lookup)) for name, value in typed]
+    headers = tuple(starmap(checked_header, rendered))
     if body is None:
         return headers, b""
     typed_type = header(headers, "content-type")

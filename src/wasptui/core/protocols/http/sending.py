@@ -199,33 +199,21 @@ class Exchange:
         try:
             return await self._read_body(incoming, headers)
         finally:
-            await incoming.aclose()
+            assert isinstance(incoming.stream, httpx.AsyncByteStream)
+            await incoming.stream.aclose()
 
     async def _read_body(self, incoming: httpx.Response, headers: Pairs) -> ReceivedBody:
         return await read_body(incoming, headers, self._listening)
 
     def _complete_headers(self, request: Request, url: httpx.URL) -> Pairs:
-        # The length is always ours: a typed one goes wrong as soon as a variable changes the body.
-        own = [
-            pair for pair in request.headers if pair[0].lower() not in ("content-length", "transfer-encoding")
-        ]
-        added = list(STREAM_HEADERS if self._listening else self.default_headers)
+        added = STREAM_HEADERS if self._listening else self.default_headers
         if url.userinfo:
             self._masker.add(url.password, "password")
-            added.append(("Authorization", basic(url.username, url.password)))
+            added += (("Authorization", basic(url.username, url.password)),)
         if request.content or request.method in ("POST", "PUT", "PATCH"):
-            added.append(("Content-Length", str(len(request.content))))
-        if self._sends_cookies and (stored := self._cookies.header_for(request.url)):
-            typed = header(request.headers, "cookie")
-            own = [pair for pair in own if pair[0].lower() != "cookie"]
-            added.append(("Cookie", _merge_cookies(typed, stored) if typed else stored))
-        given = {name.lower() for name, _ in own}
-        host = () if "host" in given else (("Host", self._place),)
-        headers = (*host, *own, *(pair for pair in added if pair[0].lower() not in given))
-        if "connection" in given:  # libcurl sends it last, and only with a value
-            kept = (pair for pair in headers if pair[1] or pair[0].lower() != "connection")
-            return tuple(sorted(kept, key=lambda pair: pair[0].lower() == "connection"))
-        return headers
+            added += (("Content-Length", str(len(request.content))),)
+        stored = self._cookies.header_for(request.url) if self._sends_cookies else None
+        return _joined_headers(self._place, request.headers, added, stored)
 
     def _on_sent(self) -> None:
         self._was_sent = True
@@ -240,7 +228,24 @@ def _parse_url(text: str) -> tuple[httpx.URL, str, str]:
     return url, url.netloc.decode(), str(url)
 
 
-@lru_cache(maxsize=64)  # step after step sends the same ones
+@lru_cache(maxsize=256)  # step after step sends the same ones
+def _joined_headers(host: str, typed: Pairs, added: Pairs, stored_cookies: str | None) -> Pairs:
+    # The length is always ours: a typed one goes wrong as soon as a variable changes the body.
+    own = [pair for pair in typed if pair[0].lower() not in ("content-length", "transfer-encoding")]
+    if stored_cookies:
+        cookies = header(typed, "cookie")
+        own = [pair for pair in own if pair[0].lower() != "cookie"]
+        added += (("Cookie", _merge_cookies(cookies, stored_cookies) if cookies else stored_cookies),)
+    given = {name.lower() for name, _ in own}
+    first = () if "host" in given else (("Host", host),)
+    headers = (*first, *own, *(pair for pair in added if pair[0].lower() not in given))
+    if "connection" in given:  # libcurl sends it last, and only with a value
+        kept = (pair for pair in headers if pair[1] or pair[0].lower() != "connection")
+        return tuple(sorted(kept, key=lambda pair: pair[0].lower() == "connection"))
+    return headers
+
+
+@lru_cache(maxsize=256)
 def _encoded(headers: Pairs) -> httpx.Headers:
     return httpx.Headers([(name.encode(), value.encode(errors="replace")) for name, value in headers])
 

@@ -34,6 +34,7 @@ _UNASKED = (b"accept", b"content-type", b"expect", b"proxy-connection", b"user-a
 # libcurl would decode a % in a name, and so reach a host other than the one that was admitted.
 _HOST = lazy_regex(rb"[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
 _REFUSED_STREAM = lazy_regex(rb"HTTP/[23] stream \d+ refused by server")
+_WAY = pycurl.URL, pycurl.NOBODY, pycurl.FRESH_CONNECT, pycurl.FORBID_REUSE
 _BLANK_LINES = (b"\r\n", b"\n")
 
 
@@ -49,7 +50,7 @@ class CurlTransport(httpx.AsyncBaseTransport):
         self._options = {**ALWAYS, **options}
         self._is_forwarded = options.get(pycurl.HTTPPROXYTUNNEL) is False
         self._idle: list[pycurl.Curl] = []
-        self._described: dict[pycurl.Curl, object] = {}  # what each was last told
+        self._ways: dict[pycurl.Curl, object] = {}  # the values of _WAY that each has
         self._is_after_crash = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -87,25 +88,22 @@ class CurlTransport(httpx.AsyncBaseTransport):
         handle.setopt(pycurl.REQUEST_TARGET, start + target if self._is_forwarded else target)
         if method == "HEAD" and content:
             raise httpx.LocalProtocolError("HEAD cannot carry a body")
-        headers, is_apart = request.headers.raw, self._is_after_crash
-        description = start, method, bool(content), headers, is_apart
-        if self._described.get(handle) != description:  # the next request often differs only in its target
-            lines = _header_lines(headers)
-            handle.setopt(pycurl.URL, start)
-            handle.setopt(pycurl.NOBODY, method == "HEAD")
-            if not (content or method == "HEAD"):
-                handle.setopt(pycurl.HTTPGET, True)
-            handle.setopt(pycurl.CUSTOMREQUEST, method)
-            handle.setopt(pycurl.HTTPHEADER, lines)
-            handle.setopt(pycurl.FRESH_CONNECT, is_apart)
-            # A server need not say that it obeys, and the next request would meet a closing connection.
-            handle.setopt(pycurl.FORBID_REUSE, is_apart or b"connection: close" in map(bytes.lower, lines))
-            self._described[handle] = description
+        lines, is_last = _header_lines(tuple(request.headers.raw))
+        # A server need not say that it obeys `close`, and the next request would meet a closing connection.
+        way = start, method == "HEAD", self._is_after_crash, self._is_after_crash or is_last
+        if self._ways.get(handle) != way:  # these seldom change
+            self._ways[handle] = way
+            for option, value in zip(_WAY, way, strict=True):
+                handle.setopt(option, value)
         if content:
             handle.setopt(pycurl.POSTFIELDS, content)
+        elif method != "HEAD":
+            handle.setopt(pycurl.HTTPGET, True)
+        handle.setopt(pycurl.CUSTOMREQUEST, method)
+        handle.setopt(pycurl.HTTPHEADER, lines)
 
     async def aclose(self) -> None:
-        self._described.clear()
+        self._ways.clear()
         while self._idle:
             self._idle.pop().close()
 
@@ -200,15 +198,8 @@ class Transfer(httpx.AsyncByteStream):
             await asyncio.sleep(0)
         if not self._chunks:
             await self._has_more()
-        status_line, *lines = _final_head(self._lines)
-        version, _, rest = status_line.strip().partition(b" ")
-        status, _, reason = rest.lstrip().partition(b" ")
-        return httpx.Response(
-            int(status[:3]),
-            headers=[*map(_header_in, lines)],
-            stream=self,
-            extensions={"http_version": version, **({"reason_phrase": reason} if reason else {})},
-        )
+        status, headers, extensions = _parsed_head(tuple(self._lines))
+        return httpx.Response(status, headers=headers, stream=self, extensions=extensions)
 
     def __aiter__(self) -> Self:
         return self
@@ -260,17 +251,34 @@ def start_of(url: httpx.URL) -> bytes:
     return b"%s://%s" % (url.raw_scheme, place)
 
 
-def _header_lines(headers: list[tuple[bytes, bytes]]) -> list[bytes]:
+@lru_cache(maxsize=256)
+def _header_lines(headers: tuple[tuple[bytes, bytes], ...]) -> tuple[tuple[bytes, ...], bool]:
+    """And whether they ask for the connection to be closed."""
     names = [name.lower() for name, _ in headers]
     if names.count(b"host") > 1:
         raise httpx.LocalProtocolError("it has more than one Host header")
     lines = [b"%s: %s" % (name, value) if value else name + b";" for name, value in headers]
-    return lines + [name + b":" for name in _UNASKED if name not in names]
+    unasked = (name + b":" for name in _UNASKED if name not in names)
+    return (*lines, *unasked), b"connection: close" in map(bytes.lower, lines)
 
 
-def _final_head(lines: list[bytes]) -> list[bytes]:
+@lru_cache(maxsize=32)  # within a second, many servers give each answer of a kind the same head
+def _parsed_head(lines: tuple[bytes, ...]) -> tuple[int, httpx.Headers, dict[str, bytes]]:
+    status_line, *rest = _final_head(lines)
+    version, _, after = status_line.strip().partition(b" ")
+    status, _, reason = after.lstrip().partition(b" ")
+    pairs = (line.partition(b":") for line in rest)
+    headers = httpx.Headers([(name.strip(), value.strip()) for name, _, value in pairs])
+    return (
+        int(status[:3]),
+        headers,
+        {"http_version": version, **({"reason_phrase": reason} if reason else {})},
+    )
+
+
+def _final_head(lines: tuple[bytes, ...]) -> tuple[bytes, ...]:
     """The status line and the headers, without the interim responses before them or the trailers after."""
-    head: list[bytes] = []
+    head: tuple[bytes, ...] = ()
     start = 0
     for index, line in enumerate(lines):
         if line in _BLANK_LINES:
@@ -281,12 +289,6 @@ def _final_head(lines: list[bytes]) -> list[bytes]:
     if not head or (start < len(lines) and lines[start][:5].upper() == b"HTTP/"):
         raise CurlError(pycurl.E_PARTIAL_FILE, "the headers end early")
     return head
-
-
-@lru_cache(maxsize=256)  # a server repeats most of its headers
-def _header_in(line: bytes) -> tuple[bytes, bytes]:
-    name, _, value = line.partition(b":")
-    return name.strip(), value.strip()
 
 
 def _timing(handle: pycurl.Curl, sent: float) -> Timing:

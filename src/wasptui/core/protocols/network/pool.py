@@ -5,6 +5,7 @@ pycurl's AsyncCurlMulti does the same, but takes four turns of the loop for a re
 
 import asyncio
 import select
+import selectors
 from collections import OrderedDict
 from collections.abc import Callable
 from time import perf_counter
@@ -17,6 +18,14 @@ lazy from wasptui.core.protocols.network.certificates import certificate_from
 
 _KEPT_CONNECTIONS = 10_000
 _QUICK_MILLISECONDS = 1
+_IN, _OUT = selectors.EVENT_READ, selectors.EVENT_WRITE
+_AS_SELECTOR_EVENTS = {pycurl.POLL_IN: _IN, pycurl.POLL_OUT: _OUT, pycurl.POLL_INOUT: _IN | _OUT}
+_AS_CURL_EVENTS = {
+    0: 0,
+    _IN: pycurl.CSELECT_IN,
+    _OUT: pycurl.CSELECT_OUT,
+    _IN | _OUT: pycurl.CSELECT_IN | pycurl.CSELECT_OUT,
+}
 
 
 class CurlError(httpx.TransportError):
@@ -37,7 +46,10 @@ class Pool:
         self._multi.setopt(pycurl.M_MAXCONNECTS, _KEPT_CONNECTIONS)
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
         self._under_way: dict[pycurl.Curl, Callable[[CurlError | None], object]] = {}
-        self._watched: dict[int, int] = {}  # the events of each socket
+        # The loop watches only this selector, which takes and drops a socket in a fraction of the loop's time.
+        self._selector = selectors.DefaultSelector()
+        self._loop.add_reader(self._selector.fileno(), self._on_ready)
+        self._watched: set[int] = set()
         self._to_watch: dict[int, int] = {}  # once libcurl returns, for it may change its mind before that
         self._timer: asyncio.TimerHandle | None = None
         self._certificates: OrderedDict[int, Certificate | None] = OrderedDict()  # by connection
@@ -54,7 +66,7 @@ class Pool:
         self._wait()
 
     def _await_quick_answer(self) -> None:
-        """Handing a socket to the loop and taking it back costs about as much as a nearby server's answer."""
+        """Going round the loop costs about as much as a nearby server's answer."""
         for socket, events in [*self._to_watch.items()]:
             if events == pycurl.POLL_IN:
                 poller = select.poll()
@@ -68,12 +80,17 @@ class Pool:
             self._multi.remove_handle(handle)
             self._wait()
 
-    def _act(self, socket: int, event: int) -> None:
-        self._drive(socket, event)
+    def _on_ready(self) -> None:
+        for key, events in self._selector.select(0):
+            self._multi.socket_action(key.fd, _AS_CURL_EVENTS[events])
+        self._end_finished()
         self._wait()
 
     def _drive(self, socket: int, event: int) -> None:
         self._multi.socket_action(socket, event)
+        self._end_finished()
+
+    def _end_finished(self) -> None:
         _, ended, failed = self._multi.info_read()
         for handle in ended:
             self._end(handle, None)
@@ -86,23 +103,22 @@ class Pool:
         self._under_way.pop(handle)(error)
 
     def _on_socket(self, events: int, socket: int, *_: object) -> None:
-        # libcurl may be about to close it, and to open another with the same number.
-        watched = self._watched.pop(socket, 0)
-        if watched & pycurl.POLL_IN:
-            self._loop.remove_reader(socket)
-        if watched & pycurl.POLL_OUT:
-            self._loop.remove_writer(socket)
-        self._to_watch[socket] = events & pycurl.POLL_INOUT
+        if (
+            socket in self._watched
+        ):  # libcurl may be about to close it, and to open another with the same number
+            self._watched.remove(socket)
+            self._selector.unregister(socket)
+        if events & pycurl.POLL_INOUT:
+            self._to_watch[socket] = events
+        else:
+            self._to_watch.pop(socket, None)
 
     def _wait(self) -> None:
         """For the sockets and the moment that libcurl wants."""
         while self._to_watch:
             socket, events = self._to_watch.popitem()
-            self._watched[socket] = events
-            if events & pycurl.POLL_IN:
-                self._loop.add_reader(socket, self._act, socket, pycurl.CSELECT_IN)
-            if events & pycurl.POLL_OUT:
-                self._loop.add_writer(socket, self._act, socket, pycurl.CSELECT_OUT)
+            self._watched.add(socket)
+            self._selector.register(socket, _AS_SELECTOR_EVENTS[events])
         if (milliseconds := self._multi.timeout()) >= 0:
             due = self._loop.time() + milliseconds / 1000
             if self._timer is None or due < self._timer.when():  # one that comes too early does no harm
@@ -111,7 +127,8 @@ class Pool:
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._act(pycurl.SOCKET_TIMEOUT, 0)
+        self._drive(pycurl.SOCKET_TIMEOUT, 0)
+        self._wait()
 
     def _cancel_timer(self) -> None:
         if self._timer:
@@ -136,7 +153,7 @@ class Pool:
     def close(self) -> None:
         for handle in [*self._under_way]:
             self._end(handle, CurlError(pycurl.E_GOT_NOTHING, "the connections were closed"))
-        for socket in [*self._watched]:
-            self._on_socket(pycurl.POLL_REMOVE, socket)
         self._cancel_timer()
         self._multi.close()
+        self._loop.remove_reader(self._selector.fileno())
+        self._selector.close()

@@ -162,6 +162,18 @@ def _typed_authority(parts: tuple[str | template.Marker, ...]) -> str:
 
 def build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
     """Stays relative when there is no base URL, which only a mock can live with."""
+    written = f"{url}{base_url}"
+    if query or "<<" in written or "{{" in written:
+        return _build(url, base_url, query, lookup)
+    return _build_fixed(url, base_url)
+
+
+@lru_cache(maxsize=256)  # a load run or a data file sends the same ones again and again
+def _build_fixed(url: str, base_url: str | None) -> str:
+    return _build(url, base_url, (), str)
+
+
+def _build(url: str, base_url: str | None, query: Pairs, lookup: Lookup) -> str:
     target = render(url, lookup).partition("#")[0]
     queries = []
     if not is_absolute(target):
