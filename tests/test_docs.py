@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,7 @@ def test_each_whole_file_loads_and_those_for_the_demo_shop_pass(project, home, p
 
 @pytest.mark.parametrize("line", COMMANDS)
 def test_each_command_line_is_understood(line):
-    _, name, *words = shlex.split(re.split(r" [|<>] ", line)[0], comments=True)
+    _, name, *words = takewhile(lambda word: word not in ("|", "<", ">"), shlex.split(line, comments=True))
     parser = commands._command_parser(name)
     commands.command_module(name).configure(parser)
     assert parser.parse_known_intermixed_args(words)[1] == []
