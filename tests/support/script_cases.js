@@ -412,3 +412,23 @@ if (j.id == false) e.fail("zero")
 tv4.addSchema("who", {required: ["name"], properties: {age: {$ref: "#/definitions/n"}}, definitions: {n: {type: "integer"}}}); e(tv4.validate(j, {required: ["user"], properties: {user: {$ref: "who"}, gone: {$ref: "lost"}}})).to.be.true; e(tv4.missing).to.be.empty
 
 let body; try { body = pm.response.json() } catch { body = null } e(body.user.age).to.eql(36)
+
+e(j.items.map(i => i.cost + 8).sort()).to.eql([10, 13])
+
+let t = 0; j.items.forEach(i => { t += i.cost }); e(t).to.eql(7)
+
+e(j.items.filter(i => i.cost <= 1)).to.have.length(0)
+
+e(j.items.filter(i => i.kind.includes("oth"))).to.have.length(0)
+
+e(j.items.map(i => i.kind).join()).to.not.include("object")
+
+e(j.name != "a").to.be.true
+
+e(/^null$/.test(j.name)).to.be.false
+
+e(j.name).to.not.match(/true/)
+
+e(j.name.slice(0, 1)).to.not.eql("o")
+
+e(j.name.slice(0, 1)).to.have.length(1)

@@ -30,4 +30,4 @@ def test_no_translated_check_passes_where_newman_fails(bring, server):
                 (stricter if our == "F" else weaker).append((script, words))
     assert weaker == []
     assert [script for script, words in stricter if words == "good"] == []
-    assert (len(steps), len(stricter)) == (6061, 146)  # as docs/import-scripts.md has them
+    assert (len(steps), len(stricter)) == (6394, 179)  # as docs/import-scripts.md has them

@@ -214,7 +214,7 @@ def _holds(run: State, chain: Expectation, word: str, arguments: list[Any]) -> C
             members.require_type(run, subject, "string")
             return operators.contains(subject, part)
         case "match" | "matches", [pattern]:
-            members.require_no_list(run, subject)
+            members.require_searchable(run, subject, pattern)
             return patterns.is_found(pattern, subject)
         case "oneOf", [list(choices)] if "include" in chain.flags:
             return either(*(_includes(run, chain, each) for each in choices))

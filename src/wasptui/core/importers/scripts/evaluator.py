@@ -40,6 +40,7 @@ from wasptui.core.importers.scripts.terms import (
 )
 
 _WORDS = {"true": True, "false": False, "null": None, "undefined": UNDEFINED}
+_CONVERTING = ("==", "!=", "<", "<=", ">", ">=")
 _ACCESSES = ("member_expression", "subscript_expression", "call_expression")
 
 
@@ -168,6 +169,9 @@ class Evaluator(Places):
         first, second = self.value(left, scope), self.value(right, scope)
         if isinstance(first, Expectation) and symbol in ("==", "===", "!=", "!=="):  # a common slip
             return symbol[0] == "!"
+        for side, other in ((first, second), (second, first)) if symbol in _CONVERTING else ():
+            if isinstance(side, Field | Item) and type(other) in (str, int, float) and other != "":
+                members.require_no_list(self, side)
         return (
             members.has_key(self, second, first)
             if symbol == "in"

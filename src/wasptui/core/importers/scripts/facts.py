@@ -93,6 +93,8 @@ def decide(fact: Condition | Item, claim: Claim) -> bool | None:
     if isinstance(fact, Joined):
         verdicts = {decide(each, claim) for each in fact.tests} - ({None} if fact.is_all else set())
         return verdicts.pop() if len(verdicts) == 1 else None
+    if fact == Claim(claim.subject, "exists", negated=True) and claim.operator not in ("exists", "truthy"):
+        return False  # and so is its negation
     verdict = _holds(fact, claim) if isinstance(fact, Claim) else None
     return None if verdict is None else verdict != claim.negated
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wasptui.core.importers.scripts import operators
+from wasptui.core.importers.scripts import operators, patterns
 from wasptui.core.importers.scripts.conditions import Claim, Condition, both, either, negate, present
 from wasptui.core.importers.scripts.neighbours import Pairs, neighbour_of
 from wasptui.core.importers.scripts.state import Failed, State
@@ -28,6 +28,7 @@ from wasptui.core.importers.scripts.terms import (
 
 # To JavaScript every object has these, and to a check none has.
 _INHERITED = ("constructor", "toString", "valueOf", "hasOwnProperty", "__proto__")
+_WORDS = ("undefined", "null", "true", "false", "[object Object]")
 
 
 def require_value(run: State, value: Any) -> None:
@@ -45,9 +46,16 @@ def require_type(run: State, value: Any, name: str) -> None:
 
 
 def require_no_list(run: State, value: Any) -> None:
-    """A regular expression searches a list's joined items. No check does, so a list must not pass unseen."""
+    """JavaScript may take a list for its joined items. No check does, so a list must not pass unseen."""
     if not isinstance(value, Variable):
         run.require(negate(operators.is_type(value, "array")))
+
+
+def require_searchable(run: State, value: Any, regex: Any) -> None:
+    """A regular expression also searches words such as `null`, which no check does."""
+    require_no_list(run, value)
+    if not isinstance(value, Variable) and any(patterns.is_found(regex, word) for word in _WORDS):
+        run.require(either(*(operators.is_type(value, name) for name in ("string", "number"))))
 
 
 def require_sequence(run: State, value: Any) -> None:

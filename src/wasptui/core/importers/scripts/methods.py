@@ -14,6 +14,7 @@ from wasptui.core.importers.scripts.conditions import (
     claim,
     every,
     join,
+    negate,
     present,
     some,
 )
@@ -27,6 +28,7 @@ from wasptui.core.importers.scripts.terms import (
     Field,
     Fresh,
     Host,
+    Item,
     Items,
     Placeholder,
     Regex,
@@ -78,7 +80,7 @@ def apply(run: State, target: Any, name: str, arguments: list[Any]) -> Any:
     if isinstance(target, Regex):
         if name != "test" or len(arguments) != 1:
             raise Unreadable
-        members.require_no_list(run, arguments[0])
+        members.require_searchable(run, arguments[0], target)
         return patterns.is_found(target, arguments[0])
     if isinstance(target, Closure) and name == "toString":
         return text_of(target.node)
@@ -130,6 +132,8 @@ def _to_string(run: State, target: Any, arguments: list[Any]) -> Any:
 
 
 def _of_sequence(run: State, target: Any, name: str, arguments: list[Any]) -> Any:
+    if name in ("includes", "indexOf", "slice") and isinstance(target, Field | Item):
+        run.require(negate(operators.is_type(target, "number")))  # our functions would take its digits
     match name, arguments:
         case "hasOwnProperty", [key]:
             return members.has_key(run, target, key)
@@ -241,6 +245,10 @@ def _of_list(run: State, target: Any, name: str, arguments: list[Any]) -> Any:
             if isinstance(target, list):
                 return operators.concatenated(*[part for each in target for part in (separator, each)][1:])
             members.require_type(run, target, "array")
+            if isinstance(target, Items | Field):  # JavaScript writes an object as `[object Object]`
+                items = members.items_of(run, target)
+                with run.within(items.item, items.where):
+                    run.require(negate(operators.is_type(items.element, "object")))
             return call("join", target, separator)
         case "concat", [list(more)] if isinstance(target, list):
             return within_limit([*target, *more])
