@@ -171,7 +171,7 @@ class _Checker:
         items, stages = self._items(claim.subject)
         if not items:
             return ClaimResult(claim, False, [], expected, "the list is empty")
-        operand, wanted = claim.operand, [expected] * len(items)
+        operand, wanted = claim.operand, [operators.prepared(claim.operator, expected)] * len(items)
         if (
             isinstance(operand, Path)
             and operand.plural

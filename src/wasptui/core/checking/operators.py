@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from wasptui.core import values
+from wasptui.core.checking.indexing import IndexedList
 from wasptui.core.errors import Incomparable
 from wasptui.core.expressions import comparing
 from wasptui.core.expressions.checks import StatusClass
 from wasptui.core.expressions.comparing import ORDERINGS
 lazy from wasptui.core.expressions import patterns
 
+_FEW = 8  # for so few values, an index costs more than it saves
 _TEXT_FORMS: dict[str, Callable[[str], object]] = {
     "uuid": partial(re.fullmatch, r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
     "email": partial(re.fullmatch, r"[^@\s]++@[^@\s.]++(\.[^@\s.]++)+"),
@@ -48,7 +51,16 @@ def _equals(actual: Any, expected: Any) -> bool:
     return comparing.equal(actual, expected) or not comparing.is_absent(actual, [expected])
 
 
+def prepared(operator: str, expected: Any) -> Any:
+    """The right side, in the form that is quickest to hold many values against."""
+    if operator == "in" and isinstance(items := comparing.typed([], expected)[1], list):
+        return IndexedList(items) if len(items) > _FEW and StatusClass not in map(type, items) else expected
+    return expected
+
+
 def _is_in(actual: Any, expected: Any) -> bool:
+    if isinstance(expected, IndexedList):
+        return not comparing.is_absent(actual, expected.narrowed_for(actual))
     items = comparing.typed([], expected)[1]
     if not isinstance(items, list):
         raise Incomparable("`in` takes a list")
@@ -80,13 +92,18 @@ def _includes(actual: Any, expected: Any) -> bool:
     """An object has these members. A list has an item that does, or one for each of a list of them."""
     if isinstance(actual, list):
         wanted = expected if isinstance(expected, list) else [expected]
-        return all(_any_fits(actual, each) for each in wanted)
+        items = IndexedList(actual) if len(wanted) > _FEW else actual
+        return all(_any_fits(items, each) for each in wanted)
     if not (isinstance(actual, dict) and isinstance(expected, dict)):
         raise Incomparable("`includes` holds an object, or a list, against some of its members")
     return _fits(actual, expected)
 
 
 def _any_fits(items: list[Any], expected: Any) -> bool:
+    if isinstance(items, IndexedList):
+        with suppress(Incomparable):
+            if _any_fits(items.likely_to_include(expected), expected):
+                return True
     doubt = None
     for item in items:
         try:

@@ -16,7 +16,7 @@ from wasptui.core.values import HiddenText, TimeText, UntypedText, type_name
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 HIDDEN = "a confined collection cannot compare a secret; check only that it `exists`, or its type"
 
-_NUMBER_TEXT = lazy_regex(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?\s*")
+_NUMBER_TEXT = lazy_regex(r"\s*+[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?\s*+")
 _DATE_TIME = lazy_regex(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
 
 
@@ -88,12 +88,14 @@ def _are_alike(left: Any, right: Any) -> bool:
 
 def is_absent(wanted: Any, items: Iterable[Any]) -> bool:
     """No item equals it, and that is not for want of an item of its type."""
-    items = list(items)
-    if any(equal(item, wanted) for item in items):
-        return False
+    others = []
     for item in items:
+        if equal(item, wanted):
+            return False
+        others.append(item)
+    for item in others:
         refuse_two_spellings(item, wanted)
-    present = [item for item in items if item is not None]
+    present = [item for item in others if item is not None]
     if len({type_name(item) for item in present}) == 1 and not any(
         _are_alike(item, wanted) for item in present
     ):

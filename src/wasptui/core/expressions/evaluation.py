@@ -80,12 +80,13 @@ class Item(NamedTuple):
 class Evaluation:
     """Expressions, on these variables and this response. Its methods raise Missing or Incomparable."""
 
-    __slots__ = ("_current", "_lookup", "_response", "is_confined", "is_wary")
+    __slots__ = ("_constants", "_current", "_lookup", "_response", "is_confined", "is_wary")
 
     def __init__(self, lookup: Lookup, response: Readable | None = None) -> None:
         self._lookup = lookup
         self._response = response
         self._current: Any = None  # a filter's `@`
+        self._constants: dict[int, tuple[Node, list[Any] | None]] = {}  # by id; None for one that uses `@`
         self.is_confined = isinstance(lookup, Host) and lookup.is_confined
         self.is_wary = False  # a filter that misses an item would make the check pass
 
@@ -317,6 +318,14 @@ class Evaluation:
         return any(comparing.in_filter(operator, each, right[0], self.is_wary) for each in left)
 
     def _operands(self, node: Node) -> list[Any]:
+        """One that does not depend on the item is worked out once, as it may go through a whole list itself."""
+        if id(node) not in self._constants:
+            varies = any(isinstance(each, Path) and each.is_relative for each in walk(node))
+            self._constants[id(node)] = node, None if varies else self._values_in_filter(node)
+        known = self._constants[id(node)][1]
+        return self._values_in_filter(node) if known is None else known
+
+    def _values_in_filter(self, node: Node) -> list[Any]:
         """In a filter, what is missing is no value and not an error."""
         if isinstance(node, Path):
             return self.matches(node, self._root(node))
