@@ -1,16 +1,14 @@
 """The shell recipe in docs/serve.md, run as a pipeline would run it."""
 
 import os
-import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from support import Reply, refusing_url
+from support.manual import example
 from support.programs import program
 
-DOCS = Path(__file__).parents[2] / "docs/serve.md"
-RECIPE = next(each for each in re.findall(r"(?s)```sh\n(.*?)```", DOCS.read_text("utf-8")) if "jq" in each)
+RECIPE = example("serve.md", "jq")
 
 
 @pytest.fixture(params=["-ec", "-c"])

@@ -92,7 +92,7 @@ class Scripted:
             "ping": lambda seen: reply(seen, result={}),
         }
         self._server = server
-        server.on("*", self._answer)
+        server.on("*", self.answer)
 
     @property
     def heard(self):
@@ -101,7 +101,7 @@ class Scripted:
     def _name(self, seen):
         return seen.json.get("method", "reply") if seen.body else seen.method
 
-    def _answer(self, seen):
+    def answer(self, seen):
         name, session = self._name(seen), seen.header("Mcp-Session-Id")
         if name == "initialize" and name not in self.on:
             self.live.add(session := f"session-{len(self._server.requests)}-7f3a91c2")

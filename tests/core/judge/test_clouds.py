@@ -5,16 +5,18 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from support import Reply, Server, cli, message, verdict
+from support.manual import example
 
 from wasptui.core.secrets.masker import MASK
 
 STEP = {"assert": "the user was created", "mock": {}}
-BEDROCK = {"provider": "bedrock", "model": "us.anthropic.claude-haiku-5-5", "region": "us-east-1"}
+BEDROCK = tomllib.loads(example("assertions.md", 'provider = "bedrock"'))["judge"]
 VERTEX = {"provider": "vertex", "project": "shop", "region": "europe-west1"}
 NO_SCHEMA = Reply({"message": "output_config.format: Extra inputs are not permitted"}, 400)
 

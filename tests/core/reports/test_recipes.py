@@ -1,18 +1,16 @@
 """The shell of the recipes in docs/ci.md, run as each service would run it."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml12
 from support import Reply
+from support.manual import example
 
-DOCS = Path(__file__).parents[3] / "docs/ci.md"
-RECIPES = re.findall(r"(?s)```yaml\n(.*?)```", DOCS.read_text("utf-8"))
+RECIPES = example("ci.md", "on: [push"), example("ci.md", "workflow_dispatch"), example("ci.md", "stages:")
 SHORT, GITHUB, GITLAB = map(yaml12.parse_yaml, RECIPES)
 SCRIPTS = {
     "github": [step["run"] for step in GITHUB["jobs"]["test"]["steps"] if "run" in step][-1],
