@@ -1,15 +1,13 @@
 """MCP servers on loopback: one built on the official SDK, and a scripted one of an earlier revision."""
 
 import json
-import socket
-import threading
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
-import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 from pydantic import BaseModel, Field
 
+from support.asgi import on_uvicorn
 from support.server import Reply
 
 
@@ -59,16 +57,8 @@ def _shop():
 @contextmanager
 def sdk_server(**options):
     """Gives the URL."""
-    app = _shop().streamable_http_app(**options)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        finally:
-            server.should_exit = True
-            thread.join()
+    with on_uvicorn(_shop().streamable_http_app(**options)) as url:
+        yield f"{url}/mcp"
 
 
 def reply(seen, status=200, headers=(), **members):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from support import Hang, Raw, Reply, cli, refusing_url, run_report
+from support.asgi import on_uvicorn
 
 POST = {"method": "POST", "timeout": 0.3}
 
@@ -76,3 +77,27 @@ def test_it_does_not_wait_past_the_timeout(project, server, asked):
     server.on("/", Reply("", 503, {"Retry-After": asked}))
     project.collection({})
     assert ("asks for a wait" in run_report().steps[0]["errors"][0], len(server.requests)) == (True, 1)
+
+
+async def test_a_write_after_a_crash_under_uvicorn_is_not_cut_off(project):
+    second_has_come, has_crashed = asyncio.Event(), asyncio.Event()
+
+    async def app(scope, receive, send):
+        if scope.get("path") == "/crash":  # Starlette answers, and then lets the exception out
+            await send({"type": "http.response.start", "status": 500})
+            await send({"type": "http.response.body"})
+            await second_has_come.wait()
+            has_crashed.set()
+            raise RuntimeError("crashed")
+        if scope.get("path") == "/orders":
+            second_has_come.set()
+            await has_crashed.wait()
+            await send({"type": "http.response.start", "status": 201})
+            await send({"type": "http.response.body"})
+
+    with on_uvicorn(app) as url:
+        project.configure(base_url=url)
+        ran = await project.run(
+            {"url": "/crash", "check": "status == 500"}, {"method": "POST", "url": "/orders"}
+        )
+    assert ran.outcomes == ["passed", "passed"], ran.errors

@@ -116,11 +116,8 @@ class Message:
 
     def credentials(self) -> Iterator[scanning.Found]:
         """Those in its body."""
-        if not self.content:
-            return iter(())
-        if self.is_binary and not self.media_type.startswith("multipart/"):
-            return iter(())
-        return scanning.in_body(self.text)
+        if self.content and (not self.is_binary or self.media_type.startswith("multipart/")):
+            yield from scanning.in_body(self.text)
 
     @cached_property
     def _parsed(self) -> Any:

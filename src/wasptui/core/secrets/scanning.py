@@ -94,8 +94,8 @@ def in_url(url: str) -> Iterator[Found]:
         yield Found("password", unquote(userinfo[1]))
 
 
-def in_headers(headers: Iterable[tuple[str, str]]) -> list[Found]:
-    return [*chain.from_iterable(map(_remembered_in_header, headers))]
+def in_headers(headers: Iterable[tuple[str, str]]) -> Iterator[Found]:
+    return chain.from_iterable(map(_remembered_in_header, headers))
 
 
 @lru_cache(maxsize=128)  # step after step sends, and gets, mostly the same headers

@@ -18,6 +18,7 @@ lazy from wasptui.core.drafts.model import Imported
 lazy from wasptui.core.importers.curl import import_curl
 lazy from wasptui.core.importers.fetching import shown_url
 lazy from wasptui.core.importers.pipeline import import_source, joined
+lazy from wasptui.core.importers.splitting import can_be_split
 lazy from wasptui.core.importers.uploads import hold_files
 lazy from wasptui.core.importers.writer import Written, drop_unsound, write_imported
 
@@ -40,12 +41,12 @@ def import_requests(ui: Context) -> Flow[None]:
         yield from paste_curl(ui, source)
         return
     state, folder = ui.state, ui.state.index.folder
-    imported: Imported = yield Work(lambda: joined([import_source(source, folder)]))
+    environment = state.target.environment.name or None
+    imported: Imported = yield Work(lambda: joined([import_source(source, folder, environment)]))
     is_split = False
-    if any(len({step.folders[:1] for step in draft.steps}) > 1 for draft in imported.collections):
+    if can_be_split(imported):
         options = {"enter": "keep them together", "s": "a file for each"}
         is_split = (yield Choice("It has folders.", options)) == "s"
-    environment = state.target.environment.name or None
     opened_paths = list(state.index.by_path)  # one that is not saved yet has its name too
     written: Written = yield Work(
         lambda: write_imported(imported, folder, environment, opened_paths, state.workspace.root, is_split)
