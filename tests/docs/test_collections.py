@@ -17,10 +17,6 @@ def signature(seen, key):
     return hmac.new(key.encode(), seen.body, "sha256").hexdigest()
 
 
-def test_the_first_test(reader, shop):
-    assert len(reader.passes(example("README.md", "collections/signup.toml"))) == 2
-
-
 def test_a_step_with_no_script(reader, server):
     server.on(
         "/",

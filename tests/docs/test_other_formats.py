@@ -24,7 +24,7 @@ def spec(paths):
 
 
 def test_the_commands_of_the_readme(reader, project, shop):
-    reader.save(example("README.md", "collections/signup.toml"))
+    reader.save(example("collections.md", "collections/order.toml"))
     project.write("postman.json", postman_collection(postman.request(url=f"{shop}/products")))
     project.write("openapi.yaml", SHOP_SPEC)
     *_, coverage = reader.enter(example("README.md", "wasptui coverage"))
