@@ -139,6 +139,48 @@ def test_a_thing_that_a_probe_renames_is_still_deleted(project, api, check):
     assert (report.exit_code, report.leftovers, api.notes) == (0, (), {})
 
 
+@pytest.mark.parametrize(("method", "step"), [("PATCH", "Change"), ("DELETE", "Delete")])
+@pytest.mark.parametrize(("caller", "rule"), [("Bearer bob-0123456789", "other-user"), (None, "no-auth")])
+def test_a_write_that_acts_and_is_then_refused_is_found(
+    project, server, api, check, keep, method, step, caller, rule
+):
+    def checks_too_late(seen):
+        if (seen.method, seen.header("authorization")) == (method, caller):
+            note = api.notes.pop(("ada", seen.target.rpartition("/")[2]))
+            if method == "PATCH":
+                api.keep("ada", note | json.loads(seen.body))
+        return api(seen)
+
+    server.on("*", checks_too_late)
+    project.collection(MAKE, CHANGE, READ, DELETE)
+    report = check("--other-env=bob")
+    [finding] = report.findings
+    assert (finding.rule, finding.step, "and yet the thing is" in finding.evidence) == (rule, step, True)
+    assert (report.exit_code, report.problems, report.leftovers, api.notes) == (1, (), (), {})
+    outcome = keep(finding, *(f"{name}=bob-0123456789" for name in finding.repeat.needs))
+    assert outcome() == ("failed", 1)
+    server.on("*", api)
+    assert outcome() == ("passed", 0)
+
+
+def test_an_address_that_only_the_answer_has_is_not_followed(project, server, api, check):
+    def misnames(seen):
+        reply = api(seen)
+        return Reply({"id": "elsewhere"}) if seen.method == "PATCH" and b'["x"]' in seen.body else reply
+
+    server.on("*", misnames)
+    project.collection(MAKE, CHANGE, READ, DELETE)
+    report = check("--other-env=bob")
+    assert (report.exit_code, report.leftovers, report.tested["other-user"], api.notes) == (0, (), 3, {})
+
+
+def test_a_renamed_thing_that_cannot_be_deleted_makes_the_run_incomplete(project, api, check):
+    api.renames, api.can_delete = True, False
+    project.collection(MAKE, CHANGE | {"json": {"text": "a"}}, DELETE)
+    report = check()
+    assert report.exit_code == 2 and "where it could not be deleted" in report.problems[0]
+
+
 def test_the_other_users_own_first_note_is_left_alone(project, api, check):
     api.is_per_user = True
     his = dict(api.keep("bob", {"id": 1, "title": "his own"}))

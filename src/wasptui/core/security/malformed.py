@@ -20,6 +20,8 @@ from wasptui.core.security.effects import json_of
 from wasptui.core.security.subject import Subject
 
 _TEXT = "x"
+# Fields that take any text, those that cannot be part of an address first.
+_FREE_TEXTS = ("description", "body", "text", "content", "note", "comment", "summary", "bio", "title", "name")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -100,6 +102,15 @@ def wrong_parameters(subject: Subject) -> Iterator[Malformed]:
             yield Malformed(
                 f"text for `{name}`", step_with(rest, {"query": rest.get("query", {}) | {name: _TEXT}})
             )
+
+
+def body_with_text(subject: Subject, text: str) -> Table | None:
+    """Its `json` or `form`, with this in one field of free text. None if it has no such field."""
+    key = "form" if "form" in subject.table else "json"
+    written = subject.table.get(key)
+    paths = [path for path, value in nodes(written) if path and isinstance(value, str)]
+    path = next((each for name in _FREE_TEXTS for each in paths if str(each[-1]).lower() == name), None)
+    return {key: with_value(written, path, text)} if path else None
 
 
 def _wrong_for(value: Any) -> Any:

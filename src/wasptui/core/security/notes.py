@@ -107,6 +107,11 @@ class Notes:
         rules = tuple(dict.fromkeys((*earlier, *rules)))
         self._not_tested[key] = NotTested(**_place(subject), rules=rules, reason=reason)
 
+    def fail(self, subject: Subject, why: str) -> None:
+        """A step of the suite, which makes the run incomplete."""
+        place = f"{subject.of.path}:{subject.of.collection.line_of(subject.step)}"
+        self.problems[f"{place}: `{subject.step.name}` fails: {why}"] = None
+
     def leave(self, subject: Subject, what: str, key: object = None) -> None:
         """It can be taken out of `leftovers` again by its key."""
         self.leftovers[key or object()] = Leftover(**_place(subject), what=what)

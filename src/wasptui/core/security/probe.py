@@ -50,6 +50,15 @@ class Openness(NamedTuple):
     is_guarded_in_spec: bool = False
 
 
+class Effect(NamedTuple):
+    """What a write has done although its answer was a refusal."""
+
+    result: StepResult
+    what: str
+    check: str  # on a GET of the thing; it fails once the write has acted
+    body: Table  # in place of the step's own, if any
+
+
 # Whether an answer shows that the request got through.
 type Judge = Callable[[Response], Awaitable[bool]]
 
@@ -73,6 +82,7 @@ class Probes:
         self.is_open = False  # to anyone, as a probe has shown
         self.is_guarded = False  # a probe with no credentials has been turned away
         self.other = other
+        self._effect: Effect | None = None  # of the latest probe
 
     async def send(self, caller: Caller, what: str) -> StepResult:
         self.notes.probes += 1
@@ -82,6 +92,10 @@ class Probes:
         """A plain request as this caller."""
         self.notes.probes += 1
         return await self.subject.send(bare(caller.table, method, address), caller.context)
+
+    async def effect_of_refused(self, caller: Caller, what: str, result: StepResult) -> Effect | None:
+        """A server may act first, and only then look at who is asking."""
+        return None
 
     def _refusal_checks(self) -> list[str]:
         is_rpc = {"graphql": " or $.errors exists", "jsonrpc": " or $.error exists"}
@@ -102,8 +116,8 @@ class Probes:
             self.notes.skip(subject, ACCESS_RULES[:2], reason)
             return
         table, what = self.credentials.removed(), "no credentials"
-        result = await self.send(Caller(table, subject.context), what)
-        if await self._got_through("no-auth", what, result, judge, table):
+        result = await self.send(caller := Caller(table, subject.context), what)
+        if await self._got_through("no-auth", caller, what, result, judge, table):
             self.is_open = True
             remark = "; the spec asks for none" if self.openness.is_unguarded_in_spec else ""
             self._find("no-auth", severity, what, result, self.repeat(table, what), remark)
@@ -120,10 +134,10 @@ class Probes:
             context = subject.context._replace(
                 variables=subject.context.variables.within(each.variables, "a probe")
             )
-            result = await self.send(Caller(each.sent, context, is_unknown=True), each.what)
+            result = await self.send(caller := Caller(each.sent, context, is_unknown=True), each.what)
             if self.other and result.response and not is_success(result.response):
                 self.other.statuses_for_unknown.add(result.response.status)
-            if await self._got_through("bad-token", each.what, result, judge, each.written):
+            if await self._got_through("bad-token", caller, each.what, result, judge, each.written):
                 self._find(
                     "bad-token",
                     "high",
@@ -176,7 +190,7 @@ class Probes:
         what, caller = "the other user's credentials", self.as_stranger(stranger)
         result = await self.send(caller, what)
         if await self.is_another_user(own, result, stranger) and await self._got_through(
-            "other-user", what, result, judge, None
+            "other-user", caller, what, result, judge, None
         ):
             checks = [" or ".join((*self._refusal_checks(), *filter(None, [or_else])))]
             steps, needs = as_the_other_user(self.subject, stranger, checks)
@@ -184,9 +198,14 @@ class Probes:
             self._find("other-user", "high", what, result, repeat)
 
     async def _got_through(
-        self, rule: str, what: str, result: StepResult, judge: Judge, table: Table | None
+        self, rule: str, caller: Caller, what: str, result: StepResult, judge: Judge, table: Table | None
     ) -> bool:
         response = result.response
+        is_refused = response and (not is_success(response) or is_refusal(response))
+        self._effect = await self.effect_of_refused(caller, what, result) if is_refused else None
+        if self._effect:
+            self.notes.tested[rule] += 1
+            return True
         if table and self._find_crash(what, result, table, rule) and not is_success(response):
             self.notes.tested[rule] += 1
             return False
@@ -208,9 +227,22 @@ class Probes:
         ):
             again = logging_in_again(login_of(self.subject, self.credentials), self.subject)
             repeat = replace(repeat, steps=(*repeat.steps, *again))
+        if effect := self._effect:
+            evidence = f"with {what} {_outcome(effect.result)}, and yet {effect.what}"
+            self.notes.find(
+                self.subject, rule, severity, evidence, effect.result, self._shown(repeat, effect)
+            )
+            return
         data = " with the data" if holds_data(result.response) and self.subject.step.method == "GET" else ""
         evidence = f"with {what} {_outcome(result)}{data}{remark}"
         self.notes.find(self.subject, rule, severity, evidence, result, repeat)
+
+    def _shown(self, repeat: Repeat, effect: Effect) -> Repeat:
+        """With the body that had the effect, and then a GET that shows it."""
+        subject = self.subject
+        read = bare(subject.table, "GET", subject.address) | {"url": subject.table["url"]}
+        steps = (each | effect.body if "retries" in each else each for each in repeat.steps)
+        return replace(repeat, steps=(*steps, subject.as_step(read, "it is as it was", [effect.check])))
 
     async def try_bad_input(self, variants: Iterable[Malformed]) -> None:
         remaining = iter(variants)

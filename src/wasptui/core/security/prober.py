@@ -79,7 +79,10 @@ class Prober:
         if has_moved and not (probes and probes.has_deleted):
             self._notes.probes += 1
             if not is_success((await subject.send(at(subject.table, subject.address))).response):
-                self._notes.leave(subject, f"a probe has moved its thing to {'/'.join(subject.address)}")
+                # The step's own failure is excused below, so this one must count.
+                moved = f"a probe has moved its thing to {'/'.join(subject.address)}"
+                self._notes.leave(subject, moved)
+                self._notes.fail(subject, f"{moved}, where it could not be deleted")
         if has_moved or (probes and probes.has_deleted):
             self._removed(thing, subject)
             return True

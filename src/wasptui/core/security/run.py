@@ -128,8 +128,7 @@ class SecurityRun:
                 continue
             if result.outcome == "failed":
                 errors = step_record(first.of.collection, result, self.target.masker)["errors"]
-                place = f"{first.of.path}:{first.of.collection.line_of(step)}"
-                notes.problems[f"{place}: `{step.name}` fails: {shorten(errors[0], 300)}"] = None
+                notes.fail(subject, shorten(errors[0], 300))
                 notes.skip(subject, (), "the step fails")
             elif step.kind and (result.skipped or step.mock):
                 notes.skip(

@@ -7,9 +7,15 @@ from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
 from wasptui.core.security.answers import is_refusal, is_same_data, is_success
 from wasptui.core.security.other_user import Stranger
-from wasptui.core.security.probe import Caller, Probes
+from wasptui.core.security.probe import Caller, Effect, Probes
 from wasptui.core.security.subject import Address, at, plain
 from wasptui.core.security.things import Thing, Things, is_distinctive
+
+_MARK = "wasptuiprobe"
+
+
+def _is_gone(answer: Response | None) -> bool:
+    return answer is not None and answer.status in (404, 410)
 
 
 async def _is_taken(answer: Response) -> bool:
@@ -105,6 +111,8 @@ class OnOwnThing(Writes):
 class Changes(OnOwnThing):
     """A PUT or PATCH on the run's own thing. It is probed once the suite has no more use for that."""
 
+    _can_show_mark = False
+
     def aim(self) -> Address:
         return self.thing.address or self.subject.address
 
@@ -114,8 +122,29 @@ class Changes(OnOwnThing):
             return None if is_gone else "made a thing for the other user, which could not be deleted"
         self.thing.is_changed = True
         if result.response and is_success(result.response):
-            self.things.changed(self.thing, result.response)
+            await self._follow(result.response)
         return None
+
+    async def _follow(self, answer: Response) -> None:
+        """An answer may name a new address that the server has not stored."""
+        was_at = self.aim()
+        self.things.changed(self.thing, answer)
+        if self.aim() != was_at and _is_gone((await self.ask(self.owner, "GET", self.aim())).response):
+            there = (await self.ask(self.owner, "GET", was_at)).response
+            if there and is_success(there):
+                self.things.changed(self.thing, there)
+
+    async def effect_of_refused(self, caller: Caller, what: str, result: StepResult) -> Effect | None:
+        # The step's own values are there already, so only another one can show a change.
+        body = malformed.body_with_text(self.subject, _MARK)
+        if caller.is_unknown or not (body and self._can_show_mark):
+            return None
+        marked = await self.send(caller._replace(table=caller.table | body), what)
+        after = (await self.ask(self.owner, "GET", self.aim())).response
+        if not (after and (_is_gone(after) or _MARK in after.text)):
+            return None
+        self.thing.is_changed, self._can_show_mark = True, False
+        return Effect(marked, "the thing is changed", f"body not contains '{_MARK}'", body)
 
     async def try_all(self) -> None:
         seen = (await self.ask(self.owner, "GET", self.aim())).response
@@ -124,6 +153,7 @@ class Changes(OnOwnThing):
                 self.subject, (), f"by the time of its probes, a GET of its thing answers {seen.summary}"
             )
             return
+        self._can_show_mark = bool(seen and is_success(seen) and _MARK not in seen.text)
         await super().try_all()
 
     async def put_back(self) -> None:
@@ -131,7 +161,7 @@ class Changes(OnOwnThing):
             self.notes.probes += 1
             answer = (await self.subject.send(at(self.subject.table, self.aim()))).response
             if answer and is_success(answer):
-                self.things.changed(self.thing, answer)
+                await self._follow(answer)
             else:
                 left = f"a probe may have changed {'/'.join(self.aim())}, and the step could not put it back"
                 self.notes.leave(self.subject, left, self.thing)
@@ -148,13 +178,24 @@ class Removal(OnOwnThing):
     """A DELETE of the run's own thing. It is probed just before the suite sends it."""
 
     has_deleted = False  # or may have
+    _was_there = False
 
     async def undo(self, caller: Caller, result: StepResult) -> str | None:
         return None
 
+    async def effect_of_refused(self, caller: Caller, what: str, result: StepResult) -> Effect | None:
+        if not self._was_there or self.has_deleted:
+            return None
+        self.has_deleted = _is_gone((await self.ask(self.owner, "GET", self.subject.address)).response)
+        return Effect(result, "the thing is gone", "status < 300", {}) if self.has_deleted else None
+
     async def try_all(self) -> None:
         address = self.subject.address
         before = await self.ask(self.owner, "GET", address)
+        if self.thing.is_readable and _is_gone(before.response):  # every probe would seem to be refused
+            self.notes.skip(self.subject, (), "by the time of its probes, its thing is gone")
+            return
+        self._was_there = is_success(before.response)
 
         async def has_deleted_it(answer: Response) -> bool:
             if is_refusal(answer):
