@@ -10,12 +10,11 @@ from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.events import PassStarted, Phase, Sink, StepProgressed
 from wasptui.core.engine.planning import Pass, Plan, inherit
 from wasptui.core.engine.results import BAILED, INTERRUPTED, StepResult
+from wasptui.core.engine.sentences import judge_step, needs_verdict
 from wasptui.core.engine.step import (
     OnProgress,
     execute_step,
     failed_by_todo,
-    judge_step,
-    needs_verdict,
     skip_step,
 )
 from wasptui.core.engine.target import Scope

@@ -19,7 +19,6 @@ from wasptui.core.errors import KeptFromRunning, LoadError, StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.paths import last_name
-from wasptui.core.judge.verdicts import Verdict
 from wasptui.core.model.messages import Message, Request, Response
 from wasptui.core.model.steps import Inconclusive, Step
 from wasptui.core.model.variables import (
@@ -40,7 +39,6 @@ from wasptui.core.secrets import scanning
 lazy from wasptui.core.engine.fetching import fetch_secret
 lazy from wasptui.core.engine.retrying_sender import RetryingSender
 lazy from wasptui.core.engine.signing import prepare_signed, with_request
-lazy from wasptui.core.judge.judging import judge
 lazy from wasptui.core.openapi.conformance import Contract, contract_for
 lazy from wasptui.core.openapi.matching import api_urls
 lazy from wasptui.core.policy.confinement import admit_step
@@ -104,28 +102,6 @@ def withhold(context: StepContext, step: Step, name: str, why: str) -> None:
     context.scope.captured[name] = Binding(
         None, f"step {number} {step.name}", unset=f"step {number} {why}", was_extraction=True
     )
-
-
-def needs_verdict(result: StepResult, mode: str) -> bool:
-    """A step that has failed already costs no call, unless the point is to test its pin."""
-    if result.sentence is None or result.response is None:
-        return False
-    if result.step.is_pinned:
-        return mode == "always" and result.fails_only_by_pin is not None
-    return result.outcome == "passed"
-
-
-async def judge_step(result: StepResult, context: StepContext, on_progress: OnProgress) -> StepResult:
-    assert result.sentence and result.request and result.response
-    if context.policy.judge == "never":
-        why = "it has no current pin, and --judge is `never`; run `wasptui pin`"
-        return replace(result, verdict=Verdict("unjudged", why))
-    on_progress(result, "judging")
-    model, variables = context.connections.model, [*template.variables(result.step.sentence)]
-    verdict = await judge(
-        model, result.sentence, result.request, result.response, context.target.masker, variables
-    )
-    return replace(result, verdict=verdict)
 
 
 def _contract(spec: Path) -> Contract:
