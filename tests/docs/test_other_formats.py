@@ -45,7 +45,8 @@ def test_imports_and_an_export(reader, project, server, monkeypatch):
     project.write("bin/pbpaste", f"#!/bin/sh\necho curl {server.url}/pasted").chmod(0o700)
     monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=os.pathsep)
     server.on("/openapi.json", Reply(SHOP_SPEC))
-    out = reader.shell(example("import.md", "wasptui import"))
+    for line in example("import.md", "wasptui import").splitlines():
+        out = reader.shell(line) if "|" in line else reader.enter(line)[0]
     written = "".join(path.read_text() for path in Path("collections").rglob("*.toml"))
     assert all(path in written for path in ("/login", "/orders", "/products", "/pasted"))
     assert f"curl -L {server.url}/login" in out

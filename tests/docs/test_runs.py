@@ -143,8 +143,9 @@ def test_load_and_security_in_the_readme(reader, project, shop):
     two_users(project, shop)
     environments = changed(example("security.md", "[env.dev-bob]"), {"dev-bob": "bob"})
     reader.save(f'default_env = "dev"\n{environments}', "wasptui.toml")
-    out = reader.shell(shortened(example("README.md", "wasptui load")))
-    assert "p95" in out
+    load, security = example("README.md", "wasptui load").splitlines()
+    assert "p95" in reader.shell(shortened(load))
+    reader.enter(security)
 
 
 def test_saying_what_is_meant(reader, project, server):
@@ -155,7 +156,10 @@ def test_saying_what_is_meant(reader, project, server):
     server.on("*", guarded)
     server.on("/products", Reply([{"id": 1, "name": "Honey"}]))
     project.configure(vars={"token": "made-up-token"})
-    reader.passes(example("security.md", "collections/shop.toml"))
+    text = example("security.md", "collections/shop.toml")
+    reader.passes(text)
     done = cli("security")
     assert done.code == 0, done.out
     assert server.targets.count("/quotes") > 3
+    reader.save(re.sub(r"(?m)^security = .*public.*", "", text))
+    assert cli("security").code == 1
