@@ -142,3 +142,11 @@ async def test_a_column_is_renamed_in_each_of_its_spellings(project):
         await ui.press("y")
         await ui.sees("Renamed")
     assert ("/<<heading>>/<<heading>>" in path.read_text(), rows.read_text()) == (True, "heading\nx\n")
+
+
+async def test_the_diff_shows_where_a_token_is_taken_from_and_hides_one_that_is_typed(project):
+    project.collection({"extract": {"token": "data.access"}, "headers": {"X-Api-Key": "made-up-key-1234"}})
+    async with workbench(project) as ui:
+        await rename(ui, "token", "auth_token")
+        await ui.sees('auth_token = "data.access"', "save 1 file")
+        assert "made-up-key" not in ui.text

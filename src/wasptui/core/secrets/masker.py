@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+lazy import tomli
+
 from wasptui.core import values
 from wasptui.core.errors import Problem
 from wasptui.core.lazy_regex import lazy_regex
@@ -18,6 +20,7 @@ MASK = "••••••"
 LONGEST_SECRET = 100_000
 
 _WORD = lazy_regex(r"[A-Za-z0-9]+")
+_PATH = lazy_regex(r"[\w$.\[\]-]+")
 _DEEPEST = 100
 
 
@@ -188,9 +191,19 @@ def _between(spans: list[Span], text: str) -> list[str]:
 
 
 def _masker_for(source: str) -> Masker:
-    masker = Masker()
-    masker.learn((*scanning.in_text(source), *scanning.in_url(source)))
+    masker, paths = Masker(), _extracted_paths(source)
+    found = (*scanning.in_text(source), *scanning.in_url(source))
+    masker.learn(each for each in found if each.value not in paths)
     return masker
+
+
+def _extracted_paths(source: str) -> set[str]:
+    """`extract = { token = "data.token" }` says where a credential is, and holds none."""
+    try:
+        steps = tomli.loads(source).get("step", ()) if "extract" in source else ()
+        return {path for step in steps for path in step.get("extract", {}).values() if _PATH.fullmatch(path)}
+    except ValueError, TypeError, AttributeError, RecursionError:  # not a sound collection
+        return set()
 
 
 def _without_chance_overlaps(spans: list[Span], text: str) -> list[Span]:
