@@ -93,3 +93,10 @@ async def test_masking_changes_neither_requests_nor_checks(project, server):
         {"headers": {"Authorization": "Bearer <<token>>"}, "check": f"$.token == '{VALUE}'"},
     )
     assert (ran.outcomes, server.last.header("Authorization")) == (["passed"] * 2, f"Bearer {VALUE}")
+
+
+def test_many_secrets_that_end_alike_are_each_masked():
+    masker, secrets = Masker(), [f"key{number}-region-eu-west" for number in range(1000)]
+    masker.add(secrets)
+    assert masker.mask(f"a {secrets[7]} b {secrets[999]}") == f"a {MASK} b {MASK}"
+    assert masker.mask("keyX-region-eu-west") == "keyX-region-eu-west"

@@ -26,13 +26,18 @@ class SecretIndex:
         self._by_ending: dict[str, list[_Entry]] = {}
         self._endings: list[str] = []  # another thread may add to a list while it is gone through
         self._ending_lengths: set[int] = set()
+        self._by_anchor: dict[str, list[_Entry]] = {}  # many secrets may end alike too
+        self._anchor_lengths: dict[str, tuple[int, ...]] = {}  # by ending
 
     def add(self, secret: str) -> None:
         anchor = max(PLAIN_RUN.findall(secret), key=len, default="")
-        self._ending_lengths.add(len(anchor[-_ENDING:]))
-        if anchor[-_ENDING:] not in self._by_ending:
-            self._endings.append(anchor[-_ENDING:])
-        self._by_ending.setdefault(anchor[-_ENDING:], []).append(_Entry(secret, anchor))
+        entry, ending = _Entry(secret, anchor), anchor[-_ENDING:]
+        self._by_anchor.setdefault(anchor, []).append(entry)
+        self._anchor_lengths[ending] = (*{*self._anchor_lengths.get(ending, ()), len(anchor)},)
+        self._ending_lengths.add(len(ending))
+        if ending not in self._by_ending:
+            self._endings.append(ending)
+        self._by_ending.setdefault(ending, []).append(entry)
 
     def may_be_in(self, text: str) -> bool:
         """Quick, and true of all that `find` finds something in."""
@@ -70,12 +75,12 @@ class SecretIndex:
                     yield from ((start + left, start + right) for left, right in occurrences(secret, around))
 
     def _anchors_in(self, run: str) -> list[tuple[int, _Entry]]:
-        index = self._by_ending
         return [
-            (end - len(entry.anchor), entry)
+            (end - whole, entry)
             for length in list(self._ending_lengths)
             if length
             for end in range(length, len(run) + 1)
-            for entry in index.get(run[end - length : end], ())
-            if run.endswith(entry.anchor, 0, end)
+            for whole in self._anchor_lengths.get(run[end - length : end], ())
+            if whole <= end
+            for entry in self._by_anchor.get(run[end - whole : end], ())
         ]
