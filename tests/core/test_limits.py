@@ -31,12 +31,16 @@ def test_the_page_has_the_numbers_of_the_code():
         "An imported script": [limits.SCRIPT_STEPS],
         "A value in an imported script": [limits.SCRIPT_VALUE_PARTS, limits.SCRIPT_VALUE_CHARACTERS],
         "Alternatives of one condition in an imported script": [limits.SCRIPT_ALTERNATIVES],
+        "Requests that the imported scripts of one request send": [limits.SCRIPT_REQUESTS],
         "Files in a folder to import": [limits.IMPORT_FILES],
         "Time to fetch a URL to import": [limits.FETCH_SECONDS],
         "A chain of `needs`": [needs._LONGEST_CHAIN],
         "A response body": [limits.BODY_BYTES / MB],
         "A response's headers": [100, 300],  # libcurl's own
         "Nesting in a response": [limits.RESPONSE_NESTING],
+        "XML or HTML for `xpath` and `css`": [limits.MARKUP_NESTING, limits.MARKUP_TEXT_BYTES],
+        "Time for each `xpath` or `css`": [limits.MARKUP_SECONDS],
+        "Pages of one MCP list": [limits.LOOP_ITEMS],
         "An expression": [limits.EXPRESSION_CHARACTERS, limits.NESTING],
         "A computed value": [limits.COMPUTED_SIZE],
         "Items of `for_each`, and `max` in `pages`": [limits.LOOP_ITEMS],
@@ -113,6 +117,35 @@ def test_a_response(project, server, coding, megabytes):
     code, said = capped("run")
     assert (code, server.targets) == (1, ["/", "/next"])
     assert "the response is larger than the limit of 200 MB" in said
+
+
+@pytest.mark.parametrize("start", ["<!doctype html><html><body>", "<r><s>"])
+async def test_markup_past_a_limit_is_not_checked_in_part(project, server, start):
+    def page(depth, length):
+        inside = "<div>" * depth + "x" * length + "</div>" * depth
+        return Reply(f"{start}{inside}<b>error</b></s></r>".encode())
+
+    deepest, longest = limits.MARKUP_NESTING - 2, limits.MARKUP_TEXT_BYTES
+    pages = {"/deep": page(deepest, 1), "/long": page(1, longest - 1000)}
+    pages |= {"/deeper": page(deepest + 1, 1), "/longer": page(1, longest + 10_000)}
+    for path, reply in pages.items():
+        server.on(path, reply)
+    checks = ["body | css('b') exists", "body | css('b') not exists"]
+    ran = await project.run(*({"url": path, "check": checks} for path in pages))
+    verdicts = [[each.passed for each in result.checks] for result in ran.results]
+    assert verdicts == [[True, False]] * 2 + [[False, False]] * 2
+    assert "within the limits of 256 levels" in str(ran.steps[2])
+
+
+@pytest.mark.parametrize(
+    "search", ["xpath('//a[count(//a[count(//a[count(//a) > 1]) > 1]) < 1]')", "css('a ~ a ~ * ~ b')"]
+)
+async def test_a_search_in_markup_that_takes_too_long(project, server, monkeypatch, search):
+    monkeypatch.setattr(limits, "MARKUP_SECONDS", 0.05)
+    server.on("/", Reply(b"<r>" + b"<a/>" * 5000 + b"</r>"))
+    ran = await project.run({"check": f"body | {search} not exists"})
+    assert ran.outcomes == ["failed"]
+    assert "ran past the limit of 0.05 s" in str(ran.steps)
 
 
 def test_a_long_chain_of_needs_is_not_called_a_circle(project):

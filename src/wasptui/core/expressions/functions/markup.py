@@ -1,13 +1,14 @@
 """Functions on XML and HTML. No entity is expanded, and no file or address is read."""
 
 import re
+import time
 from functools import lru_cache
 from typing import Any
 
 lazy import cssselect
 lazy from lxml import etree
 
-from wasptui.core import values
+from wasptui.core import limits, values
 from wasptui.core.expressions.functions.table import NotFound, Unsuitable, function, require_text
 
 _LOOKS_LIKE_HTML = re.compile(
@@ -16,6 +17,7 @@ _LOOKS_LIKE_HTML = re.compile(
 _XPATH_TOKEN = re.compile(
     r"""'[^']*'|"[^"]*"|[\d.]+|(?P<name>\$?[^\W\d][\w.-]*(?::(?:[^\W\d][\w.-]*|\*))?)(?P<call>\s*(?:\(|::))?|\S"""
 )
+_IN_TIME = "[in-time()]"  # libxml2 can be stopped only by a function that it calls
 _PREFIX = re.compile(r"""xmlns:([\w.-]+)\s*=\s*["']([^"']+)""")
 
 
@@ -31,30 +33,47 @@ def parse_markup(text: str, content: bytes | None) -> Any:
             )
             return etree.fromstring(source, parser)
     except etree.XMLSyntaxError as error:
+        _refuse_if_cut_short(parser)
         if not _LOOKS_LIKE_HTML.search(text, 0, 5000):
             raise Unsuitable(
                 f"takes XML or HTML, and this is not well formed at line {error.lineno}"
             ) from None
     if content and not re.search(rb"(?i)<meta[^>]+charset", source[:2000]):
         encoding = "utf-8"
-    root = etree.fromstring(source, etree.HTMLParser(encoding=encoding, no_network=True))
+    parser = etree.HTMLParser(encoding=encoding, no_network=True)
+    root = etree.fromstring(source, parser)
+    _refuse_if_cut_short(parser)
     if root is None:
         raise Unsuitable("takes XML or HTML")
     return root
 
 
-def _in_any_namespace(xpath: str) -> str:
-    """A name with no prefix then matches by its local part."""
-    follows_a_value = False
+def _refuse_if_cut_short(parser: Any) -> None:
+    """At one of libxml2's limits the HTML parser just stops, and a check for absence would pass on the start."""
+    if any(each.type_name == "ERR_RESOURCE_LIMIT" for each in parser.error_log):
+        raise Unsuitable(
+            f"takes a document within the limits of {limits.MARKUP_NESTING} levels, "
+            f"and {limits.MARKUP_TEXT_BYTES:,} bytes in one text or attribute"
+        )
+
+
+def _rewritten(xpath: str) -> str:
+    """A name with no prefix then matches by its local part, and the steps that can be slow look at the clock."""
+    follows_a_value, depth = False, 0
 
     def rewritten(token: re.Match[str]) -> str:
-        nonlocal follows_a_value
+        nonlocal follows_a_value, depth
         name, was_after_a_value = token["name"], follows_a_value
         is_operator = was_after_a_value and (token[0] == "*" or name in ("and", "or", "div", "mod"))
         follows_a_value = not (is_operator or token["call"] or token[0] in "@([,/|+-=!<>")
-        if not name or token["call"] or is_operator or ":" in name or name[0] == "$":
+        depth += (token[0] == "[") - (token[0] == "]")
+        if token[0] == "[":
+            return f"{_IN_TIME}["
+        if not (name or token[0] == "*") or token["call"] or is_operator or token[0][0] == "$":
             return token[0]
-        return f"*[local-name()='{name}']"
+        test = f"*[local-name()='{name}']" if name and ":" not in name else token[0]
+        has_axis = xpath.endswith("::", 0, token.start())
+        return test + _IN_TIME if has_axis and not depth else test  # a predicate around it has looked
 
     return _XPATH_TOKEN.sub(rewritten, xpath)
 
@@ -64,8 +83,17 @@ def _select(document: Any, xpath: str) -> list[Any]:
     # A body whose header gave no charset may have been decoded wrongly.
     is_garbled = isinstance(document, values.BinaryText) and ("\ufffd" in text or "\0" in text)
     root = parse_markup(str(text), document.content if is_garbled else None)
+    deadline = time.monotonic() + limits.MARKUP_SECONDS
+
+    def in_time(context: object) -> bool:
+        if time.monotonic() > deadline:
+            raise Unsuitable(f"ran past the limit of {limits.MARKUP_SECONDS:g} s")
+        return True
+
     try:
-        found = root.xpath(_in_any_namespace(xpath), namespaces=dict(_PREFIX.findall(text)))
+        found = root.xpath(
+            _rewritten(xpath), namespaces=dict(_PREFIX.findall(text)), extensions={(None, "in-time"): in_time}
+        )
     except (etree.XPathError, ValueError) as error:
         raise Unsuitable(f"was given an XPath that cannot be used: {str(error).lower()}") from None
     return found if isinstance(found, list) else [found]
