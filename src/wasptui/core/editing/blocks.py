@@ -41,13 +41,17 @@ class Blocks:
         start, end = self._start(index), self._end(index)
         return self._with(end, end, [self._blank, *self._lines[start:end]])
 
-    def deleted(self, index: int) -> str:
-        start, end = self._start(index), self._end(index)
-        while end < len(self._lines) and not self._lines[end].strip():
-            end += 1
-        while end == len(self._lines) and start and not self._lines[start - 1].strip():
-            start -= 1
-        return self._with(start, end, [])
+    def deleted(self, *indexes: int) -> str:
+        """The indexes are in ascending order."""
+        kept, end = list[str](), 0
+        for index in indexes:
+            kept += self._lines[end : self._start(index)]
+            end = self._end(index)
+            while end < len(self._lines) and not self._lines[end].strip():
+                end += 1
+        while end == len(self._lines) and kept and not kept[-1].strip():
+            kept.pop()
+        return self._with(0, end, kept)
 
     def swapped(self, index: int) -> str:
         """With the next one."""

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 lazy from difflib import SequenceMatcher
 
@@ -118,10 +119,23 @@ def change_step(collection: Collection, index: int, table: Table) -> Collection:
     )
 
 
-def block_of(collection: Collection, index: int) -> str | None:
-    """A step's text, with its comments. None where the steps are not plain blocks."""
-    source = collection.source
-    return Blocks(source.text).text_of(index) if source.has_step_blocks(len(collection.steps)) else None
+def append_steps(collection: Collection, origin: Collection, indexes: Sequence[int]) -> Collection:
+    """Steps of another collection, with their comments. One edit takes them all, if the layout allows."""
+    tables, end = [origin.steps[index].written for index in indexes], len(collection.steps)
+    if origin.source.has_step_blocks(len(origin.steps)):
+        texts = [*map(Blocks(origin.source.text).text_of, indexes)]
+    else:
+        texts = [*map(_spelled_block, tables)]
+    expected = _tables(collection) + tables
+    if whole := _by_blocks(collection, expected, lambda blocks: blocks.inserted(end, "\n".join(texts))):
+        return whole
+    for table, text in zip(tables, texts, strict=True):
+        collection = insert_step(collection, len(collection.steps), table, text)
+    return collection
+
+
+def _spelled_block(table: Table) -> str:
+    return "[[step]]\n" + spell_table(table, "step.")
 
 
 def insert_step(collection: Collection, index: int, table: Table, written: str | None = None) -> Collection:
@@ -134,7 +148,7 @@ def insert_step(collection: Collection, index: int, table: Table, written: str |
         steps.insert(at, {})
         patch.merge(steps[at], {}, table)
 
-    block = written or "[[step]]\n" + spell_table(table, "step.")
+    block = written or _spelled_block(table)
     return _by_blocks(collection, tables, lambda blocks: blocks.inserted(index, block)) or _edit(
         collection, index, index, tables, insert
     )
@@ -153,6 +167,15 @@ def delete_step(collection: Collection, index: int) -> Collection:
     del tables[index]
     return _by_blocks(collection, tables, lambda blocks: blocks.deleted(index)) or _edit(
         collection, index, index, tables, lambda _, steps, at: steps.pop(at)
+    )
+
+
+def delete_steps(collection: Collection, indexes: Sequence[int]) -> Collection:
+    """One edit takes them all, if the layout allows."""
+    gone = set(indexes)
+    tables = [table for at, table in enumerate(_tables(collection)) if at not in gone]
+    return _by_blocks(collection, tables, lambda blocks: blocks.deleted(*sorted(gone))) or reduce(
+        delete_step, sorted(gone, reverse=True), collection
     )
 
 

@@ -1,6 +1,6 @@
 """Copying steps into another collection, with their comments and the [vars] that they use."""
 
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def transfer(target: Target, source: Collection, steps: Sequence[Step], destinat
     if taken := {
         name: value
         for name, value in source.written.get("vars", {}).items()
-        if name in used - destination.vars.keys()
+        if name in used and name not in destination.vars
     }:
         head["vars"] = destination.written.get("vars", {}) | taken
     if source.confined and not destination.confined:  # its limits must not be shed by a move
@@ -45,13 +45,9 @@ def transfer(target: Target, source: Collection, steps: Sequence[Step], destinat
         destination = changes.change_head(
             destination, changes.with_keys(destination.written, head, format.COLLECTION.keys or ())
         )
-    remaining = source
-    for step in steps:
-        destination = changes.insert_step(
-            destination, len(destination.steps), step.written, changes.block_of(source, step.index)
-        )
-    for step in reversed(steps):
-        remaining = changes.delete_step(remaining, step.index)
+    indexes = [step.index for step in steps]
+    destination = changes.append_steps(destination, source, indexes)
+    remaining = changes.delete_steps(source, indexes)
     warnings = [
         f"<<{name}>> has no value there" for name in _unknown(target, destination) if name not in lacked
     ]
@@ -89,6 +85,6 @@ def dependants_left_lacking(target: Target, moved: Transfer, others: Sequence[Co
     return warnings
 
 
-def _unknown(target: Target, collection: Collection, needs: Needs | None = None) -> list[str]:
+def _unknown(target: Target, collection: Collection, needs: Needs | None = None) -> KeysView[str]:
     usage = target.usage(collection, target.expected_scope(collection, needs))
-    return list(dict.fromkeys(name for _, name in usage.unknown()))
+    return dict.fromkeys(name for _, name in usage.unknown()).keys()
