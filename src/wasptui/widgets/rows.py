@@ -1,6 +1,7 @@
 """What there is to draw: rows of plain text with roles, in trees that are built only where they are seen."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -44,6 +45,19 @@ class Lazy(Sequence[Node]):
                 self._made.clear()
             self._made[index] = self._make(index)
         return self._made[index]
+
+
+class Deferred(Sequence[Node]):
+    """Nodes that are all made when the first is needed, for children that start folded."""
+
+    def __init__(self, make: Callable[[], Sequence[Node]]) -> None:
+        self._nodes = cache(make)
+
+    def __len__(self) -> int:
+        return len(self._nodes())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._nodes()[index]
 
 
 def line(text: str = "", role: str = "plain") -> Node:

@@ -1,12 +1,12 @@
 """A security check's findings, each with its exchanges below it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from wasptui.core import text
 from wasptui.core.security.findings import Exchange, Finding, SecurityReport
 from wasptui.core.security.repeating import as_toml
 from wasptui.screens.views.common import paragraph
-from wasptui.widgets.rows import Node, Piece, line, spread
+from wasptui.widgets.rows import Deferred, Node, Piece, line, spread
 
 _ROLES = {"high": "failed", "medium": "skipped"}
 _INDENT = [("    ", "plain")]
@@ -33,7 +33,7 @@ def finding_rows(report: SecurityReport, width: int) -> list[Node]:
     return [*nodes, *([line(), line("Not tested", "strong"), *reasons] if reasons else [])]
 
 
-def _folded(row: list[Piece], children: list[Node]) -> Node:
+def _folded(row: list[Piece], children: Sequence[Node]) -> Node:
     return Node([("▾", "dim"), *row], children, [("▸", "dim"), *row], starts_folded=True)
 
 
@@ -43,7 +43,7 @@ def _finding(finding: Finding, width: int) -> Node:
     )
     left = [(f" {severity[0]:9}", severity[1]), (f"{finding.rule:14} ", "strong"), (finding.step, "plain")]
     place = f"  {finding.path.rpartition('/')[2]} step {finding.number}"
-    details = [each._replace(subject=finding) for each in _details(finding, width)]
+    details = Deferred(lambda: [each._replace(subject=finding) for each in _details(finding, width)])
     return _folded(spread(left, [(place, "dim")], width - 1), details)._replace(subject=finding)
 
 
