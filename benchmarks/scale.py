@@ -1,6 +1,6 @@
 """Measure wasptui's commands at a size and at ten times that size, and print a Markdown table.
 
-    python benchmarks/scale.py [--runs 5] [--only steps body bodies rows history spec]
+    python benchmarks/scale.py [--runs 5] [--only steps body bodies rows history spec loops lists scripts nested]
 
 Each figure is the median wall time or peak RSS of a whole process, with the defaults on and with output going
 to a file. Growth is the large figure over the small one: up to 10x keeps pace with the job. Both include
@@ -14,6 +14,12 @@ bodies   40 and 400 steps that each check the status of 1 MB of JSON, with all t
 rows     One step, for each of 5,000 and of 50,000 rows of data. A `first run` has no history to compare with.
 history  A collection of 10 steps that has already run 100 and 1,000 times.
 spec     An OpenAPI spec of 100 and of 1,000 operations, a fifth of which a collection already tests.
+loops    `for_each` over 500 and 5,000 items, each with a check, and `collect`.
+lists    One step that holds a list of 1 MB and of 10 MB against another, with `each … in`, `includes`,
+         `is unique`, `is ascending` and a filter.
+scripts  A Postman collection of 100 and 1,000 requests in folders of five. Each has a script that checks its
+         response and sets a variable for the next.
+nested   A spec of 40 and 400 operations, on resources that are nested four deep.
 """
 
 import argparse
@@ -108,6 +114,76 @@ def write_spec(folder: Path, operations: int, servers: Servers) -> None:
     )
 
 
+def write_loop(folder: Path, count: int, servers: Servers) -> None:
+    (folder / "collections" / "loop.toml").write_text(
+        f'[[step]]\nfor_each = {{ id = {[*range(count)]} }}\nurl = "{servers.bodies.url}/items/<<id>>"\n'
+        'check = "$.items[0].id == <<id>>"\ncollect = { ids = "$.items[*].id" }\n'
+    )
+
+
+def write_lists(folder: Path, megabytes: int, servers: Servers) -> None:
+    checks = [
+        "each $.items[*].id in $.items[*].id",
+        "$.items[*].name includes $.items[::-1].name",
+        "$.items is unique",
+        "$.items[*].id is ascending",
+        "$.items[?@.id >= count($.items[*])] not exists",
+    ]
+    (folder / "collections" / "lists.toml").write_text(
+        f'[[step]]\nurl = "{servers.bodies.url}/big/{megabytes}"\ncheck = {json.dumps(checks)}\n'
+    )
+    measure([[WASPTUI, "run"]], folder)  # the server makes a body when it is first asked for
+
+
+def write_postman(folder: Path, count: int, servers: Servers) -> None:
+    def request(number: int) -> dict[str, object]:
+        script = [
+            'pm.test("It is there", () => pm.response.to.have.status(200));',
+            f'pm.test("Its name", () => pm.expect(pm.response.json().name).to.eql("Thing {number}"));',
+            f'pm.environment.set("id{number + 1}", pm.response.json().next);',
+        ]
+        return {
+            "name": f"Thing {number}",
+            "request": {"method": "GET", "url": f"{servers.chain.url}/things/{{{{id{number}}}}}"},
+            "event": [{"listen": "test", "script": {"exec": script}}],
+        }
+
+    folders = [
+        {"name": f"From {at}", "item": [*map(request, range(at, at + 5))]} for at in range(0, count, 5)
+    ]
+    info = {
+        "name": "Things",
+        "schema": "https://schema.getpostman.com/json/collection/v2.1.0/collection.json",
+    }
+    collection = {"info": info, "item": folders, "variable": [{"key": "id0", "value": "1"}]}
+    (folder / "postman.json").write_text(json.dumps(collection))
+
+
+def write_nested_spec(folder: Path, operations: int, servers: Servers) -> None:
+    fields = {"id": {"type": "integer"}, "name": {"type": "string", "maxLength": 20}}
+    one = {"type": "object", "required": ["name"], "properties": fields}
+    paths = {}
+    for tree in range(operations // 20):
+        path, parameters = "", []
+        for name in (f"{level}{tree}" for level in ("shop", "aisle", "rack", "box")):
+            path += f"/{name}s"
+            paths[path] = {
+                "parameters": parameters,
+                "get": operation(f"list_{name}", "200", {"type": "array", "items": one}),
+                "post": operation(f"create_{name}", "201", one, body=one),
+            }
+            path += f"/{{{name}_id}}"
+            key = {"name": f"{name}_id", "in": "path", "required": True, "schema": {"type": "integer"}}
+            paths[path] = {
+                "parameters": (parameters := [*parameters, key]),
+                "get": operation(f"read_{name}", "200", one),
+                "put": operation(f"replace_{name}", "200", one, body=one),
+                "delete": operation(f"delete_{name}", "200", one),
+            }
+    spec = {"openapi": "3.0.3", "info": {"title": "Shops", "version": "1"}, "paths": paths}
+    (folder / "spec.json").write_text(json.dumps(spec | {"servers": [{"url": servers.chain.url}]}))
+
+
 def operation(name: str, status: str, answer: object, body: object = None) -> dict[str, object]:
     def content(schema: object) -> dict[str, object]:
         return {"description": "A thing", "content": {"application/json": {"schema": schema}}}
@@ -132,6 +208,10 @@ SUBJECTS: dict[str, tuple[Callable[[Path, int, Servers], None], int, str, list[s
         "operations",
         [f"import spec.json --out {OUT}", "coverage spec.json", f"generate spec.json --out {OUT}"],
     ),
+    "loops": (write_loop, 500, "items in a loop", ["run"]),
+    "lists": (write_lists, 1, "MB list", ["run"]),
+    "scripts": (write_postman, 100, "requests with scripts", [f"import postman.json --split --out {OUT}"]),
+    "nested": (write_nested_spec, 40, "nested operations", [f"generate spec.json --out {OUT}"]),
 }
 
 
