@@ -45,7 +45,11 @@ def test_the_page_has_the_numbers_of_the_code():
         "A computed value": [limits.COMPUTED_SIZE],
         "Items of `for_each`, and `max` in `pages`": [limits.LOOP_ITEMS],
         "Files that watch mode looks at": [limits.WATCHED_FILES],
-        "Messages of a socket or a named stream": [limits.CHANNEL_MESSAGES, limits.CHANNEL_BYTES / MB],
+        "`events` in `stream`": [limits.STREAM_EVENTS],
+        "Messages of a socket, or of a stream with `name`, `until` or `wait`": [
+            limits.CHANNEL_MESSAGES,
+            limits.CHANNEL_BYTES / MB,
+        ],
         "Redirects": [limits.REDIRECTS],
         "Retries of one request": [limits.RETRIES],
         "Messages of one gRPC stream": [limits.GRPC_MESSAGES],
@@ -148,6 +152,33 @@ async def test_a_search_in_markup_that_takes_too_long(project, server, monkeypat
     assert "ran past the limit of 0.05 s" in str(ran.steps)
 
 
+@pytest.mark.parametrize("expression", ["many | replace('x', long)", "many + long", "long + many"])
+def test_items_that_are_past_the_limit_only_together(project, expression):
+    long = {"a": "x" * 1000, "long": "<<a | replace('x', a)>>", "many": ["x"] * 5000}
+    project.collection({"set": long | {"result": f"<<{expression}>>"}})
+    code, said = capped("run")
+    assert (code, "more than the limit of 20,000,000 characters" in said) == (1, True), said
+
+
+@pytest.mark.parametrize("claim", ["matches '^(a|aa)+$'", "| regex('^(a|aa)+$') not exists"])
+async def test_a_slow_pattern_is_not_tried_on_every_item(project, server, monkeypatch, claim):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 0.05)
+    server.on("/", Reply(["a" * 60 + "!"] * 20))
+    ran = await project.run({"check": f"each $[*] {claim}"})
+    assert ran.outcomes == ["failed"]
+    assert [each.remark for each in ran.results[0].checks[0].claims] == [
+        "the pattern ran past the limit of 0.05 s"
+    ]
+
+
+def test_variables_that_double_each_other(project):
+    project.collection(
+        {"set": {"v0": "x" * 100_000} | {f"v{at + 1}": f"<<[v{at}, v{at}]>>" for at in range(60)}}
+    )
+    code, said = capped("run")
+    assert (code, "larger than the limit of 20,000,000 characters" in said) == (1, True), said
+
+
 def test_a_long_chain_of_needs_is_not_called_a_circle(project):
     for at in range(needs._LONGEST_CHAIN + 2):
         last = project.collection({}, file=f"{at}.toml", needs=[f"{at - 1}.toml"] if at else [])
@@ -162,6 +193,14 @@ def test_json_within_the_limit_that_outgrows_memory(project, server):
     project.collection({"check": "$[0] exists"})
     code, said = capped("run")
     assert (code, "does not fit in memory" in said) == (1, True), said
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_markup_within_the_limit_that_outgrows_memory(project, server):
+    server.on("/", Reply(b"<r>" + b"<a b='c'/>" * 4_000_000 + b"</r>"))
+    project.collection({"check": "body | xpath('//error') not exists"})
+    code, said = capped("run")
+    assert (code, "ran out of memory" in said) == (1, True), said
 
 
 def test_filters_nested_past_the_limit_are_refused(project):

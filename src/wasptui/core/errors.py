@@ -68,6 +68,10 @@ class Incomparable(StepError):
     """An expression or a check makes no sense for its values, so it fails with or without `not`."""
 
 
+class OutOfTime(Incomparable):
+    """A search ran past its limit. It ends a check on many items, each of which might take as long."""
+
+
 class Missing(StepError):
     """A value is not there. `default` and `exists` allow for that; anything else fails."""
 

@@ -183,14 +183,20 @@ def from_exact(number: Decimal) -> int | float:
 
 
 def is_too_large(value: Any) -> bool:
-    """Parts may be shared, so this gives up at the limit and not at the end."""
-    room, pending = limits.COMPUTED_SIZE, [value]
-    while pending and room >= 0:
-        value = pending.pop()
-        if isinstance(value, str | list | dict):
-            room -= len(value)
-        if isinstance(value, list | dict):
-            pending += value.values() if isinstance(value, dict) else value
+    """A part that is shared counts each time that it occurs, but is gone through once a level."""
+    if not isinstance(value, list | dict):
+        return isinstance(value, str) and len(value) > limits.COMPUTED_SIZE
+    room, level = limits.COMPUTED_SIZE, [(value, 1)]
+    while level and room >= 0:
+        below: dict[int, tuple[Any, int]] = {}
+        for container, times in level:
+            room -= len(container) * times
+            for child in container.values() if isinstance(container, dict) else container:
+                if isinstance(child, str):
+                    room -= len(child) * times
+                elif isinstance(child, list | dict):
+                    below[id(child)] = child, below.get(id(child), (child, 0))[1] + times
+        level = [*below.values()]
     return room < 0
 
 

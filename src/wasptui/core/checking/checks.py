@@ -6,7 +6,7 @@ from typing import Any
 from wasptui.core import values
 from wasptui.core.checking import operators
 from wasptui.core.checking.results import CheckResult, ClaimResult, Violation
-from wasptui.core.errors import Incomparable, Missing, StepError
+from wasptui.core.errors import Incomparable, Missing, OutOfTime, StepError
 from wasptui.core.expressions import comparing
 from wasptui.core.expressions.checks import LIST_TYPES, Alternatives, Check, Claim, why_unfit
 from wasptui.core.expressions.evaluation import ABSENT, Evaluation, Lookup, spell
@@ -137,6 +137,8 @@ class _Checker:
                 claim, operators.holds(operator, real, expected) != claim.negated, actual, expected
             )
         except Incomparable as error:
+            if claim.quantifier and isinstance(error, OutOfTime):
+                raise
             return ClaimResult(claim, None, actual, expected, str(error))
 
     def _conforms(self, claim: Claim, actual: Any, schema: Any) -> ClaimResult:
@@ -218,6 +220,8 @@ class _Checker:
                     claim, expected, [(f"item {at}", each) for at, each in enumerate(value, 1)]
                 )
             return self._compare(claim, value, expected)
+        except OutOfTime:
+            raise
         except Incomparable as error:
             return ClaimResult(claim, None, value, expected, str(error))
 

@@ -9,7 +9,7 @@ from typing import Any
 lazy import regex  # unlike `re`, it can be given a time limit
 
 from wasptui.core import limits
-from wasptui.core.errors import Incomparable, ParseError
+from wasptui.core.errors import Incomparable, OutOfTime, ParseError
 
 _PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:[^\]\\]|\\.)*+\]?|\{([0-9]++),?[0-9]*\}|\S", re.DOTALL)
 
@@ -22,7 +22,7 @@ def matching(pattern: str) -> Iterator[Any]:
     except ParseError as error:
         raise Incomparable(str(error)) from None
     except TimeoutError:
-        raise Incomparable(f"the pattern ran past the limit of {limits.PATTERN_SECONDS:g} s") from None
+        raise OutOfTime(f"the pattern ran past the limit of {limits.PATTERN_SECONDS:g} s") from None
     except MemoryError:
         raise Incomparable("the pattern ran out of memory") from None
 

@@ -64,7 +64,7 @@ def text(rule: Callable[[str], object] | None = None) -> Shape:
 
 
 def number(low: float, high: float, *, whole: bool = False) -> Shape:
-    says = f"a {'whole ' if whole else ''}number from {low:g} to {high:g}"
+    says = f"a {'whole ' if whole else ''}number from {low:.15g} to {high:.15g}"
 
     def in_range(value: float) -> None:
         if not low <= value <= high:

@@ -53,7 +53,7 @@ WEBSOCKET = table(
     rule=_one_way_to_stop,
 ).about("Talk over a WebSocket. The body is the list of the messages that are read.")
 
-STREAM = table({"events": number(0, 1_000_000, whole=True), **_LISTENING}, rule=_stream).about(
+STREAM = table({"events": number(0, limits.STREAM_EVENTS, whole=True), **_LISTENING}, rule=_stream).about(
     "Read server-sent events or lines of NDJSON; the body is then their list."
 )
 

@@ -14,6 +14,7 @@ from wasptui.core.expressions.functions.table import (
     require_list,
     require_size,
     require_text,
+    within_size,
 )
 
 _TRAPS = [decimal.InvalidOperation, decimal.DivisionByZero, decimal.Overflow]
@@ -87,10 +88,12 @@ def _pairwise(operate: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     if isinstance(left, list) and isinstance(right, list):
         if len(left) != len(right):
             raise Unsuitable(f"takes lists of one length, not of {len(left)} and {len(right)}")
-        return [*map(operate, left, right, strict=True)]
+        return within_size(map(operate, left, right, strict=True))
     if isinstance(left, list):
-        return [operate(item, right) for item in left]
-    return [operate(left, item) for item in right] if isinstance(right, list) else operate(left, right)
+        return within_size(operate(item, right) for item in left)
+    if isinstance(right, list):
+        return within_size(operate(left, item) for item in right)
+    return operate(left, right)
 
 
 def _add(left: Any, right: Any) -> Any:

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -9,7 +11,8 @@ lazy import cssselect
 lazy from lxml import etree
 
 from wasptui.core import limits, values
-from wasptui.core.expressions.functions.table import NotFound, Unsuitable, function, require_text
+from wasptui.core.errors import OutOfTime
+from wasptui.core.expressions.functions.table import NotFound, Unsuitable, function, require_text, within_size
 
 _LOOKS_LIKE_HTML = re.compile(
     r"(?i)<(?:!doctype\s+html|html|head|body|div|form|p|a|input|ul|table|span|h[1-6])[\s>]"
@@ -40,9 +43,11 @@ def parse_markup(text: str, content: bytes | None) -> Any:
             ) from None
     if content and not re.search(rb"(?i)<meta[^>]+charset", source[:2000]):
         encoding = "utf-8"
-    parser = etree.HTMLParser(encoding=encoding, no_network=True)
-    root = etree.fromstring(source, parser)
-    _refuse_if_cut_short(parser)
+    html_parser = etree.HTMLParser(encoding=encoding, no_network=True)
+    root = None
+    with suppress(etree.XMLSyntaxError):
+        root = etree.fromstring(source, html_parser)
+    _refuse_if_cut_short(html_parser)
     if root is None:
         raise Unsuitable("takes XML or HTML")
     return root
@@ -50,7 +55,10 @@ def parse_markup(text: str, content: bytes | None) -> Any:
 
 def _refuse_if_cut_short(parser: Any) -> None:
     """At one of libxml2's limits the HTML parser just stops, and a check for absence would pass on the start."""
-    if any(each.type_name == "ERR_RESOURCE_LIMIT" for each in parser.error_log):
+    errors = {each.type_name for each in parser.error_log}
+    if "ERR_NO_MEMORY" in errors:
+        raise MemoryError
+    if "ERR_RESOURCE_LIMIT" in errors:
         raise Unsuitable(
             f"takes a document within the limits of {limits.MARKUP_NESTING} levels, "
             f"and {limits.MARKUP_TEXT_BYTES:,} bytes in one text or attribute"
@@ -87,7 +95,7 @@ def _select(document: Any, xpath: str) -> list[Any]:
 
     def in_time(context: object) -> bool:
         if time.monotonic() > deadline:
-            raise Unsuitable(f"ran past the limit of {limits.MARKUP_SECONDS:g} s")
+            raise OutOfTime(f"the search in XML or HTML ran past the limit of {limits.MARKUP_SECONDS:g} s")
         return True
 
     try:
@@ -109,10 +117,10 @@ def _value_of(found: Any) -> Any:
     return values.UntypedText(found if isinstance(found, str | tuple) else found.xpath("string()").strip())
 
 
-def _first(found: list[Any]) -> Any:
-    if not found:
-        raise NotFound
-    return found[0]
+def _first(found: Iterable[Any]) -> Any:
+    for each in found:
+        return each
+    raise NotFound
 
 
 @function("Markup")
@@ -124,24 +132,28 @@ def xpath(document: Any, path: Any) -> Any:
 @function("Markup")
 def xpath_all(document: Any, path: Any) -> list[Any]:
     """The text of every match."""
-    return [*map(_value_of, _select(document, require_text(path)))]
+    return within_size(map(_value_of, _select(document, require_text(path))))
 
 
 @function("Markup")
 def css(document: Any, selector: Any, attribute: Any = None) -> Any:
     """The text of the first element that the selector matches, or that attribute of it. No match is missing."""
-    return _first(css_all(document, selector, attribute))
+    return _first(_selected_by_css(document, selector, attribute))
 
 
 @function("Markup")
 def css_all(document: Any, selector: Any, attribute: Any = None) -> list[Any]:
     """The same for every match."""
+    return within_size(_selected_by_css(document, selector, attribute))
+
+
+def _selected_by_css(document: Any, selector: Any, attribute: Any) -> Iterator[Any]:
     try:
         translator = cssselect.HTMLTranslator(xhtml=True)  # which keeps the letter case of names
         elements = _select(document, translator.css_to_xpath(require_text(selector)))
     except cssselect.SelectorError as error:
         raise Unsuitable(f"was given a selector that cannot be used: {error}") from None
     if attribute is None:
-        return [*map(_value_of, elements)]
+        return map(_value_of, elements)
     name = require_text(attribute)
-    return [values.UntypedText(each.attrib[name]) for each in elements if name in each.attrib]
+    return (values.UntypedText(each.attrib[name]) for each in elements if name in each.attrib)

@@ -1,6 +1,6 @@
 """The table of functions, from which come errors, completion, the docs' table and the agents' reference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from wasptui.core import limits, values
@@ -73,7 +73,7 @@ def apply_built_in(call: Call, arguments: Sequence[Any]) -> Any:
     assert chosen.run
     try:
         if chosen.maps and isinstance(arguments[0], list):
-            result = [chosen.run(item, *arguments[1:]) for item in arguments[0]]
+            result = within_size(chosen.run(item, *arguments[1:]) for item in arguments[0])
         else:
             result = chosen.run(*arguments)
         require_size(len(result) if isinstance(result, str | list) and not chosen.only_picks else 0)
@@ -81,6 +81,8 @@ def apply_built_in(call: Call, arguments: Sequence[Any]) -> Any:
         raise Missing(f"missing: `{call.stage}` found nothing", arguments[0]) from None
     except Unsuitable as error:
         raise Incomparable(f"`{call.stage}` {error}") from None
+    except MemoryError:
+        raise Incomparable(f"`{call.stage}` ran out of memory") from None
     except RecursionError:
         raise Incomparable(f"`{call.stage}` was given a value that is nested too deeply") from None
     return result
@@ -89,6 +91,16 @@ def apply_built_in(call: Call, arguments: Sequence[Any]) -> Any:
 def require_size(size: int) -> None:
     if size > limits.COMPUTED_SIZE:
         raise Unsuitable(f"would give more than the limit of {limits.COMPUTED_SIZE:,} characters")
+
+
+def within_size[T](results: Iterable[T]) -> list[T]:
+    """As a list. It gives up at the limit, since each may be within it and all together far past it."""
+    kept, size = [], 0
+    for each in results:
+        kept.append(each)
+        if isinstance(each, str):
+            require_size(size := size + len(each))
+    return kept
 
 
 def require_text(value: Any) -> str:

@@ -10,6 +10,7 @@ from wasptui.core.expressions.functions.table import (
     require_list,
     require_size,
     require_text,
+    within_size,
 )
 lazy from wasptui.core.expressions import patterns
 
@@ -53,7 +54,7 @@ def split(text: Any, separator: Any) -> list[str]:
 @function("Text")
 def join(list: Any, separator: Any) -> str:
     """The items as one text."""
-    items, separator = [*map(values.as_text, require_list(list))], require_text(separator)
+    items, separator = within_size(map(values.as_text, require_list(list))), require_text(separator)
     require_size(sum(map(len, items)) + len(separator) * len(items))
     return str(separator.join(items))
 
