@@ -117,6 +117,13 @@ def test_a_refusal_sends_nothing_and_leaves_no_green_report(project, server, arg
     assert "--join" in arguments or json.loads(report.read_text())["passed"] is False
 
 
+def test_with_no_environment_a_collections_base_url_on_loopback_is_reached(project, server):
+    project.root.joinpath("wasptui.toml").unlink()
+    project.collection({}, base_url=server.url)
+    done = cli("load", "--users", 1, "--duration", "0.2s", "--report-json", "-")
+    assert (done.code, done.json["requests"]) == (0, len(server.requests))
+
+
 def test_without_the_extra(project, monkeypatch):
     project.collection({})
     monkeypatch.setattr(processes, "find_spec", lambda _: None)

@@ -177,3 +177,18 @@ def test_where_every_refusal_is_a_403_the_other_user_must_get_in_somewhere(proje
     make = {"method": "POST", "url": "/notes", "extract": {"id": "id"}}
     project.collection({"url": "/me"}, make, {"url": "/notes/<<id>>"})
     assert security("--other-env=b", "--base-url", server.url).code == code
+
+
+def test_with_no_environment_only_the_collections_base_url_is_reached(project, server, other_server):
+    project.root.joinpath("wasptui.toml").unlink()
+    project.collection(OPEN, {"url": other_server.url}, base_url=server.url)
+    report = security().json
+    assert ([each["rule"] for each in report["findings"]], other_server.requests) == (["no-auth"], [])
+    assert "add an environment with that `base_url`" in report["problems"][0]
+    assert "give [env.dev] and [env.bob] the same `base_url`" in security("--other-env=bob").err
+
+
+def test_the_first_user_needs_an_environment_too(project, server):
+    project.write("wasptui.toml", {"env": {name: {"base_url": server.url} for name in ("ada", "bob")}})
+    project.collection(OPEN)
+    assert "choose one with --env" in security("--other-env=bob").err

@@ -1,10 +1,14 @@
 """The exceptions. Anything a user can cause is a WasptuiError; anything else is a bug."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+lazy import json
+lazy import shlex
 lazy from difflib import get_close_matches
+lazy from importlib import metadata
 
 from wasptui.core.text import display_path
 
@@ -86,8 +90,32 @@ class NotNow(StepError):
 
 def lacks_extra(what: str, extra: str) -> str:
     """The message for a feature whose libraries are not installed."""
+    if command := _command_to_add(extra):
+        return f"{what} needs an extra; run {shlex.join(command)}"
     advice = f"pipx install --force '.[{extra}]' (or the same with uv tool, or pip)"
     return f"{what} needs an extra; in wasptui's source folder, run {advice}"
+
+
+def _command_to_add(extra: str) -> list[str] | None:
+    """With the tool that installed wasptui, and from the same folder, wheel or commit."""
+    try:
+        installed = metadata.distribution("wasptui")
+        source = json.loads(installed.read_text("direct_url.json") or "")
+    except metadata.PackageNotFoundError, ValueError:
+        return None
+    if source.get("dir_info", {}).get("editable"):
+        return None
+    vcs = source.get("vcs_info")
+    url = f"{vcs['vcs']}+{source['url']}@{vcs['commit_id']}" if vcs else source["url"]
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        tool = ["pipx", "install", "--force"]
+    elif Path(sys.prefix, "uv-receipt.toml").exists():
+        tool, extra = ["uv", "tool", "install", "--force"], "all"  # it removes the extras that are not named
+    elif (installed.read_text("INSTALLER") or "").strip() == "uv":
+        tool = ["uv", "pip", "install", "--python", sys.executable]
+    else:
+        tool = [sys.executable, "-m", "pip", "install"]
+    return [*tool, f"wasptui[{extra}] @ {url}"]
 
 
 def suggest(word: str, known: Iterable[str], closeness: float = 0.6) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, StepError, suggest
 from wasptui.core.expressions import template
 from wasptui.core.model.steps import Collection
+from wasptui.core.protocols.network import urls
 from wasptui.core.text import count, display_path
 lazy from wasptui.core.engine.validation import files_of
 lazy from wasptui.core.history.store import History
@@ -28,6 +30,21 @@ class Selection(NamedTuple):
         frozendict()
     )  # a key that is not absolute stands for an option
     spare_shard: str | None = None  # says so, if the other shards have all the collections
+
+
+def with_local_origins(selection: Selection) -> Selection:
+    """For load and security runs. With no environment at all, a `base_url` on loopback is the user's own."""
+    if selection.target.workspace.environments or selection.target.forced_base_url:
+        return selection
+    target = copy(selection.target)
+    collections, needs = [job.collection for job in selection.jobs], target.needs()
+    for job in selection.jobs:
+        with suppress(LoadError):  # the plan will say so
+            collections += needs.all(job.collection)
+    written = (each.base_url for each in collections if not each.confined)
+    origins = map(urls.origin, target.environments.whole_urls(target.environment, *written))
+    target.local_origins = frozenset(each for each in origins if urls.is_loopback(each[1]))
+    return selection._replace(target=target)
 
 
 def find(paths: Sequence[Path]) -> tuple[Workspace, Found]:

@@ -144,6 +144,21 @@ def test_another_origin_is_not_reached(project, other_server):
     assert "own origins" in run.problems[0]
 
 
+def test_a_run_that_can_make_no_request_did_not_run(project, server):
+    project.collection({"url": "/<<undefined>>"})
+    run = until_it_gives_up()
+    assert (run.exit_code, run.problems) == (2, ("nothing was sent: no step could make its request",))
+
+
+@pytest.mark.parametrize(
+    "keys", [{"base_url": "https://api.invalid"}, {"base_url": "http://[::1]:1", "confined": True}]
+)
+def test_no_base_url_is_taken_as_own_from_afar_or_from_an_agent(project, keys):
+    project.root.joinpath("wasptui.toml").unlink()
+    project.collection({}, **keys)
+    assert workload().target.local_origins == frozenset()
+
+
 def test_users_whose_login_fails_stop(project, server):
     server.on("/login", Reply(status=401))
     project.collection({"url": "/login", "extract": {"token": "token"}}, file="login.toml")

@@ -56,6 +56,7 @@ class Target:
         self.masker = workspace.teach_secrets(Masker() if masker is None else masker)
         self.overrides: dict[str, Binding] = {}  # set by hand in the workbench; they beat everything
         self.forced_base_url = base_url
+        self.local_origins: frozenset[urls.Origin] = frozenset()  # see `selection.with_local_origins`
         self._load = load
         self._given = {name: Binding(value, "--var") for name, value in (given or {}).items()}
         self.environments = Environments(workspace, environment, self._given, self.masker)
@@ -102,11 +103,13 @@ class Target:
     def admit_own(self, url: str, is_environments_login: bool) -> None:
         """For a run that keeps to the environment's own origins. Raises KeptFromRunning."""
         origin = urls.origin(url)
-        if origin not in self._own_origins(is_environments_login):
-            name = self.environment.name
-            advice = (
-                f"if it is yours, add it to `origins` in [env.{name}]" if name else "pass it as --base-url"
-            )
+        if origin not in self._own_origins(is_environments_login) and origin not in self.local_origins:
+            if name := self.environment.name:
+                advice = f"if it is yours, add it to `origins` in [env.{name}]"
+            elif self.workspace.environments:
+                advice = "choose an environment"
+            else:
+                advice = "if it is yours, add an environment with that `base_url`, or pass it as --base-url"
             raise KeptFromRunning(
                 f"not sent: {urls.origin_text(origin)} is not one of the environment's own origins; {advice}"
             )

@@ -32,8 +32,9 @@ def judged(snapshot: Snapshot, options: LoadOptions, totals: Totals) -> Snapshot
         return replace(snapshot, exit_code=130)
     if snapshot.status != "completed":
         return snapshot
-    if not (snapshot.requests or snapshot.failures or snapshot.problems):
-        snapshot = replace(snapshot, problems=("nothing was sent: every step was skipped",))
+    if not (snapshot.requests or snapshot.problems):
+        why = "no step could make its request" if snapshot.failures else "every step was skipped"
+        snapshot = replace(snapshot, problems=(f"nothing was sent: {why}",))
     has_failed = not all(each.passed for each in verdicts) or any(
         step.failures and not thresholds.allows_failures(options.thresholds, step) for step in snapshot.steps
     )

@@ -256,7 +256,7 @@ class LoadRun:
     def _finish(self) -> None:
         self._totals.close_seconds(float("inf"))
         final = self._made("interrupted" if self._stops_asked else "completed")
-        if final.requests or final.failures:
+        if final.requests:
             history = LoadHistory(self._workload.target.workspace)
             try:
                 history.add(final := replace(final, earlier=history.earlier(final)))

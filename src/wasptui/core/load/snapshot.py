@@ -149,4 +149,4 @@ def milliseconds(value: float | None) -> str:
 
 def change(now: float | None, before: float | None) -> str:
     """Such as `+12%`, or "" if there is nothing to compare."""
-    return f"{100 * (now - before) / before:+,.0f}%" if now is not None and before else ""
+    return f"{100 * (now - before) / before:+z,.0f}%" if now is not None and before else ""

@@ -18,7 +18,7 @@ from wasptui.core.model.steps import Collection, Step
 from wasptui.core.model.variables import Binding
 from wasptui.core.policy.rules import Policy
 from wasptui.core.secrets.masker import Masker
-from wasptui.core.selection import Selection
+from wasptui.core.selection import Selection, with_local_origins
 from wasptui.version import __version__
 
 
@@ -44,6 +44,7 @@ class Workload:
 
     def __init__(self, selection: Selection, policy: Policy) -> None:
         """Raises LoadError if anything that was chosen cannot run."""
+        selection = with_local_origins(selection)
         self.target = target = selection.target
         self.policy = replace(
             policy, own_origins_only=True, retries=0, judge="never", on_login=None, shows_responses=False

@@ -10,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from wasptui.core.collection.workspace import WORKSPACE_FILE
 from wasptui.core.database import DatabaseError
 from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.context import StepContext
@@ -31,7 +32,7 @@ from wasptui.core.security.notes import Notes
 from wasptui.core.security.other_user import OtherUser
 from wasptui.core.security.prober import Prober
 from wasptui.core.security.subject import Subject
-from wasptui.core.selection import Selection
+from wasptui.core.selection import Selection, with_local_origins
 from wasptui.core.text import shorten
 lazy from wasptui.core.openapi.conformance import contract_for
 
@@ -49,7 +50,7 @@ class SecurityRun:
         on_progress: Callable[[Progress], object] = lambda _: None,
     ) -> None:
         """`source` names the front end; with None, the run is not stored. Raises LoadError."""
-        self.target = target = selection.target
+        self.target = target = with_local_origins(selection).target
         self.id = _new_id()
         self.report: SecurityReport | None = None
         self._policy = policy = replace(policy, own_origins_only=True, shows_responses=True)
@@ -202,6 +203,13 @@ async def _results(of: Pass, step: Step, context: StepContext) -> AsyncIterator[
 
 def _other_target(target: Target, name: str, policy: Policy) -> Target:
     workspace = target.workspace
+    if not workspace.environments:
+        message = (
+            f"--other-env names an environment, and there is none; in {WORKSPACE_FILE}, give [env.dev] and "
+            f"[env.{name}] the same `base_url` and each its own user's `vars`, `secrets` or `auth`, "
+            "and then pass --env dev too"
+        )
+        raise LoadError(Problem(message))
     other = Target(
         workspace,
         workspace.environment(name),
@@ -212,11 +220,14 @@ def _other_target(target: Target, name: str, policy: Policy) -> Target:
     if refusal := other.lock.refusal_of_everything(policy):
         raise LoadError(Problem(refusal))
     if other.home_origins != target.home_origins:
+        if not target.environment.name:
+            raise LoadError(Problem("the first user has no environment; choose one with --env"))
         theirs, mine = (
             ", ".join(sorted(map(urls.origin_text, each.home_origins))) for each in (other, target)
         )
         message = (
-            f"the other user must be on the same API, but `{name}` is at {theirs or 'no address'}, not {mine}"
+            f"the other user must be on the same API, but `{name}` is at {theirs or 'no address'}, "
+            f"and `{target.environment.name}` at {mine or 'no address'}"
         )
         raise LoadError(Problem(message))
     return other
