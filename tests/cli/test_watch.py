@@ -1,5 +1,6 @@
 """`wasptui run --watch`."""
 
+import itertools
 import signal
 
 import pytest
@@ -60,3 +61,15 @@ def test_too_many_files_are_refused(project, monkeypatch):
         project.write(name, "")
     with pytest.raises(LoadError, match="more than 2 files"):
         Watch([project.root])
+
+
+def test_a_slow_look_is_followed_by_a_rest(project, monkeypatch):
+    path, now = project.write("a.txt", "1"), [100.0]
+    monkeypatch.setattr("wasptui.core.watching.monotonic", lambda: now[0])
+    monkeypatch.setattr("wasptui.core.watching.thread_time", itertools.count().__next__)  # each look takes 1 s
+    watch = Watch([path])
+    assert watch.settled_changes() == []
+    path.write_text("22")
+    assert [watch.settled_changes() for _ in range(3)] == [[]] * 3
+    now[0] += 6
+    assert [watch.settled_changes() for _ in range(2)] == [[], [path]]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from math import inf
 from pathlib import Path
-from time import monotonic
+from time import monotonic, thread_time
 
 from wasptui.core import limits
 from wasptui.core.errors import LoadError, Problem
@@ -13,6 +13,8 @@ from wasptui.core.text import display_path
 
 _RUNS_IN_A_ROW = 4
 _SECONDS_AFTER_A_RUN = 5  # in which a change may still be its doing
+_SLOW_LOOK_SECONDS = 0.05  # of processor time
+_REST_FACTOR = 5  # after a slow look, so that many files do not keep a core busy
 
 
 class Watch:
@@ -32,6 +34,7 @@ class Watch:
         self._changed_with_run: set[Path] = set()
         self._run_ended = -inf
         self._pending: set[Path] = set()
+        self._rests_until = -inf
         self._stamps = self._look()
 
     def add(self, paths: Iterable[Path]) -> None:
@@ -41,7 +44,13 @@ class Watch:
 
     def settled_changes(self) -> list[Path]:
         """What has changed, once one poll has found nothing further: a save may take several writes."""
-        if changed := self._counting(self._changes()):
+        if not self._pending and monotonic() < self._rests_until:
+            return []
+        started = thread_time()
+        changed = self._counting(self._changes())
+        if (spent := thread_time() - started) > _SLOW_LOOK_SECONDS:
+            self._rests_until = monotonic() + _REST_FACTOR * spent
+        if changed:
             self._pending |= changed
             return []
         settled, self._pending = sorted(self._pending), set()
