@@ -66,7 +66,9 @@ def test_too_many_files_are_refused(project, monkeypatch):
 def test_a_slow_look_is_followed_by_a_rest(project, monkeypatch):
     path, now = project.write("a.txt", "1"), [100.0]
     monkeypatch.setattr("wasptui.core.watching.monotonic", lambda: now[0])
-    monkeypatch.setattr("wasptui.core.watching.thread_time", itertools.count().__next__)  # each look takes 1 s
+    monkeypatch.setattr(
+        "wasptui.core.watching.thread_time", itertools.count().__next__
+    )  # each look takes 1 s
     watch = Watch([path])
     assert watch.settled_changes() == []
     path.write_text("22")

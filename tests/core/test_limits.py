@@ -142,7 +142,8 @@ async def test_markup_past_a_limit_is_not_checked_in_part(project, server, start
 
 
 @pytest.mark.parametrize(
-    "search", ["xpath('//a[count(//a[count(//a[count(//a) > 1]) > 1]) < 1]')", "css('a ~ a ~ * ~ b')"]
+    "search",
+    ["xpath('//a[count(//a[count(//a) > 1]) < 1]')", "xpath('//a[../b or ../c]')", "css('a ~ a ~ * ~ b')"],
 )
 async def test_a_search_in_markup_that_takes_too_long(project, server, monkeypatch, search):
     monkeypatch.setattr(limits, "MARKUP_SECONDS", 0.05)

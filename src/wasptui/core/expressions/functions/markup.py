@@ -21,6 +21,7 @@ _XPATH_TOKEN = re.compile(
     r"""'[^']*'|"[^"]*"|[\d.]+|(?P<name>\$?[^\W\d][\w.-]*(?::(?:[^\W\d][\w.-]*|\*))?)(?P<call>\s*(?:\(|::))?|\S"""
 )
 _IN_TIME = "[in-time()]"  # libxml2 can be stopped only by a function that it calls
+_ABSOLUTE_PATH = re.compile(r"/[\w/*.@]")
 _PREFIX = re.compile(r"""xmlns:([\w.-]+)\s*=\s*["']([^"']+)""")
 
 
@@ -66,22 +67,30 @@ def _refuse_if_cut_short(parser: Any) -> None:
 
 
 def _rewritten(xpath: str) -> str:
-    """A name with no prefix then matches by its local part, and the steps that can be slow look at the clock."""
-    follows_a_value, depth = False, 0
+    """A name with no prefix then matches by its local part.
+
+    The clock is looked at where work multiplies: at each path in a predicate, and outside them at each axis.
+    """
+    follows_a_value, depth, previous = False, 0, ""
 
     def rewritten(token: re.Match[str]) -> str:
-        nonlocal follows_a_value, depth
-        name, was_after_a_value = token["name"], follows_a_value
-        is_operator = was_after_a_value and (token[0] == "*" or name in ("and", "or", "div", "mod"))
-        follows_a_value = not (is_operator or token["call"] or token[0] in "@([,/|+-=!<>")
-        depth += (token[0] == "[") - (token[0] == "]")
-        if token[0] == "[":
-            return f"{_IN_TIME}["
-        if not (name or token[0] == "*") or token["call"] or is_operator or token[0][0] == "$":
-            return token[0]
-        test = f"*[local-name()='{name}']" if name and ":" not in name else token[0]
-        has_axis = xpath.endswith("::", 0, token.start())
-        return test + _IN_TIME if has_axis and not depth else test  # a predicate around it has looked
+        nonlocal follows_a_value, depth, previous
+        text, name, was_after_a_value = token[0], token["name"], follows_a_value
+        is_operator = was_after_a_value and (text == "*" or name in ("and", "or", "div", "mod"))
+        follows_a_value = not (is_operator or token["call"] or text in "@([,/|+-=!<>")
+        depth += (text == "[") - (text == "]")
+        is_test = bool(name or text == "*") and not (token["call"] or is_operator or text[0] == "$")
+        is_step = is_test or text in (".", "..", "@") or text.endswith("::")
+        follows_an_axis = previous.endswith("::")
+        starts_a_path = depth and not (was_after_a_value or follows_an_axis or previous in ("/", "@"))
+        previous = text
+        if is_test and name and ":" not in name:
+            text = f"*[local-name()='{name}']"
+        if starts_a_path and is_step:
+            return f"(.){_IN_TIME}/{text}"
+        if starts_a_path and _ABSOLUTE_PATH.match(xpath, token.start()):
+            return f"(/){_IN_TIME}/"
+        return text + _IN_TIME if is_test and follows_an_axis and not depth else text
 
     return _XPATH_TOKEN.sub(rewritten, xpath)
 
