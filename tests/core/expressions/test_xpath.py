@@ -3,7 +3,7 @@
 import pytest
 from lxml import etree
 
-from wasptui.core.expressions.functions.markup import xpath_all
+from wasptui.core.expressions.functions.markup import css_all, xpath_all
 
 DOCUMENT = "<r n='2'><a id='1'>x<b>2</b></a><a id='2'><b>3</b><b>4</b></a><div>6</div><a id='3'>y</a></r>"
 PREDICATES = """
@@ -18,3 +18,17 @@ b[. > ../@id]; contains(., 'x'); @id = 1.0; b/text() = 3; @id mod 2 = 1; ./b; at
 def test_a_predicate_picks_what_lxml_picks(predicate):
     for path in (f"//a[{predicate}]/@id", f"/r/child::a[{predicate}]/@id"):
         assert xpath_all(DOCUMENT, path) == etree.fromstring(DOCUMENT).xpath(path) != []
+
+
+@pytest.mark.parametrize(
+    ("selector", "texts"),
+    [
+        ("a + a", ["34"]),
+        ("a + *", ["34", "6"]),
+        ("#\\31  + div", []),
+        ("a + a > b + b", ["4"]),
+        ("div + [id]", ["y"]),
+    ],
+)
+def test_the_next_sibling_in_css(selector, texts):
+    assert css_all(DOCUMENT, selector) == texts

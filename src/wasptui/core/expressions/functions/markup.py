@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 lazy import cssselect
@@ -90,7 +90,8 @@ def _rewritten(xpath: str) -> str:
             return f"(.){_IN_TIME}/{text}"
         if starts_a_path and _ABSOLUTE_PATH.match(xpath, token.start()):
             return f"(/){_IN_TIME}/"
-        return text + _IN_TIME if is_test and follows_an_axis and not depth else text
+        is_open_ended = is_test and follows_an_axis and not xpath.startswith("[1]", token.end())
+        return text + _IN_TIME if is_open_ended and not depth else text
 
     return _XPATH_TOKEN.sub(rewritten, xpath)
 
@@ -156,10 +157,19 @@ def css_all(document: Any, selector: Any, attribute: Any = None) -> list[Any]:
     return within_size(_selected_by_css(document, selector, attribute))
 
 
+@cache
+def _translator() -> Any:
+    class Translator(cssselect.HTMLTranslator):
+        def xpath_direct_adjacent_combinator(self, left: Any, right: Any) -> Any:
+            """For `a + b`. The library's own goes through all the later siblings of each."""
+            return left.join("/following-sibling::*[1]/self::", right)
+
+    return Translator(xhtml=True)  # which keeps the letter case of names
+
+
 def _selected_by_css(document: Any, selector: Any, attribute: Any) -> Iterator[Any]:
     try:
-        translator = cssselect.HTMLTranslator(xhtml=True)  # which keeps the letter case of names
-        elements = _select(document, translator.css_to_xpath(require_text(selector)))
+        elements = _select(document, _translator().css_to_xpath(require_text(selector)))
     except cssselect.SelectorError as error:
         raise Unsuitable(f"was given a selector that cannot be used: {error}") from None
     if attribute is None:
