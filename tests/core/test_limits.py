@@ -28,6 +28,7 @@ def test_the_page_has_the_numbers_of_the_code():
         "Nesting in a file": [limits.NESTING],
         "YAML aliases": [yaml_text.MOST_ALIASED_VALUES],
         "Options in a curl command": [limits.CURL_OPTION_COPIES],
+        "The text of an imported script": [limits.SCRIPT_CHARACTERS, limits.SCRIPT_NESTING],
         "An imported script": [limits.SCRIPT_STEPS],
         "A value in an imported script": [limits.SCRIPT_VALUE_PARTS, limits.SCRIPT_VALUE_CHARACTERS],
         "Alternatives of one condition in an imported script": [limits.SCRIPT_ALTERNATIVES],

@@ -178,3 +178,14 @@ def test_credentials_in_translated_lines_become_secrets(postman, server):
     )
     assert ("leak-" in result.text, result.run().code) == (False, 0)
     assert ("leak-two" in server.targets[0], server.targets[1]) == (True, "/leak-three")
+
+
+@pytest.mark.parametrize(
+    ("script", "limit"),
+    [("tests.a = 1;" * 100_000, "1,000,000 characters"), ("if (a()) {" * 1500 + "}" * 1500, "2,000 levels")],
+    ids=["long", "deep"],
+)
+def test_a_script_past_a_limit_is_a_todo_and_holds_back_a_request_that_it_precedes(script, limit):
+    after, before = translated(test=script).table, translated(before=script).table
+    assert f"past the limit of {limit}" in after["todo"][0]
+    assert ("skip" in after, "skip" in before) == (False, True)

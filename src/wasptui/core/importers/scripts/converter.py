@@ -30,7 +30,7 @@ from wasptui.core.importers.scripts.request_changes import Change
 from wasptui.core.importers.scripts.scopes import Cell
 from wasptui.core.importers.scripts.spelling import Speller
 from wasptui.core.importers.scripts.state import UNKNOWN_BODY, Request, Send, Waiter
-from wasptui.core.importers.scripts.syntax import Node, descendants, parse
+from wasptui.core.importers.scripts.syntax import Node, descendants, limit_passed_by, parse
 from wasptui.core.importers.scripts.terms import (
     UNDEFINED,
     Fresh,
@@ -45,6 +45,7 @@ from wasptui.core.importers.scripts.terms import (
 )
 from wasptui.core.importers.scripts.todos import Leftovers, in_context
 from wasptui.core.importers.scripts.variables import Variables
+from wasptui.core.text import shorten
 
 _MAY_USE_THE_REQUEST = ("url", "query", "headers", "auth")
 _CHANGED_BY_A_CALLBACK = "Translate the script that may change it, once another request is answered"
@@ -83,6 +84,11 @@ class Scripts:
     def read(self, source: str, *, has_response: bool, is_own: bool = True) -> None:
         """A script that is not the request's own is a folder's, and runs for each request in it."""
         if not source.strip():
+            return
+        if limit := limit_passed_by(source):
+            start = shorten(source.strip(), 400)
+            self._left.add_unread(start, limit, is_before=not has_response)
+            self._flow.jumps.append(Jump(UNDEFINED, False, start))  # it may do anything
             return
         response, captured = (self._after, self._after.captured) if has_response else (None, {})
         run = Run(self._variables, self._request, response, dict(captured))

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 lazy import tree_sitter
 lazy import tree_sitter_javascript
 
+from wasptui.core import limits
 from wasptui.core.importers.scripts.terms import Unreadable
 
 type Node = tree_sitter.Node
@@ -29,13 +30,29 @@ def parse(source: str) -> Node:
     return _parser().parse(re.sub(r"\r\n?", "\n", source).encode(errors="replace")).root_node
 
 
+@lru_cache(maxsize=64)
+def limit_passed_by(source: str) -> str | None:
+    """Memory grows with a script's length, and the time to find a node's parent with its depth."""
+    if len(source) > limits.SCRIPT_CHARACTERS:
+        return f"{limits.SCRIPT_CHARACTERS:,} characters"
+    level = [parse(source)]
+    for left in range(limits.SCRIPT_NESTING, 0, -1):
+        if not (
+            level := [child for each in level if each.descendant_count > left for child in each.children]
+        ):
+            return None
+    return f"{limits.SCRIPT_NESTING:,} levels"
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 
 
 def source_of(node: Node) -> str:
     """Its text, moved to the left margin."""
-    return textwrap.dedent(" " * node.start_point.column + text_of(node)).strip()
+    text = text_of(node)
+    margin = " " * node.start_point.column if "\n" in text else ""  # in minified code a column is far out
+    return textwrap.dedent(margin + text).strip()
 
 
 def field(node: Node, name: str) -> Node:

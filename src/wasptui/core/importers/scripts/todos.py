@@ -3,7 +3,7 @@
 from wasptui.core.drafts.model import DraftStep
 from wasptui.core.importers.scripts.blocks import GivenUp
 from wasptui.core.importers.scripts.effects import Effects
-from wasptui.core.importers.scripts.syntax import Node, source_of
+from wasptui.core.importers.scripts.syntax import Node, parse, source_of
 from wasptui.core.text import count, shorten
 
 _HEADINGS = (
@@ -68,6 +68,12 @@ class Leftovers:
 
     def add(self, what: str, source: str, *, holds_request: bool = False) -> None:
         self._todos[what, source] = holds_request
+
+    def add_unread(self, start: str, limit: str, *, is_before: bool) -> None:
+        """Like other unknown code, it counts as one assertion."""
+        if not is_before:
+            self._left.add(parse(start))
+        self.add(f"Translate the script that is past the limit of {limit}", start, holds_request=is_before)
 
     def add_statement(self, statement: GivenUp, *, is_before: bool) -> None:
         node, causes, effects = statement
