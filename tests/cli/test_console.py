@@ -106,3 +106,16 @@ def test_a_server_that_is_down_is_one_cause(project):
         out = cli("run", "--base-url", f"http://{host}").out
     assert out.count("refused the connection") == 1
     assert f"\n4 failed: unreachable: {host}\n" in out
+
+
+def test_the_start_of_an_errors_body_is_shown_and_masked(project, server):
+    server.on("/json", Reply({"error": "email is taken", "input": "made-up-word", "more": "x" * 900}, 422))
+    server.on("/page", Reply("<h1>Not here</h1>", 404, [("Content-Type", "text/html")]))
+    server.on("/meant", Reply({"error": "as expected"}, 404))
+    project.collection(
+        {"method": "POST", "url": "/json", "json": {"password": "made-up-word"}},
+        {"url": "/page"},
+        {"url": "/meant", "check": "status == 404"},
+    )
+    (shown,) = [line for line in cli("run").out.splitlines() if "body: " in line]
+    assert '"email is taken"' in shown and "made-up-word" not in shown and len(shown) < 320

@@ -26,6 +26,7 @@ from wasptui.core.secrets.masker import Masker
 
 _MOST_CAUSES = 10
 _MOST_PROGRESS_LINES = 20
+_ERROR_CHARACTERS = 300
 
 
 class Console:
@@ -68,7 +69,7 @@ class Console:
             self._note_failure(event)
             place = event.of, event.result.step.index
             if event.result.skipped != INTERRUPTED:
-                self._finished.setdefault(place, []).append(event.record)
+                self._finished.setdefault(place, []).append(self._with_error_body(event))
             if event.is_last:
                 self._complete.add(place)
                 self._done[event.record["outcome"]] += 1
@@ -136,7 +137,7 @@ class Console:
 
     def _of_later_repetition(self, event: StepFinished) -> list[str]:
         """Only what is worth a look, and new."""
-        record, file = event.record, text.display_path(event.of.collection.path)
+        record, file = self._with_error_body(event), text.display_path(event.of.collection.path)
         if self._note_failure(event):
             self._causes.add(record, file)
         if not (needs_attention(record) or record["retries"]):
@@ -162,6 +163,17 @@ class Console:
             yield self._output.format((f"failed in {count:,} of {total:,} repetitions: ", "failed"), name)
         if more := len(self._failed_repetitions) - len(worst):
             yield self._output.format((f"and {text.count(more, 'more step')}", "dim"))
+
+    def _with_error_body(self, event: StepFinished) -> Record:
+        """An error's body usually says why, and a CI log is all that many will read. A page of HTML does not."""
+        record, response = event.record, event.result.response
+        if record["outcome"] != "failed" or not response or response.status < 400:
+            return record
+        if response.is_binary or "html" in response.media_type:
+            return record
+        return record | {
+            "error_body": " ".join(self._masker.excerpt(response.text, _ERROR_CHARACTERS).split())
+        }
 
     def _without_repeats(self, record: Record) -> Record:
         """Why the model could not be asked is said once."""

@@ -84,6 +84,8 @@ def step_rows(record: Record, file: str, name_width: int = 36) -> list[list[Piec
                 add((f"  {violation}", "plain"))
             for side in () if check["violations"] else ("actual", "expected"):
                 add((f"  {side:10}", "dim"), (check[side], "plain"))
+        if body := record.get("error_body"):
+            add(("body: ", "dim"), (body, "plain"))
     for check in (each for each in record["checks"] if each["passed"] is None):
         add((f"{MARKS['skipped']} {check['check']}  {check['actual']}", "dim"))
     for regression in record["regressions"]:

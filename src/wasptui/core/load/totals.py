@@ -111,7 +111,8 @@ class Totals:
             elapsed=round(self.elapsed, 3),
             users=sum(self._users.values()),
             unsent=self.unsent,
-            is_generator_limited=self.limited_seconds * 4 > self.seconds,
+            is_generator_limited=self.limited_seconds * 4 > self.seconds
+            and self._whole.causes.total() < self._whole.runs,
             steps=tuple(steps),
             causes=tuple(sorted(causes, key=lambda each: -each.count)),
             series=tuple(self._points),
