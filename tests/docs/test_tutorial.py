@@ -25,5 +25,6 @@ async def test_the_keys_write_the_file_that_is_shown(reader, project, shop):
         await ui.until(lambda: ui.has_quit)
     name, text = reader.on_loopback(example("README.md", "collections/signup.toml")).split("\n", 1)
     assert (project.root / name.removeprefix("# ")).read_text() == text
+    assert (project.root / "wasptui.toml").read_text().startswith(f'[env.local]\nbase_url = "{shop}"')
     assert "a long password" in (project.root / ".env").read_text()
     assert ".env" in (project.root / ".gitignore").read_text()

@@ -144,3 +144,31 @@ async def test_one_undo_takes_back_the_base_url_that_keeping_added(project, serv
         await ui.press("+", "u")
         await ui.sees("SCRATCH")
         assert not ui.app.state.opened.document.is_unsaved
+
+
+async def test_the_first_kept_request_gives_its_base_url_to_an_environment(project, server):
+    (project.root / "wasptui.toml").unlink()
+    server.on("/users", Reply({"id": 7}, 201))
+    async with workbench(project) as ui:
+        await ui.run(*f":POST {server.url}/users", "enter")
+        await ui.point_at('"id"')
+        await ui.type("v\n+users\n")
+        await ui.sees("The base URL is in wasptui.toml", "201 Created")
+        await ui.run(*":/users/<<id>>", "enter")
+        await ui.press("ctrl+s")
+        await ui.sees("Saved users.toml")
+    assert server.targets == ["/users", "/users/7"]
+    assert server.url in (project.root / "wasptui.toml").read_text()
+    assert server.url not in (project.root / "collections/users.toml").read_text()
+
+
+async def test_keeping_the_first_request_is_no_edit_of_it_and_can_be_undone(project, server):
+    (project.root / "wasptui.toml").unlink()
+    async with workbench(project) as ui:
+        await ui.run(*f":{server.url}/users", "enter")
+        await ui.type("+users\n")
+        await ui.sees("Kept as step 1", "1 passed", "env local")
+        await ui.press("u", "u")
+        await ui.sees("on disk too")
+        assert "env local" not in ui.text
+    assert not (project.root / "wasptui.toml").exists()

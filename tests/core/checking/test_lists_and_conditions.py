@@ -50,6 +50,7 @@ async def test_it_holds(project, server, check):
         ("$.total > 0 if $.count > 0", "a condition that can be evaluated"),
         ("$.user.name | regex('z') | upper == 'Z'", "`regex('z')` found nothing"),
         ("$.items[?@.ownr == 'bob'] not exists", "did you mean `owner`"),
+        ("$.items[?@.owmer == 'bob'] not exists", "did you mean `owner`"),
         ("$.total == $.totl", "`$.totl` is missing"),
     ],
 )

@@ -362,7 +362,7 @@ def _refuse_misspelt_field(condition: Node, items: Any) -> None:
             continue
         name = first.key.value
         is_absent = not any(name in each for each in objects)
-        if is_absent and (hint := suggest(name, list(objects[0])[:1000], closeness=0.85)):
+        if is_absent and (hint := suggest(name, list(objects[0])[:1000], closeness=0.8)):
             raise Incomparable(f"no item has `{name}`{hint}")
 
 

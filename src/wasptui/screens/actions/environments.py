@@ -93,7 +93,7 @@ def edit_environment(
         editor = EnvironmentEditor(state.workspace, name, label, typed)
         table, old = (yield editor), editor.written
         try:
-            if table == old or (yield from _save(ui, name, old, table)):
+            if table == old or (yield from save_environment(ui, name, old, table)):
                 break
         except WasptuiError as error:
             ui.complain(error)
@@ -103,7 +103,8 @@ def edit_environment(
             yield from ask_for_secret(ui, variable, key)
 
 
-def _save(ui: Context, name: str, old: dict[str, Any], table: dict[str, Any]) -> Flow[bool]:
+def save_environment(ui: Context, name: str, old: dict[str, Any], table: dict[str, Any]) -> Flow[bool]:
+    """False if the user would rather go on editing."""
     workspace = with_a_place_for_its_file(ui.state.workspace)
     sent = {key: value for key, value in table.items() if key != "secrets" and value != old.get(key)}
     moved: dict[str, str] = {}

@@ -4,12 +4,15 @@ import re
 from typing import Any
 
 from wasptui.core.collection import format
+from wasptui.core.collection.workspace import WORKSPACE_FILE
 from wasptui.core.editing import changes, request_line
+from wasptui.core.editing.environments import FIRST_ENVIRONMENT
 from wasptui.core.errors import WasptuiError
 from wasptui.core.importers.curl_start import starts_with_curl
 from wasptui.core.model.steps import Collection
 from wasptui.core.protocols.network import urls
 from wasptui.screens.actions import action
+from wasptui.screens.actions.environments import save_environment
 from wasptui.screens.actions.files import new_collection
 from wasptui.screens.actions.importing import paste_curl
 from wasptui.screens.actions.running import send_step
@@ -62,7 +65,7 @@ def scratch(ui: Context, pasted: str = "") -> Flow[None]:
     yield from ui.flow_of("transcript", True) if "websocket" in table else send_step(ui)
 
 
-def _with_base_url(collection: Collection, base_url: str) -> Collection:
+def _with_base_url(collection: Collection, base_url: str | None) -> Collection:
     head = changes.with_keys(collection.written, {"base_url": base_url}, format.COLLECTION.keys or ())
     return changes.change_head(collection, head)
 
@@ -72,10 +75,11 @@ def keep_scratch(ui: Context) -> Flow[None]:
     opened = ui.opened
     if opened.scratch is None:
         raise WasptuiError(f"There is no scratch request; {ui.keymap.label('scratch')} sends one")
+    was_fresh = not opened.is_stale(opened.step_states[-1])
+    is_first = not (ui.state.index.by_path or ui.state.workspace.environments)
     if opened is ui.state.blank:
         yield from new_collection(ui)
     step_state, table = opened.step_states[-1], opened.scratch
-    was_fresh = not opened.is_stale(step_state)
     collection = opened.without_scratch
     base_url = ui.state.target.base_url(collection)
     if (
@@ -88,7 +92,17 @@ def keep_scratch(ui: Context) -> Flow[None]:
     if base_url and table.get("url", "").startswith(base_url.rstrip("/") + "/"):
         table = {**table, "url": table["url"].removeprefix(base_url.rstrip("/"))}
     opened.keep_scratch(changes.insert_step(collection, step_state.step.index, table))
+    is_moved = is_first and base_url and (yield from _move_to_an_environment(ui, base_url))
     if was_fresh:
         opened.mark_result_current(step_state)
     opened.cursor, ui.panes.focus = step_state.step.index, "steps"
-    ui.say(f"Kept as step {step_state.step.index + 1}; {ui.keymap.label('save')} saves it")
+    aside = f". The base URL is in {WORKSPACE_FILE}" if is_moved else ""
+    ui.say(f"Kept as step {step_state.step.index + 1}; {ui.keymap.label('save')} saves it{aside}")
+
+
+def _move_to_an_environment(ui: Context, base_url: str) -> Flow[bool]:
+    """A collection's base URL beats every environment's, so a later `--env staging` would test this server."""
+    is_saved = yield from save_environment(ui, FIRST_ENVIRONMENT, {}, {"base_url": base_url})
+    if is_saved:
+        ui.opened.change(_with_base_url(ui.opened.without_scratch, None))
+    return is_saved

@@ -153,8 +153,10 @@ class WorkbenchState:
         if _destination(environment) == _destination(old.environment):
             self.target.overrides = old.overrides
         else:
+            first_url = None if old.workspace.environments else environment.base_url
             for opened in (self.blank, *self.index.ordered):
-                opened.forget_runs()
+                if not (first_url and opened.collection and opened.collection.base_url == first_url):
+                    opened.forget_runs()
 
     def _stamps(self) -> list[Stamp]:
         workspace = self.workspace
@@ -169,7 +171,8 @@ class WorkbenchState:
             return False
         self._workspace_stamps = now
         workspace = find_workspace(self.workspace.root)
-        environment = workspace.environment(self.target.environment.name or None)
+        name = self.target.environment.name if workspace.has_file else None  # an undo may have removed it
+        environment = workspace.environment(name or None)
         has_moved = workspace.root in self.workspace.root.parents
         if has_moved:
             self.drafts.release()
