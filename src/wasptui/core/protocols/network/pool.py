@@ -67,13 +67,13 @@ class Pool:
 
     def _await_quick_answer(self) -> None:
         """Going round the loop costs about as much as a nearby server's answer."""
-        for socket, events in [*self._to_watch.items()]:
-            if events == pycurl.POLL_IN:
-                poller = select.poll()
+        # Beside the connection's socket, there may be one by which libcurl wakes itself.
+        if set(self._to_watch.values()) == {pycurl.POLL_IN}:
+            poller = select.poll()
+            for socket in self._to_watch:
                 poller.register(socket, select.POLLIN)
-                if poller.poll(_QUICK_MILLISECONDS):
-                    self._drive(socket, pycurl.CSELECT_IN)
-                return
+            for socket, _ in poller.poll(_QUICK_MILLISECONDS):
+                self._drive(socket, pycurl.CSELECT_IN)
 
     def stop(self, handle: pycurl.Curl) -> None:
         if self._under_way.pop(handle, None):
