@@ -181,6 +181,7 @@ def test_a_server_that_is_down_fails_with_one_cause(project):
                 running.thread.join(0.05)
     [cause] = running.snapshot.causes
     assert "refused the connection" in cause.text and cause.count == running.snapshot.requests
+    assert running.snapshot.p95 is None and not running.snapshot.is_generator_limited
 
 
 def test_always_steps_clean_up_after_a_stop(project, server):

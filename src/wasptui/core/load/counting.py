@@ -15,6 +15,7 @@ from wasptui.core.text import shorten
 OTHER_CAUSES = "other causes"
 
 _CAUSES_A_STEP = 10
+_REFUSED_MS = 1000  # a connection that fails sooner would make a dead server look fast
 # A query, or an id: each would make a cause of its own, and may be a secret of another user.
 _PARTICULARS = re.compile(r"(?<=\S\?)[^\s;]+|(?<![\w+=-])(?=[\w+=-]*\d)[\w+=-]{12,}")
 
@@ -60,7 +61,9 @@ class Tally:
         if requests:  # also of a step that was then skipped as inconclusive
             counts.requests += requests
             for attempt in result.attempts:
-                counts.times.add(attempt.duration_ms + held_ms)
+                took = attempt.duration_ms + held_ms
+                if took >= _REFUSED_MS or not result.is_unreachable:
+                    counts.times.add(took)
                 held_ms = 0
         if outcome == "skipped":
             counts.skipped += 1
