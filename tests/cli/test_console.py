@@ -119,3 +119,10 @@ def test_the_start_of_an_errors_body_is_shown_and_masked(project, server):
     )
     (shown,) = [line for line in cli("run").out.splitlines() if "body: " in line]
     assert '"email is taken"' in shown and "made-up-word" not in shown and len(shown) < 320
+
+
+def test_an_error_that_echoes_a_plain_password_is_not_shown(project, server):
+    server.on("/", Reply({"detail": [{"loc": ["body", "password"], "input": "sunshine"}]}, 422))
+    project.collection({"method": "POST", "json": {"password": "sunshine"}})
+    done = cli("run")
+    assert done.code == 1 and "sunshine" not in done.out

@@ -171,6 +171,9 @@ class Console:
             return record
         if response.is_binary or "html" in response.media_type:
             return record
+        # An error may echo a password under any name, and a mask in the middle of prose would give the word away.
+        if self._masker.holds_secret_word(response.text[: 2 * _ERROR_CHARACTERS], "password"):
+            return record
         return record | {
             "error_body": " ".join(self._masker.excerpt(response.text, _ERROR_CHARACTERS).split())
         }
