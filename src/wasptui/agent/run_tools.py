@@ -160,6 +160,17 @@ async def start[T](
     return task
 
 
+async def still_going(context: ToolContext, tool: str, run_id: str) -> RunProgress | None:
+    """That run, if it was left running and outlasts this call's wait. With no id, the call does not wait."""
+    for task, progress in [*context.left_running.items()]:
+        if progress.tool == tool and progress.run_id.startswith(run_id):
+            context.wait.progress = progress
+            await asyncio.wait([task], timeout=context.wait.seconds if run_id else 0)
+            if not task.done():
+                return progress
+    return None
+
+
 class ToRun(Arguments):
     """Which collections to run."""
 
@@ -316,12 +327,8 @@ class PastBody(PastRun):
 async def get_run(context: ToolContext, given: ToGet) -> PastRun:
     """Get a run's steps and errors, or the response body of one of its steps. Given the id of a run that is still
     going, it first waits a while for that to end."""
-    for task, progress in [*context.left_running.items()]:
-        if progress.tool == "get_run" and progress.run_id.startswith(given.run_id):
-            context.wait.progress = progress
-            await asyncio.wait([task], timeout=context.wait.seconds if given.run_id else 0)
-            if not task.done():
-                return PastRun(**_report_so_far(progress).model_dump())
+    if progress := await still_going(context, RunProgress.tool, given.run_id):
+        return PastRun(**_report_so_far(progress).model_dump())
     return await asyncio.to_thread(_past_run, context, given)
 
 

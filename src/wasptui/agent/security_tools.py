@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from wasptui.agent.context import Refused, ToolContext
 from wasptui.agent.results import UNTRUSTED, Arguments, Paged, Result
-from wasptui.agent.run_tools import how_to_wait, selection_of, start
+from wasptui.agent.run_tools import how_to_wait, selection_of, start, still_going
 from wasptui.agent.tool import tool
 from wasptui.agent.waiting import RunProgress
 from wasptui.core import api, limits
@@ -177,12 +177,8 @@ class ToGetCheck(Paged):
 async def get_security_run(context: ToolContext, given: ToGetCheck) -> SecurityResult:
     """Get a security run's findings, and what it did not test. Given the id of one that is still going, it first waits
     a while for that to end."""
-    for task, progress in [*context.left_running.items()]:
-        if isinstance(progress, _Progress) and progress.run_id.startswith(given.run_id):
-            context.wait.progress = progress
-            await asyncio.wait([task], timeout=context.wait.seconds if given.run_id else 0)
-            if not task.done():
-                return _so_far(progress)
+    if progress := await still_going(context, _Progress.tool, given.run_id):
+        return _so_far(progress)
     report = await asyncio.to_thread(store.report, context.workspace, given.run_id)
     if report is None:
         raise WasptuiError("there is no such security run; list_security_runs has them")

@@ -54,6 +54,11 @@ def add_production(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--allow-production", action="store_true", help="let requests reach production")
 
 
+def add_tags(parser: argparse.ArgumentParser) -> None:
+    help = "only collections with this tag; repeat it for any of several"
+    parser.add_argument("--tag", action="append", default=[], help=help)
+
+
 def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
@@ -118,6 +123,14 @@ def given_variables(options: argparse.Namespace) -> dict[str, UntypedText]:
 
 def open_target(workspace: Workspace, options: argparse.Namespace, found: Found) -> Target:
     return selection.open_target(workspace, found, options.env, options.base_url, given_variables(options))
+
+
+def tags(options: argparse.Namespace) -> list[str]:
+    return [tag.strip() for each in options.tag for tag in each.split(",")]
+
+
+def warn_of_production(output: Output, target: Target) -> None:
+    output.line((f"PRODUCTION: requests go to `{target.environment.name}`", "failed"))
 
 
 def allowed_production(workspace: Workspace, options: argparse.Namespace) -> frozenset[str]:

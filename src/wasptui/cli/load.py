@@ -37,13 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_paths(parser)
     arguments.add_environment(parser)
     arguments.add_production(parser)
+    arguments.add_tags(parser)
     add, seconds, address = parser.add_argument, _typed(parse_seconds), _typed(parse_address)
-    add(
-        "--tag",
-        action="append",
-        default=[],
-        help="only collections with this tag; repeat it for any of several",
-    )
     add(
         "--users",
         type=arguments.whole_number,
@@ -117,9 +112,8 @@ def _chosen(options: argparse.Namespace) -> tuple[selection.Selection, Policy]:
     target = arguments.open_target(workspace, options, found)
     policy = Policy(allowed_production=arguments.allowed_production(workspace, options))
     if target.environment.production and options.allow_production:
-        Output(sys.stderr).line((f"PRODUCTION: requests go to `{target.environment.name}`", "failed"))
-    tags = [tag.strip() for each in options.tag for tag in each.split(",")]
-    return selection.select(target, found, tags), policy
+        arguments.warn_of_production(Output(sys.stderr), target)
+    return selection.select(target, found, arguments.tags(options)), policy
 
 
 def _join(options: argparse.Namespace, workers: int) -> int:

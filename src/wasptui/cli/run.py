@@ -34,13 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_paths(parser)
     arguments.add_environment(parser)
     arguments.add_production(parser)
+    arguments.add_tags(parser)
     add = parser.add_argument
-    add(
-        "--tag",
-        action="append",
-        default=[],
-        help="only collections with this tag; repeat it for any of several",
-    )
     add("--shard", type=_shard, metavar="I/N", help="only the Ith of N equal shares of the collections")
     add("--failed", action="store_true", help="only collections that failed or regressed the last time")
     add("-j", type=arguments.whole_number, default=8, metavar="N", help="collections at once (8)")
@@ -141,7 +136,7 @@ def _prepare(options: argparse.Namespace, stream: TextIO) -> api.Run:
         refuse_production(target)
     baselines = options.baseline and baselines_in_reports(options.baseline, target.environment.name)
     arguments.mention_the_empty(found)
-    tags = [tag.strip() for text in options.tag for tag in text.split(",")]
+    tags = arguments.tags(options)
     policy = api.Policy(
         allowed_production=arguments.allowed_production(workspace, options),
         on_login=login.on_login(),
@@ -161,7 +156,7 @@ def _prepare(options: argparse.Namespace, stream: TextIO) -> api.Run:
     problems = dict.fromkeys(each for problems in run.broken.values() for each in problems)
     Output(sys.stderr).problems(problems, target.masker)
     if target.environment.production and run.plan.by_file:
-        output.line((f"PRODUCTION: requests go to `{target.environment.name}`", "failed"))
+        arguments.warn_of_production(output, target)
     return run
 
 

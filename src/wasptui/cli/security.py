@@ -71,7 +71,7 @@ def _prepare(options: argparse.Namespace, console: _Console) -> SecurityRun:
         selection, policy, source="security", other_env=options.other_env, on_progress=console.progress
     )
     if target.environment.production:
-        console.output.line((f"PRODUCTION: requests go to `{target.environment.name}`", "failed"))
+        arguments.warn_of_production(console.output, target)
     return run
 
 

@@ -13,7 +13,7 @@ from wasptui.core.database import DatabaseError
 from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.events import Event, RepetitionFinished, RunFinished, RunStarted, Sink, StepFinished
 from wasptui.core.engine.planning import Job, Pass, Plan
-from wasptui.core.engine.results import RunResult, StepResult, Tally
+from wasptui.core.engine.results import RunResult, StepResult, Tally, new_id
 from wasptui.core.engine.scheduler import Scheduler
 from wasptui.core.errors import LoadError
 from wasptui.core.history.comparison import Comparison, stored_baselines
@@ -49,7 +49,7 @@ class Run:
 
         `baselines` stands in for those in the history. `connections` that are given are left open.
         """
-        self.id = _new_id()
+        self.id = new_id()
         self.target = target = selection.target
         self.plan = Plan(target, selection.jobs, policy)
         self.broken = {**selection.broken, **self.plan.broken}
@@ -202,9 +202,5 @@ def refusal_record(error: LoadError, policy: Policy) -> Record:
     """The record of a run that could not start."""
     broken = {Path("--"): error.problems}
     return RunReport(Masker()).record(
-        RunResult(run_id=_new_id(), started=datetime.now(UTC), policy=policy, broken=broken)
+        RunResult(run_id=new_id(), started=datetime.now(UTC), policy=policy, broken=broken)
     )
-
-
-def _new_id() -> str:
-    return os.urandom(6).hex()

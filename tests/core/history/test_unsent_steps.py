@@ -27,16 +27,19 @@ def test_an_unset_secret(project, step):
     assert "1 step could not be sent, so the gate stays shut" in ran.err
 
 
-@pytest.mark.parametrize("refusal", [Reply({"error": "invalid_client"}, 401), Reply(status=503)])
-def test_a_login_that_gives_no_token(project, server, refusal):
-    server.on("/token", Reply({"access_token": "a-long-token"}), refusal)
-    login = {
+def login_at(server):
+    return {
         "type": "oauth2",
         "token_url": f"{server.url}/token",
         "client_id": "a",
         "client_secret": "b-long-one",
     }
-    project.collection({"auth": login})
+
+
+@pytest.mark.parametrize("refusal", [Reply({"error": "invalid_client"}, 401), Reply(status=503)])
+def test_a_login_that_gives_no_token(project, server, refusal):
+    server.on("/token", Reply({"access_token": "a-long-token"}), refusal)
+    project.collection({"auth": login_at(server)})
     assert cli("run").code == 0
     ran = run_report("--gate", "regression", "--retries", 0)
     assert (ran.code, ran.json["regressions_found"]) == (2, 0)
@@ -44,11 +47,5 @@ def test_a_login_that_gives_no_token(project, server, refusal):
 
 def test_a_login_that_works_on_a_retry_passes(project, server):
     server.on("/token", Reply(status=503), Reply({"access_token": "a-long-token"}))
-    login = {
-        "type": "oauth2",
-        "token_url": f"{server.url}/token",
-        "client_id": "a",
-        "client_secret": "b-long-one",
-    }
-    project.collection({"auth": login})
+    project.collection({"auth": login_at(server)})
     assert cli("run").code == 0

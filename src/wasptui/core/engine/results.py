@@ -1,5 +1,6 @@
 """What a step and a run found. Values here are not masked: `reports.records` makes the form that may leave."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,11 @@ Outcome = Literal["passed", "failed", "skipped"]
 MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 BAILED = "an earlier step failed, and the run bails"  # stored runs are recognised by these very words
 INTERRUPTED = "the run was interrupted"
+
+
+def new_id() -> str:
+    """For a run, or a machine that takes part in one."""
+    return os.urandom(6).hex()
 
 
 class StepId(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from multiprocessing.connection import wait
 
+from wasptui.core.engine.results import new_id
 from wasptui.core.load.options import Address
 from wasptui.core.load.processes import Process, end_all, require_locust
-from wasptui.core.load.run import hello, new_id
+from wasptui.core.load.run import hello
 from wasptui.core.load.workload import Workload
 
 _WAKING_SECONDS = 0.1

@@ -12,6 +12,7 @@ from typing import Any
 
 from wasptui.core import limits, text
 from wasptui.core.database import DatabaseError
+from wasptui.core.engine.results import new_id
 from wasptui.core.errors import LoadError, ParseError, Problem
 from wasptui.core.load.generator import STOPPING_SECONDS, Share, Tick
 from wasptui.core.load.judging import in_words, judged
@@ -33,10 +34,6 @@ _WAKING_SECONDS = 0.1
 
 def cores() -> int:
     return os.process_cpu_count() or 1
-
-
-def new_id() -> str:
-    return os.urandom(6).hex()
 
 
 def refused(problems: Iterable[Problem]) -> Snapshot:

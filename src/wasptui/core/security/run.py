@@ -1,7 +1,6 @@
 """A security run: the suite in order, one collection at a time, with the prober beside it."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +15,7 @@ from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.looping import Loop, items_of
 from wasptui.core.engine.planning import Pass, Plan, inherit
-from wasptui.core.engine.results import StepResult
+from wasptui.core.engine.results import StepResult, new_id
 from wasptui.core.engine.step import failed_by_todo, skip_step
 from wasptui.core.engine.target import Scope, Target
 from wasptui.core.errors import LoadError, Problem, StepError
@@ -51,7 +50,7 @@ class SecurityRun:
     ) -> None:
         """`source` names the front end; with None, the run is not stored. Raises LoadError."""
         self.target = target = with_local_origins(selection).target
-        self.id = _new_id()
+        self.id = new_id()
         self.report: SecurityReport | None = None
         self._policy = policy = replace(policy, own_origins_only=True, shows_responses=True)
         if refusal := target.lock.refusal_of_everything(policy):
@@ -183,11 +182,7 @@ def refusal_report(error: LoadError) -> SecurityReport:
     """Of a run that could not start."""
     problems = tuple(str(Masker().mask_problem(each)) for each in error.problems)
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    return SecurityReport(run_id=_new_id(), started=started, tested={}, problems=problems)
-
-
-def _new_id() -> str:
-    return os.urandom(6).hex()
+    return SecurityReport(run_id=new_id(), started=started, tested={}, problems=problems)
 
 
 async def _results(of: Pass, step: Step, context: StepContext) -> AsyncIterator[StepResult]:

@@ -103,9 +103,8 @@ class Pool:
         self._under_way.pop(handle)(error)
 
     def _on_socket(self, events: int, socket: int, *_: object) -> None:
-        if (
-            socket in self._watched
-        ):  # libcurl may be about to close it, and to open another with the same number
+        # libcurl may be about to close it, and to open another with the same number.
+        if socket in self._watched:
             self._watched.remove(socket)
             self._selector.unregister(socket)
         if events & pycurl.POLL_INOUT:
