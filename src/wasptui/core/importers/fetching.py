@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx
-
 from wasptui.core import limits
 from wasptui.core.collection.workspace import Environment, find_workspace
 from wasptui.core.engine.connections import Connections
@@ -14,11 +12,12 @@ from wasptui.core.engine.target import Target
 from wasptui.core.errors import LoadError, Problem, StepError
 from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.model.network import Network
-from wasptui.core.model.steps import Pairs, Settings
+from wasptui.core.model.steps import Settings
 from wasptui.core.protocols.http.receiving import ReceivedBody, decompressed
 from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.network import urls
 from wasptui.core.protocols.network.cookies import CookieJar
+from wasptui.core.protocols.network.transport import Head, Incoming
 from wasptui.core.protocols.network.transports import Transports
 from wasptui.core.protocols.open_channels import Channels
 from wasptui.core.protocols.sender import SendContext
@@ -28,10 +27,9 @@ from wasptui.core.secrets import scanning
 class _Download(Exchange):
     """An exchange that stops at the size of the largest file that is read."""
 
-    async def _read_body(self, incoming: httpx.Response, headers: Pairs) -> ReceivedBody:
+    async def _read_body(self, incoming: Incoming, head: Head) -> ReceivedBody:
         content = bytearray()
-        assert isinstance(incoming.stream, httpx.AsyncByteStream)
-        async for chunk in decompressed(incoming.stream, header(headers, "content-encoding")):
+        async for chunk in decompressed(incoming, header(head.headers, "content-encoding")):
             content += chunk
             if len(content) > limits.FILE_BYTES:
                 raise StepError(f"larger than the limit of {limits.FILE_BYTES // limits.MB} MB")

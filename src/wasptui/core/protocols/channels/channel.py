@@ -8,12 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import httpx
+lazy import httpx
 
 from wasptui.core import limits, values
 from wasptui.core.errors import StepError
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.protocols.channels.opening import Opening
+from wasptui.core.protocols.network.pool import CurlError
+from wasptui.core.protocols.network.transport import Incoming
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 
@@ -44,7 +46,7 @@ class Channel(ABC):
     exchange_type: type[Opening]  # the kind of request that opens one
     takes_messages = False
 
-    def __init__(self, request: Request, opening: Response, incoming: httpx.Response, masker: Masker) -> None:
+    def __init__(self, request: Request, opening: Response, incoming: Incoming, masker: Masker) -> None:
         self.request = request  # as its step built it
         self.opening = opening  # the status and the headers
         self.ending: Ending | None = None
@@ -91,7 +93,7 @@ class Channel(ABC):
         ending = Ending("it was closed")
         try:
             ending = await self._read()
-        except (httpx.TransportError, StepError) as error:
+        except (CurlError, httpx.TransportError, StepError) as error:
             ending = self._broken(str(error))
         finally:
             self.ending = ending

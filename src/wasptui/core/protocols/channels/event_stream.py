@@ -3,8 +3,6 @@
 from contextlib import aclosing
 from typing import Any
 
-import httpx
-
 from wasptui.core import values
 from wasptui.core.model.messages import header, is_json_lines
 from wasptui.core.protocols.channels.channel import Channel, Ending, parsed
@@ -23,9 +21,8 @@ class EventStream(Channel):
         return is_json_lines(self.opening.media_type)
 
     async def _read(self) -> Ending:
-        assert isinstance(self._incoming.stream, httpx.AsyncByteStream)
         encoding = header(self.opening.headers, "content-encoding")
-        async with aclosing(decompressed(self._incoming.stream, encoding)) as chunks:
+        async with aclosing(decompressed(self._incoming, encoding)) as chunks:
             if self._is_lines:
                 async for line in events.filled_lines(chunks):
                     self._arrived(parsed(text := line.decode(errors="replace")), text)

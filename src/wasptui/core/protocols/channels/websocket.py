@@ -6,7 +6,6 @@ import logging
 from contextlib import suppress
 from typing import Any
 
-import httpx
 from websockets.frames import Frame, Opcode
 from websockets.protocol import Protocol, Side, State
 from websockets.utils import accept_key, generate_key
@@ -17,7 +16,9 @@ from wasptui.core.model.messages import Request, Response, header
 from wasptui.core.protocols.channels.channel import Channel, Ending, parsed
 from wasptui.core.protocols.channels.opening import Handshake
 from wasptui.core.protocols.listening import BINARY, describe_close
-from wasptui.core.protocols.network.upgrading import Connection
+from wasptui.core.protocols.network.pool import CurlError
+from wasptui.core.protocols.network.transport import Incoming
+from wasptui.core.protocols.network.upgrading import Upgrade
 from wasptui.core.secrets import scanning
 from wasptui.core.secrets.masker import Masker
 
@@ -32,8 +33,9 @@ class Socket(Channel):
     exchange_type = Handshake
     takes_messages = True
 
-    def __init__(self, request: Request, opening: Response, incoming: httpx.Response, masker: Masker) -> None:
-        self._connection: Connection = incoming.extensions["connection"]
+    def __init__(self, request: Request, opening: Response, incoming: Incoming, masker: Masker) -> None:
+        assert isinstance(incoming, Upgrade)
+        self._connection = incoming.connection
         self._protocol = Protocol(Side.CLIENT, max_size=limits.CHANNEL_BYTES, logger=_NO_LOG)
         self._fragments: list[Frame] = []
         super().__init__(request, opening, incoming, masker)
@@ -81,7 +83,7 @@ class Socket(Channel):
         self._note(parsed(text), text, is_sent=True)
         try:
             await self._flush()
-        except httpx.TransportError as error:
+        except CurlError as error:
             raise StepError(f"the connection broke while a message was sent ({error})") from None
 
     async def _flush(self) -> None:
@@ -90,13 +92,12 @@ class Socket(Channel):
 
     async def _read(self) -> Ending:
         protocol = self._protocol
-        assert isinstance(self._incoming.stream, httpx.AsyncByteStream)
-        async for data in self._incoming.stream:
+        async for data in self._incoming:
             protocol.receive_data(data)
             for frame in protocol.events_received():
                 assert isinstance(frame, Frame)
                 await self._take(frame)
-            with suppress(httpx.TransportError):  # reading tells how it has ended
+            with suppress(CurlError):  # reading tells how it has ended
                 await self._flush()
             if closing := protocol.close_rcvd:
                 words = f"the socket was closed with {describe_close(closing.code, closing.reason)}"
@@ -135,7 +136,7 @@ class Socket(Channel):
     async def close(self) -> None:
         """It waits a moment for the server's own close code."""
         try:
-            with suppress(TimeoutError, httpx.TransportError):
+            with suppress(TimeoutError, CurlError):
                 async with asyncio.timeout(_SECONDS_TO_CLOSE):
                     if not self.ending and self._protocol.state is State.OPEN:
                         self._protocol.send_close(1000)

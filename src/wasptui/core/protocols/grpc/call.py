@@ -6,8 +6,6 @@ from dataclasses import replace
 from time import perf_counter
 from urllib.parse import unquote
 
-import httpx
-
 from wasptui.core import limits
 from wasptui.core.errors import StepError
 from wasptui.core.expressions.grpc_statuses import GRPC_STATUSES
@@ -19,6 +17,7 @@ from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.http.signers import Signer
 from wasptui.core.protocols.network.curl import Transfer
 from wasptui.core.protocols.network.failures import SendError
+from wasptui.core.protocols.network.transport import Head, Incoming
 from wasptui.core.protocols.sender import SendContext
 from wasptui.core.secrets import scanning
 from wasptui.version import __version__
@@ -116,15 +115,16 @@ class Call(Exchange):
     async def _can_answer(self, signer: Signer, request: Request, refusal: Response) -> bool:
         return not self.received and await super()._can_answer(signer, request, refusal)
 
-    async def _read_body(self, incoming: httpx.Response, headers: Pairs) -> ReceivedBody:
-        transfer, self._headers = incoming.stream, headers
+    async def _read_body(self, incoming: Incoming, head: Head) -> ReceivedBody:
+        transfer, headers = incoming, head.headers
+        self._headers = headers
         assert isinstance(transfer, Transfer)
         if (header(headers, "content-type") or "").lower().startswith(_MEDIA_TYPE):
             await self._read_messages(transfer, header(headers, "grpc-encoding"))
         if not self.has_enough:
             lines = (line.decode(errors="backslashreplace").partition(":") for line in transfer.trailers)
             trailers = tuple((name.strip(), value.strip()) for name, _, value in lines)
-            self._masker.learn(scanning.in_headers(trailers))
+            self._context.masker.learn(scanning.in_headers(trailers))
             self._headers += trailers
         return ReceivedBody(b"", events=len(self.received))
 

@@ -1,18 +1,20 @@
-"""The network transport: httpx's interface, on libcurl."""
+"""The network transport, on libcurl."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from time import perf_counter
 from typing import Any, Self
 
-import httpx
 import pycurl
+lazy import httpx
 
 from wasptui.core.errors import StepError
 from wasptui.core.lazy_regex import lazy_regex
-from wasptui.core.model.messages import Certificate, Timing
+from wasptui.core.model.messages import Request, Timing, header
+from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.network.pool import CurlError, Pool
+from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server
 from wasptui.core.protocols.network.urls import bracketed
 
 type Options = Mapping[int, Any]
@@ -30,45 +32,49 @@ ALWAYS: Options = {
     _SOCKS5_AUTH: pycurl.HTTPAUTH_BASIC,  # a proxy gets no Kerberos ticket
 }
 # libcurl adds each of these to a request that lacks it, unless it is listed with no value.
-_UNASKED = (b"accept", b"content-type", b"expect", b"proxy-connection", b"user-agent")
+_UNASKED = ("accept", "content-type", "expect", "proxy-connection", "user-agent")
 # libcurl would decode a % in a name, and so reach a host other than the one that was admitted.
-_HOST = lazy_regex(rb"[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
+_HOST = lazy_regex(r"(?a)[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
 _REFUSED_STREAM = lazy_regex(rb"HTTP/[23] stream \d+ refused by server")
 _WAY = pycurl.URL, pycurl.NOBODY, pycurl.FRESH_CONNECT, pycurl.FORBID_REUSE
 _BLANK_LINES = (b"\r\n", b"\n")
 
 
-class CurlTransport(httpx.AsyncBaseTransport):
-    """Sends each request once, with no header but its own, and follows no redirect.
+class CurlTransport:
+    """A Transport to one origin."""
 
-    It reads two extensions of a request: httpx's `target`, and `on_sent`, which it calls as that starts to leave.
-    """
-
-    def __init__(self, pool: Pool, options: Options, kind: type[Transfer] | None = None) -> None:
-        self._pool = pool
-        self._kind = kind or Transfer
+    def __init__(self, pool: Pool, options: Options, kind: type[Transfer]) -> None:
+        self.pool = pool
+        self.idle: list[pycurl.Curl] = []
+        self.is_tls = pycurl.OPT_CERTINFO in options
+        self.is_logged = pycurl.VERBOSE in options
+        self.is_after_crash = False
+        self._kind = kind
         self._options = {**ALWAYS, **options}
         self._is_forwarded = options.get(pycurl.HTTPPROXYTUNNEL) is False
-        self._idle: list[pycurl.Curl] = []
         self._ways: dict[pycurl.Curl, object] = {}  # the values of _WAY that each has
-        self._is_after_crash = False
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        stream = request.stream
-        content = b"".join(stream) if isinstance(stream, httpx.ByteStream) else await request.aread()
-        handle = self._idle.pop() if self._idle else self._new_handle()
-        self._describe(handle, request, content)
-        transfer = self._kind(
-            self._pool, handle, self._options, request.extensions.get("on_sent"), self._idle.append
-        )
-        try:
-            response = await transfer.response()
-        except BaseException:
-            await transfer.aclose()
-            raise
-        # When an app crashes, uvicorn closes the connection unannounced, and would cut the next request off.
-        self._is_after_crash = response.status_code == 500 and response.headers.get("server") == "uvicorn"
-        return response
+    def begin(self, request: Request, server: Server, target: str, on_sent: OnSent) -> Transfer:
+        start, method, content = start_of(server), request.method, request.content
+        if method == "HEAD" and content:
+            raise httpx.LocalProtocolError("HEAD cannot carry a body")
+        lines, is_last = _header_lines(request.headers)
+        handle = self.idle.pop() if self.idle else self._new_handle()
+        # Given apart from the URL, the target is sent as it is. An HTTP proxy wants it whole.
+        handle.setopt(pycurl.REQUEST_TARGET, start + target if self._is_forwarded else target)
+        # A server need not say that it obeys `close`, and the next request would meet a closing connection.
+        way = start, method == "HEAD", self.is_after_crash, self.is_after_crash or is_last
+        if self._ways.get(handle) != way:  # these seldom change
+            self._ways[handle] = way
+            for option, value in zip(_WAY, way, strict=True):
+                handle.setopt(option, value)
+        if content:
+            handle.setopt(pycurl.POSTFIELDS, content)
+        elif method != "HEAD":
+            handle.setopt(pycurl.HTTPGET, True)
+        handle.setopt(pycurl.CUSTOMREQUEST, method)
+        handle.setopt(pycurl.HTTPHEADER, lines)
+        return self._kind(self, handle, on_sent)
 
     def _new_handle(self) -> pycurl.Curl:
         handle = pycurl.Curl()
@@ -81,54 +87,23 @@ class CurlTransport(httpx.AsyncBaseTransport):
             ) from None
         return handle
 
-    def _describe(self, handle: pycurl.Curl, request: httpx.Request, content: bytes) -> None:
-        url, method = request.url, request.method
-        start, target = start_of(url), target_of(request)
-        # Given apart from the URL, the target is sent as it is. An HTTP proxy wants it whole.
-        handle.setopt(pycurl.REQUEST_TARGET, start + target if self._is_forwarded else target)
-        if method == "HEAD" and content:
-            raise httpx.LocalProtocolError("HEAD cannot carry a body")
-        lines, is_last = _header_lines(tuple(request.headers.raw))
-        # A server need not say that it obeys `close`, and the next request would meet a closing connection.
-        way = start, method == "HEAD", self._is_after_crash, self._is_after_crash or is_last
-        if self._ways.get(handle) != way:  # these seldom change
-            self._ways[handle] = way
-            for option, value in zip(_WAY, way, strict=True):
-                handle.setopt(option, value)
-        if content:
-            handle.setopt(pycurl.POSTFIELDS, content)
-        elif method != "HEAD":
-            handle.setopt(pycurl.HTTPGET, True)
-        handle.setopt(pycurl.CUSTOMREQUEST, method)
-        handle.setopt(pycurl.HTTPHEADER, lines)
-
-    async def aclose(self) -> None:
+    def close(self) -> None:
         self._ways.clear()
-        while self._idle:
-            self._idle.pop().close()
+        while self.idle:
+            self.idle.pop().close()
 
 
-class Transfer(httpx.AsyncByteStream):
-    """One request under way, and the stream of its response's body. Once closed, it has its timing and certificate."""
+class Transfer(Incoming):
+    """One request under way. Its head comes with the first chunk of its body, or at the end."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        handle: pycurl.Curl,
-        options: Options,
-        on_sent: Callable[[], object] | None,
-        give_back: Callable[[pycurl.Curl], object],
-    ) -> None:
-        self.timing: Timing | None = None
-        self.address = ""  # the one that was connected to
-        self.certificate: Certificate | None = None
-        self._pool = pool
+    def __init__(self, transport: CurlTransport, handle: pycurl.Curl, on_sent: OnSent) -> None:
+        self.timing = self.certificate = None
+        self.address = ""
+        self.started = self._sent_after = 0.0
+        self._transport = transport
         self._handle = handle
         self._on_sent = on_sent
-        self._give_back = give_back
-        self._is_tls = pycurl.OPT_CERTINFO in options
         self._times_sent = self._times_refused = 0
-        self._started, self._sent_after = perf_counter(), 0.0
         self._has_ended = self._is_closed = False
         self._error: CurlError | None = None
         self._lines: list[bytes] = []
@@ -137,7 +112,7 @@ class Transfer(httpx.AsyncByteStream):
         handle.setopt(pycurl.PREREQFUNCTION, self._before_sending)
         handle.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         handle.setopt(pycurl.WRITEFUNCTION, self._on_chunk)
-        if pycurl.VERBOSE in options:
+        if transport.is_logged:
             handle.setopt(pycurl.DEBUGFUNCTION, self._on_debug)
 
     def _before_sending(self, host: str, _own_host: str, port: int, _own_port: int) -> int:
@@ -145,10 +120,9 @@ class Transfer(httpx.AsyncByteStream):
         if self._times_sent and not self._may_send_again():
             return pycurl.PREREQFUNC_ABORT
         self._times_sent += 1
-        self._sent_after = perf_counter() - self._started
+        self._sent_after = perf_counter() - self.started
         self.address = f"{bracketed(host)}:{port}"
-        if self._on_sent:
-            self._on_sent()
+        self._on_sent()
         return pycurl.PREREQFUNC_OK
 
     def _may_send_again(self) -> bool:
@@ -161,52 +135,56 @@ class Transfer(httpx.AsyncByteStream):
 
     def _on_chunk(self, chunk: bytes) -> None:
         self._chunks.append(chunk)
-        self._wake()
+        if self._news:
+            self._wake(self._news)
 
-    def _on_end(self, error: CurlError | None) -> None:
+    def on_end(self, error: CurlError | None) -> None:
         self._has_ended, self._error = True, error
-        self._note_the_end()
-        self._wake()
-
-    def _note_the_end(self) -> None:
         self.timing = _timing(self._handle, self._sent_after)
-        if self._is_tls:
-            self.certificate = self._pool.certificate(self._handle)
+        if self._transport.is_tls:
+            self.certificate = self._transport.pool.certificate(self._handle)
+        if self._news:
+            self._wake(self._news)
 
-    def _wake(self) -> None:
-        if self._news and not self._news.done():
-            self._news.set_result(None)
-
-    async def _has_more(self) -> bool:
-        """Waits for a chunk, or for the end."""
-        while not (self._chunks or self._has_ended):
-            self._news = asyncio.Future()
-            await self._news
-        if self._error and not self._chunks:
-            raise self._error
-        return bool(self._chunks)
+    def _wake(self, news: asyncio.Future[None]) -> None:
+        self._news = None
+        if not news.cancelled():
+            news.set_result(None)
 
     @property
     def trailers(self) -> list[bytes]:
         """Their lines, once the body has been read."""
         return self._lines[max(at for at, line in enumerate(self._lines) if line in _BLANK_LINES) + 1 :]
 
-    async def response(self) -> httpx.Response:
-        """Sends the request. The response comes with the first chunk of its body, or at the end."""
-        self._pool.start(self._handle, self._on_end)
+    async def head(self) -> Head:
+        self._transport.pool.start(self._handle, self)
         if self._has_ended:  # a run of such requests must still notice a cancel, and let others go on
             await asyncio.sleep(0)
-        if not self._chunks:
-            await self._has_more()
-        status, headers, extensions = _parsed_head(tuple(self._lines))
-        return httpx.Response(status, headers=headers, stream=self, extensions=extensions)
+        elif not self._chunks:
+            self._news = asyncio.Future()
+            await self._news
+        if self._error and not self._chunks:
+            raise self._error
+        head = _parsed_head(tuple(self._lines))
+        # When an app crashes, uvicorn closes the connection unannounced, and would cut the next request off.
+        self._transport.is_after_crash = head.status == 500 and header(head.headers, "server") == "uvicorn"
+        return head
+
+    def whole_body(self) -> bytes | None:
+        if not self._has_ended or self._error:
+            return None
+        chunks, self._chunks = self._chunks, []  # the handle keeps this transfer alive
+        return b"".join(chunks)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> bytes:
-        if not (self._chunks or await self._has_more()):
-            raise StopAsyncIteration
+        if not (self._chunks or self._has_ended):
+            self._news = asyncio.Future()
+            await self._news
+        if not self._chunks:
+            raise self._error or StopAsyncIteration
         chunk = b"".join(self._chunks)
         self._chunks.clear()
         return chunk
@@ -215,21 +193,21 @@ class Transfer(httpx.AsyncByteStream):
         if self._is_closed:
             return
         self._is_closed = True
+        self._transport.pool.release(self._handle)
         if not self._has_ended:
-            self._pool.stop(self._handle)
-            self._note_the_end()
-        self._give_back(self._handle)
+            self.on_end(CurlError(pycurl.E_PARTIAL_FILE, "the response was closed"))
+        self._transport.idle.append(self._handle)
 
 
 class HeadFirstTransfer(Transfer):
-    """Its response comes with the headers, for a stream that may stay silent for long."""
+    """Its head comes by itself, for a stream that may stay silent for long."""
 
-    async def response(self) -> httpx.Response:
+    async def head(self) -> Head:
         self._handle.setopt(pycurl.HEADERFUNCTION, self._on_line)
-        response = await super().response()
-        if self._is_tls:
-            self.certificate = self._pool.certificate(self._handle)
-        return response
+        head = await super().head()
+        if self._transport.is_tls:
+            self.certificate = self._transport.pool.certificate(self._handle)
+        return head
 
     def _on_line(self, line: bytes) -> None:
         self._lines.append(line)
@@ -239,41 +217,40 @@ class HeadFirstTransfer(Transfer):
                 self._on_chunk(b"")
 
 
-def target_of(request: httpx.Request) -> bytes:
-    """Its path and query. The extension `target` spares httpx the parse of a plain one."""
-    return request.extensions.get("target") or request.url.raw_path
-
-
-def start_of(url: httpx.URL) -> bytes:
+@lru_cache(maxsize=64)
+def start_of(server: Server) -> str:
     """Its scheme, host and port, for libcurl."""
-    if not _HOST.fullmatch(place := url.netloc):
-        raise httpx.InvalidURL(f"`{url.host}` is not a host name")
-    return b"%s://%s" % (url.raw_scheme, place)
+    if not _HOST.fullmatch(server.place):
+        raise httpx.InvalidURL(f"`{server.place.partition(':')[0]}` is not a host name")
+    return f"{server.scheme}://{server.place}"
+
+
+@lru_cache(maxsize=256)  # step after step sends the same ones
+def _header_lines(headers: Pairs) -> tuple[tuple[bytes, ...], bool]:
+    """And whether they ask for the connection to be closed."""
+    unasked, has_connection = _beside(tuple([name for name, _ in headers]))
+    lines = [
+        (f"{name}: {value}" if value else f"{name};").encode(errors="replace") for name, value in headers
+    ]
+    return (*lines, *unasked), has_connection and b"connection: close" in map(bytes.lower, lines)
 
 
 @lru_cache(maxsize=256)
-def _header_lines(headers: tuple[tuple[bytes, bytes], ...]) -> tuple[tuple[bytes, ...], bool]:
-    """And whether they ask for the connection to be closed."""
-    names = [name.lower() for name, _ in headers]
-    if names.count(b"host") > 1:
+def _beside(names: tuple[str, ...]) -> tuple[tuple[bytes, ...], bool]:
+    """The lines that keep libcurl from adding to headers of these names, and whether one is Connection."""
+    given = [*map(str.lower, names)]
+    if given.count("host") > 1:
         raise httpx.LocalProtocolError("it has more than one Host header")
-    lines = [b"%s: %s" % (name, value) if value else name + b";" for name, value in headers]
-    unasked = (name + b":" for name in _UNASKED if name not in names)
-    return (*lines, *unasked), b"connection: close" in map(bytes.lower, lines)
+    return tuple(f"{name}:".encode() for name in _UNASKED if name not in given), "connection" in given
 
 
 @lru_cache(maxsize=32)  # within a second, many servers give each answer of a kind the same head
-def _parsed_head(lines: tuple[bytes, ...]) -> tuple[int, httpx.Headers, dict[str, bytes]]:
+def _parsed_head(lines: tuple[bytes, ...]) -> Head:
     status_line, *rest = _final_head(lines)
     version, _, after = status_line.strip().partition(b" ")
     status, _, reason = after.lstrip().partition(b" ")
-    pairs = (line.partition(b":") for line in rest)
-    headers = httpx.Headers([(name.strip(), value.strip()) for name, _, value in pairs])
-    return (
-        int(status[:3]),
-        headers,
-        {"http_version": version, **({"reason_phrase": reason} if reason else {})},
-    )
+    pairs = [(name.strip(), value.strip()) for name, _, value in [line.partition(b":") for line in rest]]
+    return Head.of(int(status[:3]), reason or None, version.decode("ascii", "ignore"), pairs)
 
 
 def _final_head(lines: tuple[bytes, ...]) -> tuple[bytes, ...]:

@@ -2,11 +2,11 @@
 
 import re
 
-import httpx
 import pycurl
 
 from wasptui.core.errors import StepError
 from wasptui.core.protocols.network.curl import Options, Transfer
+from wasptui.core.protocols.network.transport import Head
 
 OPTIONS: Options = {
     pycurl.HTTPAUTH: pycurl.HTTPAUTH_NEGOTIATE,
@@ -17,9 +17,8 @@ OPTIONS: Options = {
 
 
 class Negotiation(Transfer):
-    """A transfer with a Kerberos token. Its response's extension `authorization` is the header that libcurl added."""
+    """A transfer with a Kerberos token."""
 
-    _authorization = ""
     _failure = ""
 
     def _may_send_again(self) -> bool:
@@ -32,15 +31,14 @@ class Negotiation(Transfer):
         if kind == pycurl.INFOTYPE_HEADER_OUT and (
             sent := re.search(rb"\nAuthorization: (Negotiate \S+)", text)
         ):
-            self._authorization = sent[1].decode()
+            self.authorization = sent[1].decode()
         elif kind == pycurl.INFOTYPE_TEXT and re.match(rb"gss_\w+\(\) failed", text):
             self._failure = text.decode(errors="replace").partition(": ")[2].strip(". \n")
 
-    async def response(self) -> httpx.Response:
-        response = await super().response()
-        if self._failure and not self._authorization:
+    async def head(self) -> Head:
+        head = await super().head()
+        if self._failure and not self.authorization:
             raise StepError(
                 f"it was sent with no Kerberos ticket: {self._failure}; check `klist`, or run `kinit`"
             )
-        response.extensions["authorization"] = self._authorization
-        return response
+        return head

@@ -7,10 +7,9 @@ import asyncio
 import select
 import selectors
 from collections import OrderedDict
-from collections.abc import Callable
 from time import perf_counter
+from typing import Protocol
 
-import httpx
 import pycurl
 
 from wasptui.core.model.messages import Certificate
@@ -28,13 +27,21 @@ _AS_CURL_EVENTS = {
 }
 
 
-class CurlError(httpx.TransportError):
+class CurlError(Exception):
     """A transfer failed. `code` is libcurl's, and `errno` the system's or 0."""
 
     def __init__(self, code: int, detail: str, errno: int = 0) -> None:
         super().__init__(detail or pycurl.easy_strerror(code))
         self.code = code
         self.errno = errno
+
+
+class Owner(Protocol):
+    """Of a transfer."""
+
+    started: float  # by perf_counter; the pool sets it
+
+    def on_end(self, error: CurlError | None) -> None: ...
 
 
 class Pool:
@@ -45,7 +52,9 @@ class Pool:
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, _KEPT_CONNECTIONS)
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
-        self._under_way: dict[pycurl.Curl, Callable[[CurlError | None], object]] = {}
+        self._queued: dict[pycurl.Curl, Owner] = {}
+        self._under_way: dict[pycurl.Curl, Owner] = {}
+        self._held = 0  # transfers that have been started, and not released
         # The loop watches only this selector, which takes and drops a socket in a fraction of the loop's time.
         self._selector = selectors.DefaultSelector()
         self._loop.add_reader(self._selector.fileno(), self._on_ready)
@@ -53,29 +62,50 @@ class Pool:
         self._to_watch: dict[int, int] = {}  # once libcurl returns, for it may change its mind before that
         self._timer: asyncio.TimerHandle | None = None
         self._certificates: OrderedDict[int, Certificate | None] = OrderedDict()  # by connection
-        self._last_started = 0.0
         self._was_quick = False  # the last transfer
 
-    def start(self, handle: pycurl.Curl, on_end: Callable[[CurlError | None], object]) -> None:
-        self._under_way[handle] = on_end
+    def start(self, handle: pycurl.Curl, owner: Owner) -> None:
+        """It must be released, whether or not it has ended."""
+        self._held += 1
+        if self._held == 1:
+            self._send(handle, owner)
+            self._read_quick_answers(_QUICK_MILLISECONDS if self._was_quick else 0)
+            return
+        # Sending between one task's work and the next's empties the processor's caches each time.
+        if not self._queued:
+            self._loop.call_soon(self._send_queued)
+        self._queued[handle] = owner
+
+    def _send_queued(self) -> None:
+        queued, self._queued = self._queued, {}
+        for handle, owner in queued.items():
+            self._send(handle, owner)
+        if queued:
+            self._read_quick_answers(0)
+
+    def _send(self, handle: pycurl.Curl, owner: Owner) -> None:
+        self._under_way[handle] = owner
+        owner.started = perf_counter()
         self._multi.add_handle(handle)
-        self._last_started = perf_counter()
-        self._drive(pycurl.SOCKET_TIMEOUT, 0)
-        if self._was_quick and len(self._under_way) == 1:
-            self._await_quick_answer()
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+
+    def _read_quick_answers(self, milliseconds: int) -> None:
+        """Going round the loop costs about as much as a nearby server's answer."""
+        # Beside the connections' sockets, there may be one by which libcurl wakes itself.
+        poller = select.poll()
+        for socket, events in self._to_watch.items():
+            if events == pycurl.POLL_IN:
+                poller.register(socket, select.POLLIN)
+            else:
+                milliseconds = 0
+        for socket, _ in poller.poll(milliseconds if self._to_watch else 0):
+            self._multi.socket_action(socket, pycurl.CSELECT_IN)
+        self._end_finished()
         self._wait()
 
-    def _await_quick_answer(self) -> None:
-        """Going round the loop costs about as much as a nearby server's answer."""
-        # Beside the connection's socket, there may be one by which libcurl wakes itself.
-        if set(self._to_watch.values()) == {pycurl.POLL_IN}:
-            poller = select.poll()
-            for socket in self._to_watch:
-                poller.register(socket, select.POLLIN)
-            for socket, _ in poller.poll(_QUICK_MILLISECONDS):
-                self._drive(socket, pycurl.CSELECT_IN)
-
-    def stop(self, handle: pycurl.Curl) -> None:
+    def release(self, handle: pycurl.Curl) -> None:
+        self._held -= 1
+        self._queued.pop(handle, None)
         if self._under_way.pop(handle, None):
             self._multi.remove_handle(handle)
             self._wait()
@@ -86,10 +116,6 @@ class Pool:
         self._end_finished()
         self._wait()
 
-    def _drive(self, socket: int, event: int) -> None:
-        self._multi.socket_action(socket, event)
-        self._end_finished()
-
     def _end_finished(self) -> None:
         _, ended, failed = self._multi.info_read()
         for handle in ended:
@@ -99,8 +125,9 @@ class Pool:
 
     def _end(self, handle: pycurl.Curl, error: CurlError | None) -> None:
         self._multi.remove_handle(handle)
-        self._was_quick = (perf_counter() - self._last_started) * 1000 < _QUICK_MILLISECONDS
-        self._under_way.pop(handle)(error)
+        owner = self._under_way.pop(handle)
+        self._was_quick = (perf_counter() - owner.started) * 1000 < _QUICK_MILLISECONDS
+        owner.on_end(error)
 
     def _on_socket(self, events: int, socket: int, *_: object) -> None:
         # libcurl may be about to close it, and to open another with the same number.
@@ -126,7 +153,8 @@ class Pool:
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._drive(pycurl.SOCKET_TIMEOUT, 0)
+        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        self._end_finished()
         self._wait()
 
     def _cancel_timer(self) -> None:
@@ -150,8 +178,11 @@ class Pool:
         return self._certificates[connection]
 
     def close(self) -> None:
+        error = CurlError(pycurl.E_GOT_NOTHING, "the connections were closed")
+        while self._queued:
+            self._queued.popitem()[1].on_end(error)
         for handle in [*self._under_way]:
-            self._end(handle, CurlError(pycurl.E_GOT_NOTHING, "the connections were closed"))
+            self._end(handle, error)
         self._cancel_timer()
         self._multi.close()
         self._loop.remove_reader(self._selector.fileno())

@@ -7,17 +7,19 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
-import httpx
 import pycurl
+lazy import httpx
 
 from wasptui.core.errors import StepError
 from wasptui.core.model.network import Network
 from wasptui.core.protocols.network import proxies, urls
 from wasptui.core.protocols.network.curl import CurlTransport, Options, Transfer
-from wasptui.core.protocols.network.failures import raised_in_process
+from wasptui.core.protocols.network.deadlines import Deadlines
 from wasptui.core.protocols.network.pool import Pool
+from wasptui.core.protocols.network.transport import Transport
 from wasptui.core.protocols.network.urls import Origin
 lazy from wasptui.core.protocols.network import negotiation
+lazy from wasptui.core.protocols.network.custom import CustomTransport
 lazy from wasptui.core.protocols.network.tls import tls_options
 lazy from wasptui.core.protocols.network.tunnel import Tunnel
 
@@ -31,19 +33,6 @@ _ONLY_HTTP2: Options = {
 }
 
 
-class _InProcess(httpx.AsyncBaseTransport):
-    """Keeps an app's own OSError or TimeoutError from being explained, and retried, as the network's."""
-
-    def __init__(self, inner: httpx.AsyncBaseTransport) -> None:
-        self._inner = inner
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        try:
-            return await self._inner.handle_async_request(request)
-        except OSError as error:
-            raise raised_in_process(error) from error
-
-
 class Transports:
     """A transport for each origin, made on first use."""
 
@@ -54,7 +43,8 @@ class Transports:
         custom: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         """A unix socket serves only `socket_origins`, if given. `custom` takes the network's place."""
-        self._custom = None if custom is None else _InProcess(custom)
+        self._custom = None if custom is None else CustomTransport(custom)
+        self.deadlines = Deadlines()
         self.is_custom = custom is not None
         self._network = network
         self._socket_origins = socket_origins
@@ -70,23 +60,26 @@ class Transports:
 
     async def for_origin(
         self, origin: Origin, negotiates: bool = False, is_grpc: bool = False, kind: type[Transfer] = Transfer
-    ) -> httpx.AsyncBaseTransport:
+    ) -> Transport:
         if self._custom is not None:
             if negotiates or is_grpc:
                 raise StepError(f"{'gRPC' if is_grpc else 'negotiate auth'} needs wasptui's own transport")
             return self._custom
-        self._drop_failed_tunnel(origin)
+        if self._tunnels:
+            self._drop_failed_tunnel(origin)
         transports, kind = self._transports[origin], negotiation.Negotiation if negotiates else kind
-        if (kind, is_grpc) not in transports:
+        if not (transport := transports.get((kind, is_grpc))):
             options = {
                 **self._options(origin),
                 **(_ONLY_HTTP2 if is_grpc else {}),
                 **(negotiation.OPTIONS if negotiates else {}),
             }
-            transports[kind, is_grpc] = CurlTransport(self._pools[negotiates, is_grpc], options, kind)
-        if origin in self._tunnels:
+            transport = transports[kind, is_grpc] = CurlTransport(
+                self._pools[negotiates, is_grpc], options, kind
+            )
+        if self._tunnels and origin in self._tunnels:
             await self._tunnels[origin].wait_until_open()
-        return transports[kind, is_grpc]
+        return transport
 
     async def connection_options(self, origin: Origin) -> Options:
         """For a connection that is not in a pool."""
@@ -167,6 +160,7 @@ class Transports:
         return tls_options(self._network, self._cleanup)
 
     async def close(self) -> None:
+        self.deadlines.close()
         with self._cleanup:
             while self._tunnels:
                 self._cleanup.callback(self._tunnels.popitem()[1].close)
@@ -174,4 +168,4 @@ class Transports:
                 self._pools.popitem()[1].close()
             while self._transports:
                 for transport in self._transports.popitem()[1].values():
-                    await transport.aclose()
+                    transport.close()

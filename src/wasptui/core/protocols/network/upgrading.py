@@ -11,13 +11,14 @@ from contextlib import suppress
 from functools import partial
 
 import h11
-import httpx
 import pycurl
+lazy import httpx
 
-from wasptui.core.model.messages import Certificate
+from wasptui.core.model.messages import Certificate, Request
 from wasptui.core.protocols.network.certificates import certificate_from
-from wasptui.core.protocols.network.curl import ALWAYS, Options, start_of, target_of
+from wasptui.core.protocols.network.curl import ALWAYS, Options, start_of
 from wasptui.core.protocols.network.pool import CurlError
+from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, encoded
 from wasptui.core.protocols.network.urls import bracketed
 
 _CHUNK = 256 * 1024
@@ -43,10 +44,10 @@ class Connection:
         for option, value in {**ALWAYS, **options, **own}.items():
             handle.setopt(option, value)
 
-    async def open(self, url: httpx.URL) -> None:
+    async def open(self, server: Server) -> None:
         """On a thread, since libcurl gives such a connection only to a transfer that blocks."""
         handle, loop = self._handle, asyncio.get_running_loop()
-        handle.setopt(pycurl.URL, start_of(url))
+        handle.setopt(pycurl.URL, start_of(server))
         handle.setopt(pycurl.XFERINFOFUNCTION, lambda *_: int(self._is_closed))
         done: asyncio.Future[CurlError | None] = loop.create_future()
 
@@ -123,50 +124,50 @@ class Connection:
             self._handle.close()
 
 
-class UpgradingTransport(httpx.AsyncBaseTransport):
-    """For one request. After a 101, the response's stream is all that follows, and `connection` can be written to."""
+class UpgradingTransport:
+    """A Transport that opens a connection for each request."""
 
     def __init__(self, options: Options) -> None:
-        self.connection = Connection(options)
+        self._options = options
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        stream = _Stream(self.connection)
+    def begin(self, request: Request, server: Server, target: str, on_sent: OnSent) -> Upgrade:
         try:
-            head = h11.Request(method=request.method, target=target_of(request), headers=request.headers.raw)
-            await self.connection.open(request.url)
-            request.extensions["on_sent"]()
-            await self.connection.send(stream.http.send(head) + stream.http.send(h11.EndOfMessage()))
-            answer = await stream.next_event()
-            while isinstance(answer, h11.InformationalResponse) and answer.status_code != 101:
-                answer = await stream.next_event()
-        except BaseException as error:
-            self.connection.close()
-            if isinstance(error, h11.LocalProtocolError):
-                raise httpx.LocalProtocolError(str(error)) from None
-            raise
+            outgoing = h11.Request(method=request.method, target=target, headers=encoded(request.headers))
+        except h11.LocalProtocolError as error:
+            raise httpx.LocalProtocolError(str(error)) from None
+        return Upgrade(Connection(self._options), outgoing, server, on_sent)
+
+
+class Upgrade(Incoming):
+    """After a 101, its chunks are all that follows, and `connection` can be written to."""
+
+    def __init__(self, connection: Connection, request: h11.Request, server: Server, on_sent: OnSent) -> None:
+        self.timing, self.certificate, self.address = None, None, ""
+        self.connection = connection
+        self._http = h11.Connection(h11.CLIENT)
+        self._request = request
+        self._server = server
+        self._on_sent = on_sent
+
+    async def head(self) -> Head:
+        await self.connection.open(self._server)
+        self.certificate, self.address = self.connection.certificate, self.connection.address
+        self._on_sent()
+        try:
+            await self.connection.send(self._http.send(self._request) + self._http.send(h11.EndOfMessage()))
+        except h11.LocalProtocolError as error:
+            raise httpx.LocalProtocolError(str(error)) from None
+        answer = await self._next_event()
+        while isinstance(answer, h11.InformationalResponse) and answer.status_code != 101:
+            answer = await self._next_event()
         assert isinstance(answer, h11.Response | h11.InformationalResponse)
-        extensions = {
-            "http_version": b"HTTP/1.1",
-            "reason_phrase": answer.reason,
-            "connection": self.connection,
-        }
-        return httpx.Response(
-            answer.status_code, headers=answer.headers.raw_items(), stream=stream, extensions=extensions
-        )
+        return Head.of(answer.status_code, answer.reason, "HTTP/1.1", answer.headers.raw_items())
 
-
-class _Stream(httpx.AsyncByteStream):
-    """A refusal's body, or the other protocol's bytes."""
-
-    def __init__(self, connection: Connection) -> None:
-        self.http = h11.Connection(h11.CLIENT)
-        self._connection = connection
-
-    async def next_event(self) -> object:
+    async def _next_event(self) -> object:
         data = b"none yet"
         try:
-            while (event := self.http.next_event()) is h11.NEED_DATA:
-                self.http.receive_data(data := await self._connection.receive())
+            while (event := self._http.next_event()) is h11.NEED_DATA:
+                self._http.receive_data(data := await self.connection.receive())
         except h11.RemoteProtocolError as error:
             raise CurlError(
                 pycurl.E_UNSUPPORTED_PROTOCOL if data else pycurl.E_GOT_NOTHING, str(error)
@@ -174,13 +175,13 @@ class _Stream(httpx.AsyncByteStream):
         return event
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        if self.http.their_state is h11.SWITCHED_PROTOCOL:
-            yield self.http.trailing_data[0]
-            while data := await self._connection.receive():
+        if self._http.their_state is h11.SWITCHED_PROTOCOL:
+            yield self._http.trailing_data[0]
+            while data := await self.connection.receive():
                 yield data
         else:
-            while isinstance(event := await self.next_event(), h11.Data):
+            while isinstance(event := await self._next_event(), h11.Data):
                 yield bytes(event.data)
 
     async def aclose(self) -> None:
-        self._connection.close()
+        self.connection.close()
