@@ -3,18 +3,30 @@
 import re
 from typing import Any, cast
 
+_METHODS = ("match", "fullmatch", "search", "findall", "finditer", "sub", "subn", "split", "pattern")
 
-class _LazyPattern:
-    """Takes each method from the real pattern, the first time that it is asked for."""
+
+class _Pattern:
+    """Holds the methods of a real pattern."""
+
+    __slots__ = ("_source", *_METHODS)
+
+
+class _LazyPattern(_Pattern):
+    """Becomes a _Pattern at its first use, since a class with `__getattr__` is slow at every use."""
+
+    __slots__ = ()
 
     def __init__(self, text: str | bytes, flags: int) -> None:
         self._source = text, flags
 
     def __getattr__(self, name: str) -> Any:
         text, flags = self._source
-        value = getattr(re.compile(text, flags), name)
-        setattr(self, name, value)
-        return value
+        compiled = re.compile(text, flags)
+        for method in _METHODS:
+            setattr(self, method, getattr(compiled, method))
+        object.__setattr__(self, "__class__", _Pattern)
+        return getattr(compiled, name)
 
 
 def lazy_regex[T: (str, bytes)](text: T, flags: int = 0) -> re.Pattern[T]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import Any, NoReturn
@@ -12,7 +11,7 @@ from wasptui.core.lazy_regex import lazy_regex
 
 NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,9})?")
 
-_quote = json.JSONEncoder(ensure_ascii=False).encode
+_quote = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _TYPE_NAMES = {
     type(None): "null",
     bool: "boolean",
@@ -70,6 +69,10 @@ class DuplicateKeyDict(dict[str, Any]):
     members: list[tuple[str, Any]]
 
 
+_PLAIN_SCALARS = frozenset({str, int, float, bool, type(None), UntypedText})
+_DEEPEST_PLAIN = 50
+
+
 def parse_float(text: str) -> float:
     number = float(text)
     if repr(number) == text or not NUMBER.fullmatch(text):
@@ -103,11 +106,13 @@ def loads(
 ) -> Any:
     """Raises ValueError for anything that is not JSON. Python's own limit on depth varies, so we set one."""
     decoder = _decoder_with(object_hook=make_object) if make_object else _decoder
-    with suppress(RecursionError):
+    try:
         value = decoder.decode(text)
         may_be_deeper = len(text) > deepest and text.count("[") + text.count("{") > deepest
         if not (may_be_deeper and is_deeper(value, deepest)):
             return value
+    except RecursionError:
+        pass
     raise ValueError(f"it is nested too deeply: the limit is {deepest} levels")
 
 
@@ -159,7 +164,26 @@ def pieces(value: Any, indent: int | None = None, spaced: bool = False) -> Itera
 def dumps(value: Any, indent: int | None = None, spaced: bool = False) -> str:
     if type(value) is int:
         return str(value)
-    return _quote(value) if isinstance(value, str) else "".join(pieces(value, indent, spaced))
+    if isinstance(value, str) or (not (indent or spaced) and _is_plain(value)):
+        return _quote(value)
+    return "".join(pieces(value, indent, spaced))
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether the json module, which is far quicker, writes it as `pieces` does."""
+    level = [value]
+    for _ in range(_DEEPEST_PLAIN):
+        below: list[Any] = []
+        for each in level:
+            if (kind := type(each)) is dict:
+                below += each.values()
+            elif kind is list:
+                below += each
+            elif kind not in _PLAIN_SCALARS:
+                return False
+        if not (level := below):
+            return True
+    return False
 
 
 def as_text(value: Any) -> str:
@@ -212,7 +236,7 @@ def type_name(value: Any) -> str:
 
 def equal(left: Any, right: Any, align: Callable[[Any, Any], tuple[Any, Any]] | None = None) -> bool:
     """Strict at every depth: 1, "1" and true differ, and 1 equals 1.0. `align` may first give a pair one type."""
-    if type(left) is type(right) and type(left) in (str, int):
+    if type(left) is type(right) and type(left) in (str, int, float, bool):
         return bool(left == right)
     pairs = [(left, right)]
     while pairs:

@@ -1,10 +1,12 @@
 """Checks and extractions on one response. For a confined collection, they tell nothing of a secret in it."""
 
 from wasptui.core import values
+from wasptui.core.checking import plain
 from wasptui.core.checking.checks import evaluate
 from wasptui.core.checking.extraction import extract
 from wasptui.core.checking.results import CheckResult, Extraction
 from wasptui.core.expressions.checks import Check
+from wasptui.core.expressions.evaluation import ABSENT
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.messages import Response
 from wasptui.core.model.variables import Variables
@@ -24,6 +26,8 @@ class Examiner:
         self._attachments = attachments
 
     def check(self, check: Check) -> CheckResult:
+        if self.seen is self._real and (passed := plain.passing(check, self._real)):
+            return passed
         result = evaluate(check, self.seen, self._variables, self._attachments)
         if self.seen is self._real or result.failed:
             return result
@@ -32,6 +36,8 @@ class Examiner:
 
     def extract(self, name: str, path: str, may_be_empty: bool = False) -> Extraction:
         """A confined one may fetch a secret by its name, to send it on, but may not choose by comparing with one."""
+        if self.seen is self._real and (value := plain.extracted(path, self._real)) is not ABSENT:
+            return Extraction(name, path, value)
         found = extract(name, path, self.seen, self._variables, may_be_empty)
         if self.seen is self._real or found.error or MASK not in values.as_text(found.value):
             return found

@@ -1,17 +1,17 @@
 """What a step runs in."""
 
-from typing import NamedTuple
-
 from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.target import Scope, Target
 from wasptui.core.model.attachments import Attachments
+from wasptui.core.model.frozen import frozen_with_slots
 from wasptui.core.model.steps import Collection
 from wasptui.core.model.variables import Variables
 from wasptui.core.policy.inheritance import Home
 from wasptui.core.policy.rules import Policy
 
 
-class StepContext(NamedTuple):
+@frozen_with_slots
+class StepContext:
     """Shared by the steps of one pass through a collection."""
 
     target: Target

@@ -1,6 +1,7 @@
 """Running a secret's command for a step, once it is clear that the step's request would then be sent."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from wasptui.core.engine.context import StepContext
@@ -39,7 +40,7 @@ def _url_with_stand_ins(
     try:
         for name, definition in still_to_set.items():
             variables = variables.within({name: computed(definition, variables)}, "set")
-        return prepare(context._replace(variables=variables)).request.url
+        return prepare(replace(context, variables=variables)).request.url
     except MissingVariable, UnknownVariable, Confined:
         raise
     except StepError:

@@ -8,8 +8,9 @@ from wasptui.core import limits, values
 from wasptui.core.checking.checks import evaluate_condition
 from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.paging import Pager
+from wasptui.core.engine.progress import OnProgress
 from wasptui.core.engine.results import BAILED, StepId, StepResult
-from wasptui.core.engine.step import OnProgress, capture, execute_step, skip_step, stopped_by, withhold
+from wasptui.core.engine.step import capture, execute_step, skip_step, stopped_by, withhold
 from wasptui.core.errors import KeptFromRunning, StepError
 from wasptui.core.expressions import comparing, template
 from wasptui.core.expressions.checks import parse_check
@@ -108,7 +109,7 @@ class Loop:
         if item:
             for name, value in item.items():
                 context.variables.protect(name, value, *self._sources[name])
-            context = context._replace(variables=context.variables.within(item, "for_each"))
+            context = replace(context, variables=context.variables.within(item, "for_each"))
             shown = ", ".join(
                 f"{name} = {masker.preview(value, 30, (name,))}" for name, value in item.items()
             )

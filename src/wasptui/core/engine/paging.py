@@ -40,7 +40,7 @@ class Pager:
         self.context = self._with({name: None for name in step.pages.vars if name not in context.variables})
 
     def _with(self, local: dict[str, Any]) -> StepContext:
-        return self._outer._replace(variables=self._outer.variables.within(local, "pages"))
+        return replace(self._outer, variables=self._outer.variables.within(local, "pages"))
 
     def turn(self, result: StepResult) -> bool:
         """Whether there is a page after this one. Raises StepError."""

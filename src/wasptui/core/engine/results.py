@@ -3,8 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from wasptui.core.checking.results import CheckResult, Extraction
 from wasptui.core.collection.workspace import SecretCommand
 from wasptui.core.errors import Problem
 from wasptui.core.judge.verdicts import Verdict
-from wasptui.core.model.frozen import frozen
+from wasptui.core.model.frozen import frozen_with_slots
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Step
 from wasptui.core.policy.rules import Policy
@@ -44,7 +45,7 @@ class Attempt(NamedTuple):
     duration_ms: float
 
 
-@frozen
+@frozen_with_slots
 class StepResult:
     """One execution of a step: finished, or as far as it has come."""
 
@@ -81,8 +82,9 @@ class StepResult:
 
     def changed(self, **changes: Any) -> StepResult:
         """As dataclasses.replace, which is too slow to be called several times a step."""
-        copy = object.__new__(StepResult)
-        object.__setattr__(copy, "__dict__", vars(self) | changes)
+        copy = StepResult(*_values_of(self))
+        for name, value in changes.items():
+            setattr(copy, name, value)
         return copy
 
     @property
@@ -141,6 +143,9 @@ class StepResult:
             "LOCKED": self.locked is not None,
         }
         return [badge for badge, is_worn in worn.items() if is_worn]
+
+
+_values_of = attrgetter(*(each.name for each in fields(StepResult)))
 
 
 @dataclass

@@ -3,14 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from wasptui.core import values
 from wasptui.core.checking.examining import Examiner
 from wasptui.core.engine.context import StepContext
-from wasptui.core.engine.events import Phase
 from wasptui.core.engine.preparing import Prepared
-from wasptui.core.engine.results import Attempt, StepResult
+from wasptui.core.engine.progress import Progress
+from wasptui.core.engine.results import Attempt
 from wasptui.core.errors import KeptFromRunning, StepError
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.model.messages import Response
@@ -26,14 +26,6 @@ FIRST_BACK_OFF = 0.15
 LONGEST_BACK_OFF = 2.0
 _LATEST_EVENTS = 500
 _HOW_TO_REPEAT = "to allow that, set `retries` on the step, or retry_writes = true"
-
-
-class Progress(Protocol):
-    """The result so far."""
-
-    result: StepResult
-
-    def update(self, phase: Phase | None = None, **changes: Any) -> None: ...
 
 
 class _Hooks:
@@ -60,13 +52,15 @@ class _Hooks:
 
     def on_notice(self, notice: str | None) -> None:
         if notice != self._progress.result.notice:
-            self._progress.update("logging in" if notice else "running", notice=notice)
+            self._progress.draft.notice = notice
+            self._progress.announce("logging in" if notice else "running")
 
     def on_event(self, event: dict[str, Any]) -> None:
         self._context.target.masker.learn(scanning.in_text(values.dumps(event)))
-        result = self._progress.result
-        latest = (*result.latest_events[1 - _LATEST_EVENTS :], event)
-        self._progress.update("streaming", event_count=result.event_count + 1, latest_events=latest)
+        draft = self._progress.draft
+        draft.latest_events = (*draft.latest_events[1 - _LATEST_EVENTS :], event)
+        draft.event_count += 1
+        self._progress.announce("streaming")
 
 
 class RetryingSender:
@@ -97,8 +91,8 @@ class RetryingSender:
             hooks.on_notice,
             hooks.on_event,
             step.sends_cookies,
-            descriptions=connections.descriptions,
-            on_sent=connections.on_sent,
+            connections.descriptions,
+            connections.on_sent,
         )
         self._sender = self._kind.sender(step, prepared.request, self._context)
         self._why_not_retried = ""
@@ -125,7 +119,8 @@ class RetryingSender:
                     if self._why_not_retried
                     else failure
                 )
-            progress.update("retrying", retries=progress.result.retries + 1)
+            progress.draft.retries += 1
+            progress.announce("retrying")
             await asyncio.sleep(max(asked, min(FIRST_BACK_OFF * 2**retries, LONGEST_BACK_OFF)))
             retries += 1
         return None
@@ -133,7 +128,7 @@ class RetryingSender:
     async def _attempt(self, expects: Callable[[Response], bool]) -> str | None:
         progress, sender, started = self._progress, self._sender, time.perf_counter()
         if progress.result.event_count:
-            progress.update(event_count=0, latest_events=())
+            progress.draft.event_count, progress.draft.latest_events = 0, ()
         try:
             response = await sender.send()
         except StepError as error:
@@ -144,44 +139,30 @@ class RetryingSender:
                 else ""
             )
             attempt = Attempt(f"{error}{heard}", (time.perf_counter() - started) * 1000)
-            locked = error.environment if isinstance(error, Locked) else None
+            progress.draft.locked = error.environment if isinstance(error, Locked) else None
             # A server that redirects to a dead address has answered, and wrongly.
             is_unreachable = isinstance(error, SendError) and error.is_unreachable and not sender.was_answered
-            self._record(
-                attempt,
-                None,
-                is_unreachable,
-                locked=locked,
-                is_kept_from_running=isinstance(error, KeptFromRunning),
-            )
+            self._record(attempt, None, is_unreachable, isinstance(error, KeptFromRunning))
             self.may_retry = (
                 isinstance(error, SendError) and error.retryable and self._is_safe(error.may_have_arrived)
             )
             return attempt.summary
         self._masker.learn(response.credentials())
-        self._record(
-            Attempt(response.summary, response.duration_ms), response, False, is_kept_from_running=False
-        )
+        self._record(Attempt(response.summary, response.duration_ms), response, False, False)
         if response.status < 500 or expects(response):
             return None
         self.may_retry = self._is_safe(response.status != 503 or self._hooks.touches_production)
         return f"the server answered {response.summary}"
 
     def _record(
-        self, attempt: Attempt, response: Response | None, is_unreachable: bool, **changes: Any
+        self, attempt: Attempt, response: Response | None, is_unreachable: bool, is_kept_from_running: bool
     ) -> None:
-        result = self._progress.result
+        draft = self._progress.draft
         # A server that has answered an earlier attempt was there, and may have been brought down by it.
-        is_unreachable = is_unreachable and (result.is_unreachable or not result.attempts)
-        attempts = (*result.attempts, attempt)
-        self._progress.update(
-            request=self._sender.sent,
-            response=response,
-            attempts=attempts,
-            notice=None,
-            is_unreachable=is_unreachable,
-            **changes,
-        )
+        draft.is_unreachable = is_unreachable and (draft.is_unreachable or not draft.attempts)
+        draft.is_kept_from_running = is_kept_from_running
+        draft.attempts += (attempt,)
+        draft.request, draft.response, draft.notice = self._sender.sent, response, None
 
     def _is_safe(self, may_have_acted: bool) -> bool:
         step = self._progress.result.step

@@ -9,10 +9,10 @@ from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.events import PassStarted, Phase, Sink, StepProgressed
 from wasptui.core.engine.planning import Pass, Plan, inherit
+from wasptui.core.engine.progress import OnProgress
 from wasptui.core.engine.results import BAILED, INTERRUPTED, StepResult
 from wasptui.core.engine.sentences import judge_step, needs_verdict
 from wasptui.core.engine.step import (
-    OnProgress,
     execute_step,
     failed_by_todo,
     skip_step,

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from wasptui.core.engine.context import StepContext
+from wasptui.core.engine.progress import OnProgress
 from wasptui.core.engine.results import StepResult
-from wasptui.core.engine.step import OnProgress
 from wasptui.core.expressions import template
 from wasptui.core.judge.verdicts import Verdict
 lazy from wasptui.core.judge.judging import judge

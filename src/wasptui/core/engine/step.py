@@ -1,7 +1,7 @@
 """One step, from building its request to its result."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -12,15 +12,15 @@ from wasptui.core.checking.examining import Examiner
 from wasptui.core.checking.extraction import extract
 from wasptui.core.checking.results import CheckResult, Extraction
 from wasptui.core.engine.context import StepContext
-from wasptui.core.engine.events import Phase
 from wasptui.core.engine.preparing import Prepared, prepare
+from wasptui.core.engine.progress import OnProgress, Progress
 from wasptui.core.engine.results import BAILED, Attempt, StepId, StepResult
 from wasptui.core.errors import KeptFromRunning, LoadError, StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.checks import parse_check
 from wasptui.core.expressions.paths import last_name
 from wasptui.core.model.messages import Message, Request, Response
-from wasptui.core.model.steps import Inconclusive, Step
+from wasptui.core.model.steps import Inconclusive, Poll, Step
 from wasptui.core.model.variables import (
     REQUEST_FIELDS,
     Binding,
@@ -44,24 +44,22 @@ lazy from wasptui.core.openapi.matching import api_urls
 lazy from wasptui.core.policy.confinement import admit_step
 lazy from wasptui.core.protocols.catalogue import Catalogue
 
-type OnProgress = Callable[[StepResult, Phase], object]
 
-
-async def execute_step(
-    begun: StepResult, context: StepContext, on_progress: OnProgress, aimed: Step | None = None
-) -> StepResult:
+def execute_step(
+    begun: StepResult, context: StepContext, on_progress: OnProgress | None = None, aimed: Step | None = None
+) -> Awaitable[StepResult]:
     """Send it, check it, and capture what it extracts in the scope. Its sentence is left to `judge_step`.
 
-    `aimed` is the step with the URL and the query of a later page.
+    `begun` is filled in, so nothing else may keep it. `aimed` is the step with the URL and the query of a later page.
     """
-    return await _Execution(begun, context, on_progress, aimed or begun.step).execute()
+    return _Execution(begun, context, on_progress, aimed or begun.step).execute()
 
 
 async def fetch_catalogue(step: Step, context: StepContext) -> Catalogue:
     """What the step's server offers. It is asked as the step would be sent, past the same guards. Raises StepError."""
     unjudged = replace(step, check=(), assertion=None, pin=None, extract={}, collect={}, mock=None)
     begun = StepResult(StepId("", None, step.index), unjudged)
-    execution = _Execution(begun, context, lambda *_: None, unjudged)
+    execution = _Execution(begun, context, None, unjudged)
     return await RetryingSender(context, await execution.set_and_prepare(), execution).catalogue()
 
 
@@ -109,51 +107,48 @@ def _contract(spec: Path) -> Contract:
     return contract_for(spec)
 
 
-class _Execution:
-    """A step under way. Its result is replaced as it goes, so one that has been handed out never changes."""
+class _Execution(Progress):
+    """A step under way."""
 
-    def __init__(self, begun: StepResult, context: StepContext, on_progress: OnProgress, aimed: Step) -> None:
-        self.result = begun
+    def __init__(
+        self, begun: StepResult, context: StepContext, on_progress: OnProgress | None, aimed: Step
+    ) -> None:
+        Progress.__init__(self, begun, on_progress)
         self._step = begun.step
         self._aimed = aimed
         self._variables = context.variables  # and `$request`, once that is built
         self._assigned: tuple[Extraction, ...] = ()
         self._context = context
         self._masker = context.target.masker
-        self._on_progress = on_progress
-
-    def update(self, phase: Phase | None = None, **changes: Any) -> None:
-        if changes:
-            self.result = self.result.changed(**changes)
-        if phase:
-            self._on_progress(self.result, phase)
-
-    def _fail(self, *errors: str) -> None:
-        if errors:
-            self.update(errors=(*self.result.errors, *errors))
 
     async def execute(self) -> StepResult:
         contract, spec = None, self._context.target.workspace.openapi
         step = self._step
         try:
             if step.delay:
-                self.update("pausing")
+                self.announce("pausing")
                 await asyncio.sleep(step.delay)
             if step.kind:
                 prepared = await self.set_and_prepare()
                 if spec and not step.mock and KINDS[step.kind].is_plain_http(step):
                     contract = await asyncio.to_thread(_contract, spec)
-                self.update("running")
-                await (self._use_mock(prepared.request) if step.mock else self._send_and_poll(prepared))
+                self.announce("running")
+                if step.mock:
+                    await self._use_mock(prepared.request)
+                elif step.poll:
+                    await self._poll(RetryingSender(self._context, prepared, self), step.poll)
+                else:
+                    self._examine(await RetryingSender(self._context, prepared, self).send(self._expects))
             else:
                 self._set()
                 await self._check_variables()
         except LoadError as error:
-            self._fail(f"not sent, because a file cannot be read: {error}")
-            self.update(is_kept_from_running=True)
+            self.fail(f"not sent, because a file cannot be read: {error}")
+            self.draft.is_kept_from_running = True
         except StepError as error:
-            self.result = stopped_by(error, self.result)
-        self._capture()
+            self.result = self.draft = stopped_by(error, self.result)
+        if step.extract or step.set or step.collect:
+            self._capture()
         errors = self.result.errors
         if contract:  # only now does the masker know the secrets that this step extracts
             await self._hold_against(contract)
@@ -165,13 +160,13 @@ class _Execution:
         if (response := self.result.response) and self.result.outcome == "failed":
             holds = evaluate_condition(parse_check(inconclusive.condition), self._variables, response)
             if holds.passed:
-                self.update(skipped=f"inconclusive: {inconclusive.reason}")
+                self.draft.skipped = f"inconclusive: {inconclusive.reason}"
 
     async def _hold_against(self, contract: Contract) -> None:
         context, request, response = self._context, self.result.request, self.result.response
         if request and response:
             bases = api_urls(context.target.home_base_url, context.home.base_url, context.variables)
-            self._fail(*await asyncio.to_thread(contract.breaches, request, response, *bases, self._masker))
+            self.fail(*await asyncio.to_thread(contract.breaches, request, response, *bases, self._masker))
 
     async def set_and_prepare(self) -> Prepared:
         """It goes on from where it was once a secret's command has run."""
@@ -187,11 +182,11 @@ class _Execution:
             except SecretNotFetched as needed:
                 if step.mock:
                     raise
-                self.update("running")
+                self.announce("running")
                 await fetch_secret(needed.name, step, self._still_to_set(), context, self._prepare_on_trial)
 
     def _prepare_on_trial(self, context: StepContext) -> Prepared:
-        return _Execution(self.result, context, self._on_progress, self._aimed)._prepare()
+        return _Execution(self.result.changed(), context, None, self._aimed)._prepare()
 
     def _still_to_set(self) -> dict[str, Any]:
         return dict([*self._step.set.items()][len(self._assigned) :]) if self._step.set else {}
@@ -205,7 +200,7 @@ class _Execution:
             self._variables.protect(name, value, *template.variables(definition))
             capture(context, step, name, value)
             self._assigned += (Extraction(name, step.gives[name], value),)
-            self.update(extractions=self._assigned)
+            self.draft.extractions = self._assigned
 
     def _require_judging_variables(self) -> None:
         """A step that cannot be judged is not sent."""
@@ -224,15 +219,16 @@ class _Execution:
             evaluate(each.check, None, self._variables, self._context.attachments)
             for each in self._step.checks
         )
-        self.update(checks=tuple(checks))
+        self.draft.checks = tuple(checks)
         await asyncio.sleep(0)  # a run of such steps must still notice a cancel
 
     def _prepare(self) -> Prepared:
         step, context = self._step, self._context
         if step.mock and context.target.environment.commands:
-            context = context._replace(variables=context.variables.with_stand_ins())
+            context = replace(context, variables=context.variables.with_stand_ins())
         variables = context.variables
-        self._require_judging_variables()
+        if step.judging_variables:
+            self._require_judging_variables()
         try:
             prepared = prepare(
                 context.home, context.collection, self._aimed, variables, context.attachments, self._masker
@@ -240,20 +236,15 @@ class _Execution:
         except RequestNotBuilt:
             prepared = prepare_signed(self._aimed, context)
         request = prepared.request
-        self._learn(request)
-        self._masker.learn(scanning.in_url(request.url))
-        begun = self.result
-        self.result = StepResult(
-            begun.id, step, request, begun.iteration, extractions=self._assigned, withheld=prepared.withheld
-        )
+        self._masker.learn(_credentials_in(request, request.url))
+        self.draft.request, self.draft.withheld = request, prepared.withheld
         if step.judging_variables and any(name in REQUEST_FIELDS for name in step.judging_variables):
             variables = self._variables = with_request(variables, request)
             if context.collection.confined:
                 admit_step(context.collection, step, variables, self._masker)
         if step.sentence:
-            self.update(
-                sentence=template.render(step.sentence, variables), known=variables.snapshot(step.variables)
-            )
+            self.draft.sentence = template.render(step.sentence, variables)
+            self.draft.known = variables.snapshot(step.variables)
         if not (step.mock or urls.is_absolute(request.url)) and not (step.listen and not step.listen.opens):
             if context.target.workspace.environments and not context.target.environment.name:
                 raise StepError(f"`{request.url}` has no base URL; choose an environment")
@@ -262,28 +253,22 @@ class _Execution:
             )
         return prepared
 
-    def _learn(self, message: Message) -> None:
-        self._masker.learn(scanning.in_headers(message.headers))
-        self._masker.learn(message.credentials())
-
     async def _use_mock(self, request: Request) -> None:
         mock, variables = self._step.mock, self._context.variables
         assert mock and self._step.kind
         response = KINDS[self._step.kind].mocked(build_mock_response(mock, variables))
         self._context.scope.cookies.store(request.url, response.headers)
-        self._learn(response)
-        note = template.render(mock.note, variables) if mock.note else None
-        self.update(response=response, attempts=(Attempt(response.summary, 0),), note=note)
+        self._masker.learn(_credentials_in(response))
+        self.draft.note = template.render(mock.note, variables) if mock.note else None
+        self.draft.response, self.draft.attempts = response, (Attempt(response.summary, 0),)
         self._examine(None)
         await asyncio.sleep(0)  # a run of mocks must still notice a cancel
 
-    async def _send_and_poll(self, prepared: Prepared) -> None:
-        sender, poll, started = RetryingSender(self._context, prepared, self), self._step.poll, monotonic()
+    async def _poll(self, sender: RetryingSender, poll: Poll) -> None:
+        started = monotonic()
         while True:
             failure = await sender.send(self._expects)
             self._examine(failure)
-            if not poll:
-                return
             has_failed = any(check.failed for check in self.result.checks)
             if poll.condition:
                 is_over = bool(failure) or has_failed or not self._goes_on_polling(poll.condition)
@@ -298,19 +283,20 @@ class _Execution:
                     if poll.condition
                     else "the checks did not pass within"
                 )
-                self._fail(f"{what} {poll.timeout:g} s of polling")
+                self.fail(f"{what} {poll.timeout:g} s of polling")
                 return
-            self.update("polling", polls=self.result.polls + 1)
+            self.draft.polls += 1
+            self.announce("polling")
             await asyncio.sleep(min(poll.every, left))
 
     def _goes_on_polling(self, condition: str) -> bool:
         """If so, the next response is judged with what this one has extracted."""
         decided = evaluate_condition(parse_check(condition), self._variables, self.result.response)
         if decided.failed:
-            self._fail(f"`while` cannot be evaluated: {decided.describe_claims(self._masker)}")
+            self.fail(f"`while` cannot be evaluated: {decided.describe_claims(self._masker)}")
         elif decided.passed:
             found = tuple(each for each in self.result.extractions if not each.error)
-            self.update(errors=(), extractions=found)
+            self.draft.errors, self.draft.extractions = (), found
             for each in found:
                 self._context.variables.protect(each.name, each.value, last_name(each.path))
                 capture(self._context, self._step, each.name, each.value)
@@ -332,35 +318,35 @@ class _Execution:
         return asks and not any(result.failed for result in results)
 
     def _examine(self, failure: str | None) -> None:
-        step, context, response = self._step, self._context, self.result.response
+        step, context, response, draft = self._step, self._context, self.result.response, self.draft
         assert step.kind
         if response is None:
-            self.update(checks=(), extractions=self._assigned, errors=(failure,))
+            draft.checks, draft.extractions, draft.errors = (), self._assigned, (failure,)
             return
         if context.policy.shows_responses or context.target.workspace.openapi:
             response.skip_outline()
-        for path in context.policy.secret_paths if context.collection.confined else ():
-            found = extract("", path, response, lambda _: "")
-            self._masker.add(None if found.error else found.value, last_name(path))
+        if context.collection.confined:
+            for path in context.policy.secret_paths:
+                found = extract("", path, response, lambda _: "")
+                self._masker.add(None if found.error else found.value, last_name(path))
         examiner = Examiner(response, self._variables, context.attachments, self._masker)
         checks = tuple([examiner.check(each.check) for each in step.checks])
-        extractions = (
-            *self._assigned,
-            *[examiner.extract(name, path) for name, path in step.extract.items()],
-            *[examiner.extract(name, path, may_be_empty=True) for name, path in step.collect.items()],
-        )
+        extractions = self._assigned
+        if step.extract or step.collect:
+            extractions += (
+                *[examiner.extract(name, path) for name, path in step.extract.items()],
+                *[examiner.extract(name, path, may_be_empty=True) for name, path in step.collect.items()],
+            )
         errors = (
             (failure,)
             if failure
             else tuple(KINDS[step.kind].objections(step, response, _heeded(step, checks), self._masker))
         )
-        self.update(checks=checks, extractions=extractions, errors=errors)
+        draft.checks, draft.extractions, draft.errors = checks, extractions, errors
 
     def _capture(self) -> None:
         """What it collects is left to the loop that it runs in."""
         step, result, context = self._step, self.result, self._context
-        if not step.gives:
-            return
         taken = result.extractions[len(self._assigned) :]
         found = {each.name: each for each in taken if not each.error}
         for each in found.values():
@@ -368,7 +354,7 @@ class _Execution:
         # The id in an unexpected 409 is somebody else's, and a later step might delete it.
         if result.response and result.response.status >= 300 and result.outcome == "failed":
             found = {}
-            self.update(extractions=(*self._assigned, *(each for each in taken if each.error)))
+            self.draft.extractions = (*self._assigned, *(each for each in taken if each.error))
         for name in self._still_to_set():
             withhold(context, step, name, "did not set it")
         for name in step.extract:
@@ -376,6 +362,12 @@ class _Execution:
                 capture(context, step, name, found[name].value)
             else:
                 withhold(context, step, name, "did not extract it")
+
+
+def _credentials_in(message: Message, url: str = "") -> Iterator[scanning.Found]:
+    yield from scanning.in_headers(message.headers)
+    yield from message.credentials()
+    yield from scanning.in_url(url)
 
 
 def _heeded(step: Step, results: tuple[CheckResult, ...]) -> Iterator[Heeded]:

@@ -122,7 +122,7 @@ class User:
                 elif step.when or step.collect or step.is_looped:
                     await self._run_loop(entry, current, context, masker)
                 else:
-                    self._count(entry, await execute_step(StepResult(id, step), context, _ignore), masker)
+                    self._count(entry, await execute_step(StepResult(id, step), context), masker)
         finally:
             if self._connections.channels:
                 await self._connections.close_channels(collection.path)

@@ -13,3 +13,9 @@ def frozen[T](cls: type[T]) -> type[T]:
 @dataclass_transform(frozen_default=True, eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def frozen_with_keywords[T](cls: type[T]) -> type[T]:
     return dataclass(cls, eq=False, kw_only=True)
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def frozen_with_slots[T](cls: type[T]) -> type[T]:
+    """Quicker than a NamedTuple, both to make and to read."""
+    return dataclass(cls, eq=False, slots=True)

@@ -25,7 +25,7 @@ _DECODED_AT_ONCE = 4 * limits.MB
 _OUTLINED_BYTES = 20 * limits.MB
 _LINK = lazy_regex(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
 _RELATIONS = lazy_regex(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
-_JSON_LINES = lazy_regex(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
+_JSON_LINES = lazy_regex(r"(?i)^[^;]*[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
 
 
 @lru_cache(maxsize=64)
@@ -56,9 +56,18 @@ class UnreadableBody(Exception):
 
 def header(headers: Pairs, name: str) -> str | None:
     """A header's value in any letter case; repeated ones are joined, as HTTP defines."""
-    name = name.lower()
-    found = [value for key, value in headers if key.lower() == name]
-    return ", ".join(found) if found else None
+    return _by_name(headers).get(name.lower()) if headers else None
+
+
+@lru_cache(maxsize=64)  # several are asked of each message
+def _by_name(headers: Pairs) -> dict[str, str]:
+    found = {name.lower(): value for name, value in headers}
+    if len(found) == len(headers):
+        return found
+    repeated: dict[str, list[str]] = {name: [] for name in found}
+    for name, value in headers:
+        repeated[name.lower()].append(value)
+    return {name: ", ".join(each) for name, each in repeated.items()}
 
 
 @frozen_with_keywords
@@ -69,19 +78,17 @@ class Message:
     content: bytes = field(default=b"", repr=False)
     content_error: str | None = None  # why `content` could not be decompressed
 
-    @cached_property
-    def _content_type(self) -> str:
-        return header(self.headers, "content-type") or ""
-
     @property
     def media_type(self) -> str:
-        return self._content_type.partition(";")[0].strip().lower()
+        return (header(self.headers, "content-type") or "").partition(";")[0].strip().lower()
 
     @property
     def _charset(self) -> str | None:
         """The one that its header declares or, failing that, the document itself."""
-        if charset := charset_in(self._content_type):
+        if charset := charset_in(header(self.headers, "content-type")):
             return charset
+        if self.content[:1] in b"{[":
+            return None
         if self.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return "utf-16" if re.search("^text/|xml|json", self.media_type) else None
         declared = _XML_DECLARATION.match(self.content, 0, 200)
@@ -122,7 +129,7 @@ class Message:
     @cached_property
     def _parsed(self) -> Any:
         try:
-            if is_json_lines(self.media_type):
+            if is_json_lines(header(self.headers, "content-type")):
                 return [values.loads(line) for line in self.text.split("\n") if line.strip()]
             return values.loads(self.text)
         except ValueError as error:
@@ -131,9 +138,13 @@ class Message:
             return UnreadableBody("the body, read as JSON, does not fit in memory")
 
     @property
+    def is_huge(self) -> bool:
+        return len(self.content) >= _OUTLINED_BYTES
+
+    @property
     def outline(self) -> Any:
         """For a huge JSON body that is not parsed yet, the lighter form that `outline_of` gives. Otherwise None."""
-        if len(self.content) < _OUTLINED_BYTES or "_parsed" in vars(self):
+        if not self.is_huge or "_parsed" in vars(self):
             return None
         return self._outline
 

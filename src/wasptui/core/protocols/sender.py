@@ -1,8 +1,9 @@
 """What a kind of step is given in order to send, and what it gives back."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Protocol
 
+from wasptui.core.model.frozen import frozen_with_slots
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Settings
 from wasptui.core.protocols.logins import Logins
@@ -16,7 +17,8 @@ def _ignore(*_: object) -> None:
     pass
 
 
-class SendContext(NamedTuple):
+@frozen_with_slots
+class SendContext:
     """The connections, settings and guards of one step."""
 
     transports: Transports
@@ -43,5 +45,5 @@ class Sender(Protocol):
     sent: Request  # as it last went out
     was_answered: bool  # in the last attempt, even if that then failed, as after a redirect
 
-    async def send(self) -> Response:
+    def send(self) -> Awaitable[Response]:
         """One attempt. Raises StepError."""

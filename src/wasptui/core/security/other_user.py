@@ -88,7 +88,7 @@ class OtherUser:
         secret = names_in(credentials.written, own)
         login = await self._login(subject, credentials)
         context = self._context(subject, login)
-        context = context._replace(policy=replace(context.policy, retries=0))
+        context = replace(context, policy=replace(context.policy, retries=0))
         auth = subject.inherited(context).auth
         logins = [each for each in login if each.own.step.kind and not effects.is_read(each.own)]
         if logins and _identity(logins[-1].own.request) == _identity(logins[-1].theirs.request):
@@ -103,7 +103,7 @@ class OtherUser:
         plain = [each for each in subject.own.headers if each[0] not in credentials.headers]
         aimed = subject.values_in((plain, [subject.table.get(key) for key in ("url", "query", *BODY_KEYS)]))
         variables = context.variables.within({n: v for n, v in aimed.items() if n not in secret}, "the owner")
-        return Stranger(context._replace(variables=variables), credentials, login, context)
+        return Stranger(replace(context, variables=variables), credentials, login, context)
 
     def note_plain_read(self, subject: Subject, credentials: Credentials) -> None:
         """One that needs credentials, and is not about a thing of the run's."""
@@ -147,9 +147,7 @@ class OtherUser:
         unchecked = replace(step, check=(), assertion=None, pin=None)
         if step.kind and not step.mock:
             self._notes.probes += 1
-        result = theirs.result = await execute_step(
-            StepResult(own.of.id_of(step), unchecked), context, lambda *_: None
-        )
+        result = theirs.result = await execute_step(StepResult(own.of.id_of(step), unchecked), context)
         status = result.response.status if result.response else 0
         exists = status in (400, 409, 422) and effects.makes_account(own)
         is_in = 300 <= status < 400 and not any(each.error for each in result.extractions)

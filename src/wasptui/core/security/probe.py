@@ -131,8 +131,8 @@ class Probes:
         if self.openness.why_public or self.is_open or credentials.elsewhere():
             return
         for each in credentials.broken(sent):
-            context = subject.context._replace(
-                variables=subject.context.variables.within(each.variables, "a probe")
+            context = replace(
+                subject.context, variables=subject.context.variables.within(each.variables, "a probe")
             )
             result = await self.send(caller := Caller(each.sent, context, is_unknown=True), each.what)
             if self.other and result.response and not is_success(result.response):

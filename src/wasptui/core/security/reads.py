@@ -1,6 +1,7 @@
 """The probes of a step that only reads."""
 
 import re
+from dataclasses import replace
 
 from wasptui.core import values
 from wasptui.core.model.messages import Response
@@ -15,7 +16,7 @@ async def probe_read(probes: Probes, things: Things) -> None:
     subject = probes.subject
     own = subject.response
     # A server may renew the session's cookie with each answer, and end the old one.
-    probes.owner = Caller(subject.table, subject.context._replace(scope=subject.live.scope))
+    probes.owner = Caller(subject.table, replace(subject.context, scope=subject.live.scope))
 
     async def gives_the_data(answer: Response) -> bool:
         return is_served(own, answer)

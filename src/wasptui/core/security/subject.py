@@ -95,11 +95,14 @@ class Subject:
         awaited = (name for name, each in self._bindings.items() if each.awaits_command)
         fetched = {name: now for name in awaited if (now := live.variables.binding(name))}
         scope = Scope(captured=self._bindings | fetched, cookies=self._cookies)
-        context = live._replace(
-            policy=replace(live.policy, retries=0), scope=scope, variables=live.variables.only(scope.captured)
+        context = replace(
+            live,
+            policy=replace(live.policy, retries=0),
+            scope=scope,
+            variables=live.variables.only(scope.captured),
         )
         if self._item:
-            context = context._replace(variables=context.variables.within(self._item, "for_each"))
+            context = replace(context, variables=context.variables.within(self._item, "for_each"))
         assigned = {each.name: each.value for each in result.extractions[: len(step.set)]} if result else {}
         for name, definition in step.set.items():
             value = assigned[name] if name in assigned else computed(definition, context.variables)
@@ -191,9 +194,7 @@ class Subject:
         scope = (
             context.scope if context.scope is self.live.scope else Scope(cookies=_copy(context.scope.cookies))
         )
-        return await execute_step(
-            StepResult(self.of.id_of(step), step), context._replace(scope=scope), lambda *_: None
-        )
+        return await execute_step(StepResult(self.of.id_of(step), step), replace(context, scope=scope))
 
 
 def names_in(written: Any, variables: Variables) -> list[str]:

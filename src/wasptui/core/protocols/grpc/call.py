@@ -56,7 +56,7 @@ class Call(Exchange):
         content = b"".join(_FRAME.pack(False, len(each)) + each for each in messages)
         super().__init__(
             Request(method="POST", url=request.url, headers=headers, content=content),
-            context._replace(settings=context.settings._replace(follow_redirects=False)),
+            replace(context, settings=context.settings._replace(follow_redirects=False)),
             signer,
         )
         self.received: list[bytes] = []

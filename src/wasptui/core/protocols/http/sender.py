@@ -1,9 +1,12 @@
 """An HTTP step's attempts, with the auth that needs a conversation or a signature."""
 
+from collections.abc import Awaitable
+from dataclasses import replace
 from functools import partial
 
 from wasptui.core.model.messages import Request, Response
 from wasptui.core.model.steps import Step
+from wasptui.core.protocols.http.auth import Auth
 from wasptui.core.protocols.http.events import Listening
 from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.http.signers import AwsSigV4, Negotiate, Signer
@@ -23,10 +26,10 @@ class HttpSender:
         self.was_answered = False
         self._context = context
         self._listening = Listening(step.stream, context.on_event) if step.stream else listening
-        self._signer = _signer_for(context)
+        self._signer = _signer_for(context.auth, context) if context.auth else None
 
-    async def send(self) -> Response:
-        return await self._carry_out(Exchange(self._request, self._context, self._signer, self._listening))
+    def send(self) -> Awaitable[Response]:
+        return self._carry_out(Exchange(self._request, self._context, self._signer, self._listening))
 
     async def _carry_out(self, exchange: Exchange) -> Response:
         try:
@@ -39,8 +42,7 @@ class HttpSender:
             self.sent, self.was_answered = exchange.sent, bool(exchange.hops)
 
 
-def _signer_for(context: SendContext) -> Signer | None:
-    auth = context.auth or {"type": "none"}
+def _signer_for(auth: Auth, context: SendContext) -> Signer | None:
     if auth["type"] == "oauth2":
         return OAuth2(auth, context, partial(_send_login, context))
     if auth["type"] == "digest":
@@ -51,7 +53,8 @@ def _signer_for(context: SendContext) -> Signer | None:
 
 
 async def _send_login(context: SendContext, request: Request) -> Response:
-    own = context._replace(
+    own = replace(
+        context,
         cookies=CookieJar(),
         settings=context.settings._replace(follow_redirects=False),
         admit=lambda url, _: context.admit(url, True),

@@ -9,6 +9,7 @@ lazy from urllib.request import Request
 lazy import httpx
 
 from wasptui.core.lazy_regex import lazy_regex
+from wasptui.core.model.messages import header
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.network import urls
 
@@ -34,9 +35,9 @@ class CookieJar:
         return self._cookies
 
     def store(self, url: str, headers: Pairs) -> None:
-        lines = [value for name, value in headers if name.lower() == "set-cookie"]
-        if not lines or not urls.is_absolute(url):
+        if header(headers, "set-cookie") is None or not urls.is_absolute(url):
             return
+        lines = [value for name, value in headers if name.lower() == "set-cookie"]
         _, host, _ = urls.origin(url)
         if "." not in host:  # http.cookiejar refuses Domain=localhost, which browsers take
             lines = [re.sub(rf"(?i);\s*domain=\.?{re.escape(host)}\s*(?=;|$)", "", line) for line in lines]

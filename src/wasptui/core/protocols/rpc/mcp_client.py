@@ -123,7 +123,7 @@ class McpClient:
         """A server may refuse, and ends an idle session itself, so a failure here fails nothing."""
         if session.id:
             request = in_revision(self._request, None, session.version, session.id)
-            context = self._context._replace(on_notice=lambda _: None)  # its step is over
+            context = replace(self._context, on_notice=lambda _: None)  # its step is over
             async with asyncio.timeout(_CLOSING_SECONDS):
                 await HttpSender(self._step, replace(request, method="DELETE"), context).send()
 
