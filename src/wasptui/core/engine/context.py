@@ -4,7 +4,7 @@ from wasptui.core.engine.connections import Connections
 from wasptui.core.engine.target import Scope, Target
 from wasptui.core.model.attachments import Attachments
 from wasptui.core.model.frozen import frozen_with_slots
-from wasptui.core.model.steps import Collection
+from wasptui.core.model.steps import Collection, Settings
 from wasptui.core.model.variables import Variables
 from wasptui.core.policy.inheritance import Home
 from wasptui.core.policy.rules import Policy
@@ -22,6 +22,7 @@ class StepContext:
     variables: Variables
     attachments: Attachments
     home: Home
+    settings: Settings  # of a step that has none of its own
 
     @classmethod
     def of(
@@ -31,6 +32,5 @@ class StepContext:
             target.variables(collection, scope, is_sending=True),
             target.attachments(collection),
         )
-        return cls(
-            target, policy, connections, collection, scope, variables, attachments, target.home(collection)
-        )
+        home, settings = target.home(collection), target.shared_settings(collection)
+        return cls(target, policy, connections, collection, scope, variables, attachments, home, settings)

@@ -71,7 +71,7 @@ class RetryingSender:
         self._progress = progress
         self._request = prepared.request
         self._masker = context.target.masker
-        self._settings = context.target.settings(context.collection, step)
+        self._settings = step.settings.over(context.settings)
         given = context.policy.retries
         is_overruled = given == 0 or (given is not None and step.settings.retries is None)
         self._most_retries = given if is_overruled else self._settings.retries

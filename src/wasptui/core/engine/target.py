@@ -103,6 +103,8 @@ class Target:
     def admit_own(self, url: str, is_environments_login: bool) -> None:
         """For a run that keeps to the environment's own origins. Raises KeptFromRunning."""
         origin = urls.origin(url)
+        if origin in self.home_origins:
+            return
         if origin not in self._own_origins(is_environments_login) and origin not in self.local_origins:
             if name := self.environment.name:
                 advice = f"if it is yours, add it to `origins` in [env.{name}]"
@@ -134,17 +136,9 @@ class Target:
     def variables(self, collection: Collection, scope: Scope, is_sending: bool = False) -> Variables:
         """The workspace's own functions run only if it `is_sending`."""
         own = {name: Binding(value, collection.path.name, True) for name, value in collection.vars.items()}
-        layers = (
-            self.overrides,
-            scope.captured,
-            self._given,
-            self.columns(collection, scope.row),
-            self._from_environment,
-            own,
-            scope.inherited or {},
-        )
+        fixed = self._given, self.columns(collection, scope.row), self._from_environment, own, scope.inherited
         return Variables(
-            layers,
+            (self.overrides, scope.captured, *filter(None, fixed)),
             scope.evaluated,
             self.masker,
             collection.secret_names.union(self.environment.secrets),
@@ -155,7 +149,7 @@ class Target:
         )
 
     def attachments(self, collection: Collection) -> Attachments:
-        return Attachments(collection.path.parent, partial(self.admit_file, collection))
+        return Attachments(collection.folder, partial(self.admit_file, collection))
 
     def rows(self, collection: Collection) -> list[Row]:
         """One empty row for a collection with no `data`. Raises LoadError."""
@@ -204,4 +198,8 @@ class Target:
         return self.forced_base_url or collection.base_url or self.environment.base_url
 
     def settings(self, collection: Collection, step: Step) -> Settings:
-        return step.settings.over(collection.settings).over(self.environment.settings).over(DEFAULT_SETTINGS)
+        return step.settings.over(self.shared_settings(collection))
+
+    def shared_settings(self, collection: Collection) -> Settings:
+        """Those of a step that has none of its own."""
+        return collection.settings.over(self.environment.settings.over(DEFAULT_SETTINGS))

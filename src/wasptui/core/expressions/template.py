@@ -121,12 +121,13 @@ def value_of(marker: Marker, lookup: Lookup) -> Any:
 def render(text: str, lookup: Lookup, escape: Callable[[str], str] = str) -> str:
     if "<<" not in text and "{{" not in text:
         return text
-    return "".join(
-        part
-        if isinstance(part, str)
-        else (str if part.raw else escape)(values.as_text(value_of(part, lookup)))
-        for part in parse(text)
-    )
+    rendered = ""
+    for part in finding.split(text):
+        if isinstance(part, str):
+            rendered += part
+        else:
+            rendered += (str if part.raw else escape)(values.as_text(value_of(part, lookup)))
+    return rendered
 
 
 def render_value(value: Any, lookup: Lookup) -> Any:

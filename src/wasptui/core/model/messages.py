@@ -61,7 +61,8 @@ def header(headers: Pairs, name: str) -> str | None:
 
 @lru_cache(maxsize=64)  # several are asked of each message
 def _by_name(headers: Pairs) -> dict[str, str]:
-    found = {name.lower(): value for name, value in headers}
+    names, texts = zip(*headers, strict=True)
+    found = dict(zip(map(str.lower, names), texts, strict=True))
     if len(found) == len(headers):
         return found
     repeated: dict[str, list[str]] = {name: [] for name in found}

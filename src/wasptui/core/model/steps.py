@@ -266,6 +266,10 @@ class Collection:
     def path(self) -> Path:
         return self.source.path
 
+    @cached_property
+    def folder(self) -> Path:
+        return self.path.parent
+
     @property
     def may_call(self) -> bool:
         """A quick look at its text, which spares most files the search for calls."""
@@ -277,6 +281,8 @@ class Collection:
     def headers_for(self, step: Step) -> Pairs:
         if not self.headers:
             return step.headers
+        if "headers" not in step.written:
+            return self.headers + step.headers
         own = {name.lower() for name in step.written.get("headers", ())}  # an empty list takes one off
         return (*(pair for pair in self.headers if pair[0].lower() not in own), *step.headers)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from wasptui.core.collection.usage import awaited
@@ -42,10 +43,13 @@ def inherit(
     home: Home, collection: Collection, step: Step, url: str, lookup: Lookup, masker: Masker
 ) -> Inherited:
     """Inherited credentials go only to the API's own origins, and not with the step that fetches them."""
+    if not (collection.headers or collection.settings.auth or home.auth):
+        return Inherited(step.headers, step.settings.auth)
     headers, (auth, owner) = collection.headers_for(step), _nearest_auth(home, collection, step)
+    inherited = collection.headers, owner and auth
     if (
-        step.extract and (owner or collection.headers) and isinstance(lookup, Variables)
-    ):  # it may be the login
+        step.extract and isinstance(lookup, Variables) and awaited(inherited, step, lookup.binding)
+    ):  # the login
         headers = tuple(
             each for each in headers if each in step.headers or not awaited(each, step, lookup.binding)
         )
@@ -54,6 +58,8 @@ def inherit(
     if not urls.is_absolute(url) or not (collection.headers or owner):
         return Inherited(headers, auth)
     origin, withheld = urls.origin(url), []
+    if origin in home.origins and origin == _fixed_origin(home.base_url):  # as nearly always
+        return Inherited(headers, auth)
     if owner and not _trusts(home, collection, owner, origin, lookup):
         withheld.append(f"the {owner}'s auth")
         auth = None
@@ -97,6 +103,12 @@ def _trusts(home: Home, collection: Collection, owner: str, origin: urls.Origin,
         # With no base URL, the URLs in its variables are all that it has named, vendors among them.
         own = set(home.origins) if home.has_base_url else own & home.origins
     return urls.is_among(origin, own) or is_own_origin(home, collection, origin, lookup)
+
+
+@lru_cache(maxsize=64)
+def _fixed_origin(base_url: str | None) -> urls.Origin | None:
+    """Of one that holds no variable."""
+    return None if any(template.markers_in(base_url)) else next(iter(_origins([base_url], str)), None)
 
 
 def _origins(texts: Iterable[str | None], lookup: Lookup) -> set[urls.Origin]:

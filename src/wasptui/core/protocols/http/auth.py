@@ -55,8 +55,13 @@ def basic(username: str, password: str) -> str:
 
 
 def with_header(request: Request, name: str, value: str) -> Request:
-    others = (pair for pair in request.headers if pair[0].lower() != name.lower())
-    return replace(request, headers=(*others, checked_header(name, value)))
+    headers = (
+        *[pair for pair in request.headers if pair[0].lower() != name.lower()],
+        checked_header(name, value),
+    )
+    if type(request) is Request:  # `replace` is slow
+        return Request(method=request.method, url=request.url, headers=headers, content=request.content)
+    return replace(request, headers=headers)
 
 
 def apply(auth: Auth, request: Request) -> Request:

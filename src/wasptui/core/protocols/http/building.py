@@ -1,5 +1,6 @@
 """From a step and its variables to a request, or to its mock's response."""
 
+from functools import lru_cache
 from itertools import starmap
 lazy from http import HTTPStatus
 
@@ -29,6 +30,7 @@ def build_mock_response(mock: Mock, lookup: Lookup) -> Response:
     return Response(status=mock.status, reason=reason, headers=headers, content=content)
 
 
+@lru_cache(maxsize=256, typed=True)  # step after step sends the same ones
 def checked_header(name: str, value: str) -> tuple[str, str]:
     if not HTTP_TOKEN.fullmatch(name):
         raise StepError(f"`{name}` is not a header name")

@@ -14,7 +14,7 @@ from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.messages import Request, Timing, header
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.network.pool import CurlError, Pool
-from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server
+from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, decoded
 from wasptui.core.protocols.network.urls import bracketed
 
 type Options = Mapping[int, Any]
@@ -247,14 +247,28 @@ def _beside(names: tuple[str, ...]) -> tuple[tuple[bytes, ...], bool]:
 @lru_cache(maxsize=32)  # within a second, many servers give each answer of a kind the same head
 def _parsed_head(lines: tuple[bytes, ...]) -> Head:
     status_line, *rest = _final_head(lines)
-    version, _, after = status_line.strip().partition(b" ")
-    status, _, reason = after.lstrip().partition(b" ")
-    pairs = [(name.strip(), value.strip()) for name, _, value in [line.partition(b":") for line in rest]]
-    return Head.of(int(status[:3]), reason or None, version.decode("ascii", "ignore"), pairs)
+    return Head(*_parsed_status(status_line), tuple(map(_parsed_header, rest)))
+
+
+@lru_cache(maxsize=32)
+def _parsed_status(line: bytes) -> tuple[int, str, str]:
+    version, _, after = line.strip().partition(b" ")
+    digits, _, reason = after.lstrip().partition(b" ")
+    status = int(digits[:3])
+    phrase = reason.decode("ascii", "ignore") if reason else httpx.codes.get_reason_phrase(status)
+    return status, phrase, version.decode("ascii", "ignore")
+
+
+@lru_cache(maxsize=256)
+def _parsed_header(line: bytes) -> tuple[str, str]:
+    name, _, value = line.partition(b":")
+    return decoded((name.strip(), value.strip()))
 
 
 def _final_head(lines: tuple[bytes, ...]) -> tuple[bytes, ...]:
     """The status line and the headers, without the interim responses before them or the trailers after."""
+    if b"\n" not in lines and lines.count(b"\r\n") == 1 and lines[-1] == b"\r\n":  # as nearly always
+        return lines[:-1]
     head: tuple[bytes, ...] = ()
     start = 0
     for index, line in enumerate(lines):

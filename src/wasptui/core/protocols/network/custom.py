@@ -6,7 +6,7 @@ import httpx
 
 from wasptui.core.model.messages import Request
 from wasptui.core.protocols.network.failures import raised_in_process
-from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, encoded
+from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, decoded, encoded
 
 
 class CustomTransport:
@@ -38,8 +38,8 @@ class _Answer(Incoming):
             raise raised_in_process(error) from error
         assert isinstance(response.stream, httpx.AsyncByteStream)
         self._stream = response.stream
-        reason = response.extensions.get("reason_phrase")
-        return Head.of(response.status_code, reason, response.http_version, response.headers.raw)
+        headers = tuple(map(decoded, response.headers.raw))
+        return Head(response.status_code, response.reason_phrase, response.http_version, headers)
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return aiter(self._stream)

@@ -1,7 +1,7 @@
 """What every way of carrying a request takes and gives."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
@@ -37,12 +37,6 @@ class Head(NamedTuple):
     reason: str
     version: str
     headers: Pairs
-
-    @classmethod
-    def of(cls, status: int, reason: bytes | None, version: str, raw: Iterable[tuple[bytes, bytes]]) -> Head:
-        phrase = httpx.codes.get_reason_phrase(status) if reason is None else reason.decode("ascii", "ignore")
-        pairs = [(name.decode("latin-1"), value.decode(errors="backslashreplace")) for name, value in raw]
-        return cls(status, phrase, version, tuple(pairs))
 
 
 class Incoming:
@@ -101,3 +95,7 @@ def _split_by_httpx(text: str) -> tuple[Server, str, str]:
 
 def encoded(headers: Pairs) -> list[tuple[bytes, bytes]]:
     return [(name.encode(), value.encode(errors="replace")) for name, value in headers]
+
+
+def decoded(header: tuple[bytes, bytes]) -> tuple[str, str]:
+    return header[0].decode("latin-1"), header[1].decode(errors="backslashreplace")

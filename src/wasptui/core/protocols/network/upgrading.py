@@ -18,7 +18,7 @@ from wasptui.core.model.messages import Certificate, Request
 from wasptui.core.protocols.network.certificates import certificate_from
 from wasptui.core.protocols.network.curl import ALWAYS, Options, start_of
 from wasptui.core.protocols.network.pool import CurlError
-from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, encoded
+from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, decoded, encoded
 from wasptui.core.protocols.network.urls import bracketed
 
 _CHUNK = 256 * 1024
@@ -161,7 +161,8 @@ class Upgrade(Incoming):
         while isinstance(answer, h11.InformationalResponse) and answer.status_code != 101:
             answer = await self._next_event()
         assert isinstance(answer, h11.Response | h11.InformationalResponse)
-        return Head.of(answer.status_code, answer.reason, "HTTP/1.1", answer.headers.raw_items())
+        headers = tuple(map(decoded, answer.headers.raw_items()))
+        return Head(answer.status_code, answer.reason.decode("ascii", "ignore"), "HTTP/1.1", headers)
 
     async def _next_event(self) -> object:
         data = b"none yet"
