@@ -9,31 +9,49 @@ from typing import Any
 from wasptui.core.checking import operators
 from wasptui.core.checking.results import CheckResult, ClaimResult
 from wasptui.core.errors import StepError
-from wasptui.core.expressions.checks import LIST_TYPES, Check, Claim, parse_check
+from wasptui.core.expressions.checks import LIST_TYPES, Check, parse_check
 from wasptui.core.expressions.evaluation import ABSENT, Evaluation, Keys
 from wasptui.core.expressions.nodes import ListOf, Literal, Member, Node, Path, Subject
 from wasptui.core.expressions.paths import parse_extraction
 from wasptui.core.model.messages import Response, UnreadableBody
 
 _OPERATORS = ("==", "!=", "<", "<=", ">", ">=", "in", "contains", "starts_with", "ends_with", "is", "exists")
+_LONGEST_REMEMBERED = 20
 _SUBJECTS = ("status", "duration", "header")
+
+
+class _PlainCheck:
+    """Its subject is at `keys` in the body or, with none, has a `kind` and a `name`."""
+
+    def __init__(self, check: Check, expected: Any, keys: Keys = (), kind: str = "", name: str = "") -> None:
+        self.keys, self.kind, self.name = keys, kind, name
+        self._check, self._claim, self._expected = check, check.claims[0], expected
+
+    def passing(self, actual: Any) -> CheckResult | None:
+        claim, expected = self._claim, self._expected
+        try:
+            holds = claim.operator == "exists" or operators.holds(claim.operator, actual, expected)
+        except StepError:
+            return None
+        return (
+            CheckResult(self._check, True, (ClaimResult(claim, True, actual, expected),)) if holds else None
+        )
+
+
+_remembered = lru_cache(maxsize=1024)(_PlainCheck.passing)  # a status, say, is the same time after time
 
 
 def passing(check: Check, response: Response) -> CheckResult | None:
     """Its result, if it is a plain check and passes."""
-    if not (plain := _plain_claim(check.text)):
+    if not (plain := _plain_check(check.text)):
         return None
-    claim, keys, subject, operator, expected = plain
-    if keys:
-        actual = _scalar_at(keys, response)
-    elif (actual := response.subject(*subject)) is None:
+    if plain.keys:
+        actual = _scalar_at(plain.keys, response)
+    elif (actual := response.subject(plain.kind, plain.name)) is None:
         return None
-    try:
-        if actual is not ABSENT and (operator == "exists" or operators.holds(operator, actual, expected)):
-            return CheckResult(check, True, (ClaimResult(claim, True, actual, expected),))
-    except StepError:
-        pass
-    return None
+    if type(actual) is int or (type(actual) is str and len(actual) < _LONGEST_REMEMBERED):
+        return _remembered(plain, actual)
+    return None if actual is ABSENT else plain.passing(actual)
 
 
 def extracted(path: str, response: Response) -> Any:
@@ -55,8 +73,7 @@ def _scalar_at(keys: Keys, response: Response) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def _plain_claim(text: str) -> tuple[Claim, Keys, tuple[str, str], str, Any] | None:
-    """With its path's keys, or else its subject's kind and name; its operator; and its constant."""
+def _plain_check(text: str) -> _PlainCheck | None:
     check = parse_check(text)
     claim, *others = check.claims
     if others or check.condition or claim.quantifier or claim.of_length or claim.negated:
@@ -74,9 +91,9 @@ def _plain_claim(text: str) -> tuple[Claim, Keys, tuple[str, str], str, Any] | N
             return None
     match claim.subject:
         case Subject(kind=kind, name=Literal(value=name)) if kind in _SUBJECTS:
-            return claim, (), (kind, name), claim.operator, expected
+            return _PlainCheck(check, expected, kind=kind, name=name)
     keys = _keys(claim.subject)
-    return (claim, keys, ("", ""), claim.operator, expected) if keys else None
+    return _PlainCheck(check, expected, keys) if keys else None
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """Dataclasses that nothing changes, for those that are made several times a step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import dataclass_transform
 
 
@@ -12,7 +12,10 @@ def frozen[T](cls: type[T]) -> type[T]:
 
 @dataclass_transform(frozen_default=True, eq_default=False, kw_only_default=True, field_specifiers=(field,))
 def frozen_with_keywords[T](cls: type[T]) -> type[T]:
-    return dataclass(cls, eq=False, kw_only=True)
+    for each in fields(made := dataclass(cls, eq=False, kw_only=True)):  # type: ignore[arg-type]
+        if each.name in vars(made):  # a default that stays on the class makes the field slow to set
+            delattr(made, each.name)
+    return made
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))

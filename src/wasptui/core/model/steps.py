@@ -173,6 +173,13 @@ class Step:
             texts += ((text, ("pin", "check", at)) for at, text in enumerate(self.pin.checks))
         return tuple(PlacedCheck(parse_check(text), key) for text, key in texts)
 
+    @cached_property
+    def body_to_send(self) -> Body | None:
+        """JSON that holds no variable is written out only once."""
+        if self.body and self.body.kind == "json" and not any(template.markers_in(self.body.content)):
+            return Body("encoded json", values.dumps(template.render_value(self.body.content, str)))
+        return self.body
+
     @property
     def gives(self) -> dict[str, str]:
         """The variables that it leaves for later steps, each with how it is made."""

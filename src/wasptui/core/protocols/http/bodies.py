@@ -53,7 +53,7 @@ def encode(
 
 def _text(body: Body, typed_type: str | None, lookup: Lookup, charset: str | None) -> tuple[str, str]:
     """With its content type."""
-    if body.kind == "encoded json":  # by a kind of step that makes its own
+    if body.kind == "encoded json":
         return body.content, typed_type or JSON_TYPE
     if body.kind == "json":
         return values.dumps(template.render_value(body.content, lookup)), typed_type or JSON_TYPE

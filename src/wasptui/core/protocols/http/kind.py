@@ -44,7 +44,7 @@ class Http(StepKind):
     def build(
         self, step: Step, url: str, headers: Pairs, lookup: Lookup, attachments: Attachments
     ) -> Request:
-        return build_request(step.method, url, headers, step.body, lookup, attachments)
+        return build_request(step.method, url, headers, step.body_to_send, lookup, attachments)
 
     def sender(self, step: Step, request: Request, context: SendContext) -> Sender:
         return HttpSender(step, request, context)
