@@ -37,13 +37,15 @@ class _Hooks:
         self._progress = progress
 
     def admit(self, url: str, is_login: bool) -> None:
-        target, collection = self._context.target, self._context.collection
-        self.touches_production |= target.lock.admit(url, self._context.policy)
-        has_own_auth = self._progress.result.step.settings.auth or collection.settings.auth
-        if collection.confined:
-            target.admit_confined(url, is_login and not has_own_auth)
-        if self._context.policy.own_origins_only:
-            target.admit_own(url, is_login and not has_own_auth)
+        context = self._context
+        self.touches_production |= context.target.lock.admit(url, context.policy)
+        is_environments_login = is_login and not (
+            self._progress.result.step.settings.auth or context.collection.settings.auth
+        )
+        if context.collection.confined:
+            context.target.admit_confined(url, is_environments_login)
+        if context.policy.own_origins_only:
+            context.target.admit_own(url, is_environments_login)
 
     def holds(self, check: str, response: Response) -> bool:
         context = self._context

@@ -1,7 +1,6 @@
 """From a step and its variables to a request, or to its mock's response."""
 
 from functools import lru_cache
-from itertools import starmap
 lazy from http import HTTPStatus
 
 from wasptui.core.errors import StepError
@@ -42,8 +41,12 @@ def checked_header(name: str, value: str) -> tuple[str, str]:
 def _headers_and_content(
     typed: Pairs, body: Body | None, lookup: Lookup, attachments: Attachments | None
 ) -> tuple[Pairs, bytes]:
-    rendered = [(template.render(name, lookup), template.render(value, lookup)) for name, value in typed]
-    headers = tuple(starmap(checked_header, rendered))
+    headers = tuple(
+        [
+            checked_header(template.render(name, lookup), template.render(value, lookup))
+            for name, value in typed
+        ]
+    )
     if body is None:
         return headers, b""
     typed_type = header(headers, "content-type")

@@ -228,11 +228,15 @@ def start_of(server: Server) -> str:
 @lru_cache(maxsize=256)  # step after step sends the same ones
 def _header_lines(headers: Pairs) -> tuple[tuple[bytes, ...], bool]:
     """And whether they ask for the connection to be closed."""
-    unasked, has_connection = _beside(tuple([name for name, _ in headers]))
-    lines = [
-        (f"{name}: {value}" if value else f"{name};").encode(errors="replace") for name, value in headers
-    ]
+    unasked, has_connection = _beside(next(zip(*headers, strict=True)))
+    lines = [*map(_header_line, headers)]
     return (*lines, *unasked), has_connection and b"connection: close" in map(bytes.lower, lines)
+
+
+@lru_cache(maxsize=256)
+def _header_line(pair: tuple[str, str]) -> bytes:
+    name, value = pair
+    return (f"{name}: {value}" if value else f"{name};").encode(errors="replace")
 
 
 @lru_cache(maxsize=256)

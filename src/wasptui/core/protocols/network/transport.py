@@ -69,6 +69,7 @@ class Transport(Protocol):
         """`target` is the path and the query. `on_sent` is called as the request starts to leave."""
 
 
+@lru_cache(maxsize=256)
 def split(url: str) -> tuple[Server, str, str]:
     """Its server, its target, and the whole of it as httpx spells it. Raises httpx.InvalidURL."""
     # httpx is slow to load and to parse, so it is not given what it would leave as it is.
@@ -86,7 +87,6 @@ def _split_start(start: str) -> tuple[Server, str, str]:
     return _split_by_httpx(start)
 
 
-@lru_cache(maxsize=64)
 def _split_by_httpx(text: str) -> tuple[Server, str, str]:
     url = httpx.URL(text)
     login = (url.username, url.password) if url.userinfo else None

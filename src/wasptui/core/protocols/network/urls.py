@@ -29,7 +29,7 @@ Origin = tuple[str, str, int]
 
 
 def is_absolute(url: str) -> bool:
-    return _ABSOLUTE.match(url) is not None
+    return url.startswith(("http://", "https://")) or _ABSOLUTE.match(url) is not None
 
 
 def names_a_server(written: str) -> bool:
@@ -62,12 +62,13 @@ def encode_pairs(pairs: Pairs, lookup: Lookup, charset: str | None = None) -> st
     )
 
 
+@lru_cache(maxsize=256)  # each request asks several times
 def origin(url: str) -> Origin:
     start = _IN_AUTHORITY.match(url)
     return _origin(start[0] if start else url)
 
 
-@lru_cache(maxsize=256)  # a run has few origins, and each request asks several times
+@lru_cache(maxsize=256)  # a run has few origins
 def _origin(url: str) -> Origin:
     try:
         parts = urlsplit(url)
