@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.model.attachments import Attachments
-from wasptui.core.model.frozen import frozen_with_slots
 from wasptui.core.model.messages import Request
 from wasptui.core.model.steps import Collection, Step
 from wasptui.core.policy.inheritance import Home, inherit
@@ -23,8 +22,7 @@ lazy from wasptui.core.policy import confinement
 _PROBE = "zq0probe0qz"
 
 
-@frozen_with_slots
-class Prepared:
+class Prepared(NamedTuple):
     """A request that is ready to send."""
 
     request: Request  # bearer, basic and API key credentials are already in it

@@ -59,8 +59,9 @@ def prepare_signed(step: Step, context: StepContext) -> Prepared:
     late_auth = chosen if is_late(chosen) else None
     settings = step.settings._replace(auth={"type": "none"} if late_auth or not chosen else dict(chosen))
     early = replace(step, url=url, query=query, headers=headers, settings=settings)
-    unsigned = prepare(home, replace(collection, headers=()), early, variables, context.attachments, masker)
-    request, filled = unsigned.request, unsigned.auth
+    request, filled, _ = prepare(
+        home, replace(collection, headers=()), early, variables, context.attachments, masker
+    )
 
     bound = with_request(variables, request)
     if collection.confined:

@@ -123,6 +123,7 @@ class User:
                     await self._run_loop(entry, current, context, masker)
                 else:
                     self._count(entry, await execute_step(StepResult(id, step), context), masker)
+                    await asyncio.sleep(0)  # answers that have come are read, and timed, before more is built
         finally:
             if self._connections.channels:
                 await self._connections.close_channels(collection.path)
