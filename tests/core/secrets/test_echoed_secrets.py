@@ -141,3 +141,37 @@ async def test_no_agent_result_or_audit_entry_holds_it(project, server, monkeypa
         text = (await gate.call(tool, arguments)).text
         assert (word in text, MASK in text) == (False, True), text
     assert word.encode() not in (workspace.state_folder / "agents.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        {"detail": [{"loc": ["body", "password"], "input": "sunshine"}]},
+        {"errors": [{"field": "password", "rejectedValue": "sunshine"}]},
+        {"detail": "'sunshine' is too short"},
+        {"errors": [{"message": 'Variable "$p" got invalid value "sunshine"'}]},
+    ],
+)
+def test_a_plain_word_that_an_error_hands_back_is_in_no_report(project, server, echo):
+    server.on("/", Reply(echo, 422))
+    check = f"$.{next(iter(echo))} == 'none'"
+    project.collection({"method": "POST", "json": {"password": "sunshine"}, "check": check})
+    reports = "--report-json", "r.json", "--report-junit", "r.xml", "--report-html", "r.html"
+    done = cli("run", *reports)
+    written = [(project.root / name).read_text() for name in reports[1::2]]
+    assert done.code == 1 and MASK in json.dumps(json.loads(written[0]), ensure_ascii=False)
+    assert not [text for text in (done.out, *written) if "sunshine" in text]
+
+
+@pytest.mark.parametrize(
+    ("sent", "answer"),
+    [
+        ('{"user": "admin", "password": "admin"}', '{"input": "admin", "detail": "no user \'admin\' here"}'),
+        ('{"password": "admin"}', '{"role": "admin", "next": "/admin/login", "detail": "ask an admin"}'),
+    ],
+)
+def test_a_plain_word_that_is_no_echo_is_not_given_away_by_a_mask(sent, answer):
+    masker = Masker()
+    masker.add("admin", "password")
+    masker.learn_echoes(sent, answer)
+    assert masker.mask(answer) == answer

@@ -150,6 +150,8 @@ class RetryingSender:
             )
             return attempt.summary
         self._masker.learn(response.credentials())
+        if self._masker.has_words and not response.is_binary:
+            self._masker.learn_echoes(sender.sent.whole_text, response.text)
         self._record(Attempt(response.summary, response.duration_ms), response, False, False)
         if response.status < 500 or expects(response):
             return None

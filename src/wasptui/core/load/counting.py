@@ -88,6 +88,8 @@ def _cause(entry: Entry, result: StepResult, masker: Masker) -> str:
         for text, each in zip(entry.check_texts, result.checks, strict=False)
     ]
     errors = [] if any(each.failed for each in result.checks) else other_failures(result)[:1]
+    if errors and result.request and result.response:
+        masker.learn_echoes(result.request.whole_text, result.response.text)
     step = {
         "outcome": "failed",
         "status": result.response and result.response.status,

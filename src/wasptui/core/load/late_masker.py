@@ -40,6 +40,9 @@ class LateMasker(Masker):
         if len(self._guesses) > _MOST_WAITING:
             self.settle()
 
+    def learn_echoes(self, sent: str, answer: str) -> None:
+        self._caught_up().learn_echoes(sent, answer)
+
     def note_body(self, size: int) -> None:
         self._waiting_bytes += size
         if self._waiting_bytes > _MOST_WAITING_BYTES:

@@ -8,6 +8,7 @@ from dataclasses import field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 lazy from datetime import UTC, datetime
+lazy from http import HTTPStatus
 
 lazy import webencodings
 
@@ -48,6 +49,10 @@ def _from_utf8(content: bytes) -> str:
     for piece in codecs.iterdecode(pieces, "utf-8", "replace"):
         text += piece  # which grows it in place, where a join would fill all of its memory at once
     return text
+
+
+def usual_reason(status: int) -> str:
+    return next((each.phrase for each in HTTPStatus if each == status), "")
 
 
 class UnreadableBody(Exception):
@@ -173,6 +178,11 @@ class Request(Message):
 
     method: str
     url: str
+
+    @property
+    def whole_text(self) -> str:
+        """Its URL, its headers and its body."""
+        return "\n".join((self.url, *map(": ".join, self.headers), "" if self.is_binary else self.text))
 
 
 class Hop(NamedTuple):

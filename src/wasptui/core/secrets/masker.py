@@ -12,8 +12,8 @@ from wasptui.core.secrets import scanning
 from wasptui.core.secrets.encodings import base64_forms
 from wasptui.core.secrets.index import FEW, SecretIndex, Span
 from wasptui.core.secrets.literals import Literal
-from wasptui.core.secrets.names import SCHEME, SHORTEST_GUESS, is_credential_name, is_ordinary
-from wasptui.core.secrets.places import EVERYWHERE, place_at
+from wasptui.core.secrets.names import SCHEME, SHORTEST_GUESS, is_credential_name, is_echo_name, is_ordinary
+from wasptui.core.secrets.places import EVERYWHERE, in_sentence, place_at
 from wasptui.core.text import shorten
 
 MASK = "••••••"
@@ -22,6 +22,7 @@ LONGEST_SECRET = 100_000
 _WORD = lazy_regex(r"[A-Za-z0-9]+")
 _PATH = lazy_regex(r"[\w$.\[\]-]+")
 _DEEPEST = 100
+_LOOKED_AT_FOR_ECHOES = 100_000  # characters
 
 
 class Masker:
@@ -79,6 +80,23 @@ class Masker:
             ):
                 self._add(value, place.lower())
 
+    def learn_echoes(self, sent: str, answer: str) -> None:
+        """Where an answer hands back a word that its request held only as a credential."""
+        sent, answer = sent[:_LOOKED_AT_FOR_ECHOES], answer[:_LOOKED_AT_FOR_ECHOES]
+        if not (found := [*self._words_in(answer)]):
+            return
+        hidden = set(self._word_spans(sent, ()))
+        only_secret = {sent[start:end] for start, end in hidden} - {
+            sent[start:end]
+            for start, end in self._words_in(sent)
+            if (start, end) not in hidden and not sent[start - 1 : start].isalnum()
+        }
+        for start, end in found:
+            if (word := answer[start:end]) in only_secret:
+                name = place_at(answer, start, end)
+                for place in [name] if name and is_echo_name(name) else in_sentence(answer, start, end):
+                    self._add(word, place)
+
     def spans(self, text: str, *under: str) -> list[Span]:
         """Where the secrets are, in order, with overlapping ones joined."""
         if not (self._words or self._index.may_be_in(text)):
@@ -98,8 +116,10 @@ class Masker:
         for start, end in self._words_in(text):
             word = text[start:end]
             is_whole = not text[start - 1 : start].isalnum()
-            if (is_whole and any(self._is_secret_under(word, name) for name in under)) or (
-                (place := place_at(text, start, end)) and self._is_secret_under(word, place)
+            if (
+                (is_whole and any(self._is_secret_under(word, name) for name in under))
+                or ((place := place_at(text, start, end)) and self._is_secret_under(word, place))
+                or self._words[word] & in_sentence(text, start, end)
             ):
                 yield start, end
 

@@ -57,6 +57,7 @@ _HOLDERS = frozenset(
         "current",
     ]
 )
+_ECHOES = "input|value|received|actual|provided|given|got|submitted|rejected|supplied|instance|data"
 _DESCRIPTIVE = (
     r"ids?|type|kind|names?|title|label|description|format|scopes?|roles?|permissions|status|state|messages?"
     r"|errors?|detail|reason|user(?:name)?|owner|email|login|ur[il]|href|provider|method|alg(?:orithm)?|version"
@@ -95,6 +96,11 @@ def may_name_a_key(name: str) -> bool:
 def is_holder_name(name: str) -> bool:
     """It stands for the object around it, as in {"token": {"value": …}}."""
     return _words(name)[-1] in _HOLDERS
+
+
+def is_echo_name(name: str) -> bool:
+    """Errors give what was sent under such a name, as in {"loc": "password", "input": …}."""
+    return re.search(rf"(?:{_ECHOES})$", name.lower()) is not None
 
 
 def is_descriptive_name(name: str) -> bool:

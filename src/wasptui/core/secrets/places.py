@@ -18,12 +18,24 @@ _PART_BEFORE = lazy_regex(r'\bname="([^"]*+)"(?:\r\n[^\r\n]++)*+\r\n\r\n\Z')
 _USER_BEFORE = lazy_regex(r"://[^/?#:@\s]*+:\Z")
 _CELL_START = lazy_regex(r"""[,;\t\n\[]\s*+\\*+["']?\Z""")
 _CELL_END = lazy_regex(r"""\\*+["']? *+(?:[,;\t\r\n\]]|\\[rn]|\Z)""")
+_QUOTE = r"""(?:\\*+["'`]|[‘’“”]|&(?:quot|#39|#x27);|\\u0027)"""
+_QUOTE_BEFORE = lazy_regex(rf"(?:([^\W\d]++):? )?{_QUOTE}\Z")
+_QUOTE_AFTER = lazy_regex(rf"{_QUOTE}(?: ([^\W\d]++))?")
 
 
 def of_word(text: str, word: str) -> set[str]:
     """Each place in which the word stands. In running text, that could be anywhere."""
     found = re.finditer(re.escape(word), text)
     return {place_at(text, *match.span()) or EVERYWHERE for match in found}
+
+
+def in_sentence(text: str, start: int, end: int) -> set[str]:
+    """For a word that a sentence quotes, a place for the word before it and one for the word after."""
+    after = _QUOTE_AFTER.match(text, end)
+    before = after and _QUOTE_BEFORE.search(text[max(0, start - 40) : start])
+    if not (before and after):
+        return set()
+    return {f"{before[1] or ''} '".lower(), f"' {after[1] or ''}".lower()} - {" '", "' "}
 
 
 def place_at(text: str, start: int, end: int) -> str | None:
