@@ -31,7 +31,7 @@ def test_a_run_loads_neither_the_screen_nor_the_sdk(project):
     project.collection({"assert": "it works", "pin": {"for": "it works", "check": "status == 200"}})
     finished = cli_process("run", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in finished.err.splitlines()}
-    assert (finished.code, imported & {"httpx", "textual", "rich", "anthropic"}) == (0, {"httpx"})
+    assert (finished.code, imported & {"pycurl", "textual", "rich", "anthropic"}) == (0, {"pycurl"})
 
 
 def test_a_launch_leaves_optional_modules_to_whoever_needs_them(project):
@@ -41,7 +41,7 @@ def test_a_launch_leaves_optional_modules_to_whoever_needs_them(project):
         from wasptui.cli import launch
 
         assert launch() == 0
-        assert not {"click", "httpcore", "idna", "rich"} & set(sys.modules)
+        assert not {"click", "httpcore", "httpx", "idna", "rich"} & set(sys.modules)
         import click, httpcore, rich.console, httpx
         assert httpx.URL("http://bücher.test").raw_host == b"xn--bcher-kva.test"
     """

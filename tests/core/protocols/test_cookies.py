@@ -1,5 +1,9 @@
+import time
+
 import pytest
 from support import Reply
+
+from wasptui.core.protocols.network.cookies import CookieJar
 
 
 @pytest.mark.parametrize(
@@ -44,3 +48,22 @@ async def test_a_typed_cookie_beats_a_stored_one(project, server):
     server.on("/", Reply(headers=[("Set-Cookie", "a=1"), ("Set-Cookie", "b=2")]))
     await project.run({}, {"headers": {"Cookie": "a=typed"}})
     assert server.last.all("Cookie") == ["a=typed; b=2"]
+
+
+def test_the_header_follows_the_path_the_clock_and_each_change(monkeypatch):
+    jar, url = CookieJar(), "http://shop.test/"
+    jar.store(url, (("Set-Cookie", "a=1; Path=/; Max-Age=60"),))
+    assert (jar.header_for(url), jar.header_for("http://other.test/")) == ("a=1", None)
+    jar.store(url, (("Set-Cookie", "b=2; Path=/cart"),))
+    assert [jar.header_for(url + path) for path in ("cart", "", "cart")] == ["b=2; a=1", "a=1", "b=2; a=1"]
+    jar.delete(("shop.test", "/cart", "b"))
+    assert jar.header_for(url + "cart") == "a=1"
+    later = time.time() + 61
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert jar.header_for(url + "cart") is None
+
+
+def test_a_password_in_the_url_is_no_part_of_the_domain():
+    jar = CookieJar()
+    jar.store("http://ada:made-up@shop.test/", (("Set-Cookie", "a=1"),))
+    assert (jar.listed(), jar.header_for("http://shop.test/")) == ({("shop.test", "/", "a"): "1"}, "a=1")

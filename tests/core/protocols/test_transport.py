@@ -7,7 +7,17 @@ import pytest
 from support import Hang, Raw, Reply, refusing_url
 
 import wasptui
+from wasptui.core.model.messages import Request
+from wasptui.core.model.network import Network
+from wasptui.core.model.steps import DEFAULT_SETTINGS
+from wasptui.core.protocols.http.sending import Exchange
 from wasptui.core.protocols.network import proxies
+from wasptui.core.protocols.network.cookies import CookieJar
+from wasptui.core.protocols.network.transport import split
+from wasptui.core.protocols.network.transports import Transports
+from wasptui.core.protocols.open_channels import Channels
+from wasptui.core.protocols.sender import SendContext
+from wasptui.core.secrets.masker import Masker
 
 HEAD = b"HTTP/1.1 200 OK\r\n"
 
@@ -142,3 +152,47 @@ def test_httpxs_own_transport_can_take_its_place(project, server):
         ("passed", False),
         ("failed", True),
     ]
+
+
+@pytest.mark.parametrize("rest", ["/", "/a/b?c=d", "/a/../b", "/é", "", "?a"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        *(
+            "http://a.test",
+            "https://a.test:443",
+            "http://a.test:80",
+            "http://A.test:8080",
+            "http://a.test:08080",
+        ),
+        *("http://127.0.0.1:8000", "http://[::1]:8000", "http://ada:pw@a.test", "http://bücher.test"),
+    ],
+)
+def test_a_url_is_split_as_httpx_would(start, rest):
+    (server, target, whole), url = split(start + rest), httpx.URL(start + rest)
+    assert (server.place, target, whole) == (url.netloc.decode(), url.raw_path.decode(), str(url))
+
+
+@pytest.mark.parametrize("host", ["0177.0.0.1", "127.0.0.01", "256.0.0.1"])
+def test_an_address_that_libcurl_might_read_as_another_is_refused(host):
+    with pytest.raises(httpx.InvalidURL):
+        split(f"http://{host}/")
+
+
+async def test_requests_that_wait_to_be_sent_together_each_go_once_or_not_at_all(server):
+    server.on("/held", held := Hang())
+    transports = Transports(Network())
+    context = SendContext(transports, CookieJar(), Masker(), DEFAULT_SETTINGS, Channels())
+    first, dropped, *others = (
+        asyncio.create_task(Exchange(Request(method="POST", url=f"{server.url}/{path}"), context).send())
+        for path in ("held", "dropped", "a", "b")
+    )
+    asyncio.get_running_loop().call_soon(dropped.cancel)
+    try:
+        assert [each.status for each in await asyncio.gather(*others)] == [200, 200]
+        await asyncio.to_thread(server.wait_for_requests, 3)
+        held.release(Reply({}))
+        assert (await first).status == 200 and dropped.cancelled()
+    finally:
+        await transports.close()
+    assert sorted(server.targets) == ["/a", "/b", "/held"]

@@ -26,7 +26,7 @@ lazy from wasptui.core.openapi.conformance import contract_for
 
 _SILENT_MASTER_SECONDS = 15
 _MOST_OPEN_FILES = 1_000_000
-_FOR_THE_FIRST_REQUEST = ("wasptui.core.engine.retrying_sender", "http.cookiejar", "uuid", "random")
+_FOR_THE_FIRST_REQUEST = ("wasptui.core.engine.retrying_sender", "httpx", "http.cookiejar", "uuid", "random")
 
 
 class _Worker:

@@ -1,14 +1,13 @@
 """From a step and its variables to a request, or to its mock's response."""
 
 from functools import lru_cache
-lazy from http import HTTPStatus
 
 from wasptui.core.errors import StepError
 from wasptui.core.expressions import template
 from wasptui.core.expressions.template import Lookup
 from wasptui.core.lazy_regex import lazy_regex
 from wasptui.core.model.attachments import Attachments
-from wasptui.core.model.messages import Request, Response, header
+from wasptui.core.model.messages import Request, Response, header, usual_reason
 from wasptui.core.model.steps import Body, Mock, Pairs
 from wasptui.core.protocols.http import bodies
 from wasptui.core.protocols.http.keys import HTTP_TOKEN
@@ -25,8 +24,7 @@ def build_request(
 
 def build_mock_response(mock: Mock, lookup: Lookup) -> Response:
     headers, content = _headers_and_content(mock.headers, mock.body, lookup, None)
-    reason = next((status.phrase for status in HTTPStatus if status == mock.status), "")
-    return Response(status=mock.status, reason=reason, headers=headers, content=content)
+    return Response(status=mock.status, reason=usual_reason(mock.status), headers=headers, content=content)
 
 
 @lru_cache(maxsize=256, typed=True)  # step after step sends the same ones

@@ -1,10 +1,10 @@
 """One collection's cookies."""
 
 import re
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from math import inf
-from time import time
 from typing import Any
 lazy from http import cookiejar
 lazy from urllib.request import Request
@@ -76,7 +76,7 @@ class CookieJar:
             return None
         place, until, text = self._last
         origin = urls.origin(url)
-        if place in (origin, url) and time() < until:
+        if place in (origin, url) and time.time() < until:
             return text
         request = _request_to(url)
         self._cookies.add_cookie_header(request)

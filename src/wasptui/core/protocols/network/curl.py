@@ -11,7 +11,7 @@ lazy import httpx
 
 from wasptui.core.errors import StepError
 from wasptui.core.lazy_regex import lazy_regex
-from wasptui.core.model.messages import Request, Timing, header
+from wasptui.core.model.messages import Request, Timing, header, usual_reason
 from wasptui.core.model.steps import Pairs
 from wasptui.core.protocols.network.pool import CurlError, Pool
 from wasptui.core.protocols.network.transport import Head, Incoming, OnSent, Server, decoded
@@ -259,7 +259,7 @@ def _parsed_status(line: bytes) -> tuple[int, str, str]:
     version, _, after = line.strip().partition(b" ")
     digits, _, reason = after.lstrip().partition(b" ")
     status = int(digits[:3])
-    phrase = reason.decode("ascii", "ignore") if reason else httpx.codes.get_reason_phrase(status)
+    phrase = reason.decode("ascii", "ignore") if reason else usual_reason(status)
     return status, phrase, version.decode("ascii", "ignore")
 
 
