@@ -139,10 +139,19 @@ def test_a_thing_that_a_probe_renames_is_still_deleted(project, api, check):
     assert (report.exit_code, report.leftovers, api.notes) == (0, (), {})
 
 
-@pytest.mark.parametrize(("method", "step"), [("PATCH", "Change"), ("DELETE", "Delete")])
+@pytest.mark.parametrize(
+    ("method", "step", "body"),
+    [
+        ("PATCH", "Change", {}),
+        ("PATCH", "Change", {"json": {"product": 7, "quantity": 2}}),
+        ("PATCH", "Change", {"json": {"isDone": True}}),
+        ("PATCH", "Change", {"json": None, "body": '{"title": "two"}'}),
+        ("DELETE", "Delete", {}),
+    ],
+)
 @pytest.mark.parametrize(("caller", "rule"), [("Bearer bob-0123456789", "other-user"), (None, "no-auth")])
 def test_a_write_that_acts_and_is_then_refused_is_found(
-    project, server, api, check, keep, method, step, caller, rule
+    project, server, api, check, keep, method, step, body, caller, rule
 ):
     def checks_too_late(seen):
         if (seen.method, seen.header("authorization")) == (method, caller):
@@ -152,7 +161,7 @@ def test_a_write_that_acts_and_is_then_refused_is_found(
         return api(seen)
 
     server.on("*", checks_too_late)
-    project.collection(MAKE, CHANGE, READ, DELETE)
+    project.collection(MAKE, {key: value for key, value in (CHANGE | body).items() if value}, READ, DELETE)
     report = check("--other-env=bob")
     [finding] = report.findings
     assert (finding.rule, finding.step, "and yet the thing is" in finding.evidence) == (rule, step, True)
@@ -232,3 +241,10 @@ def test_following_the_runs_own_user_is_no_change_to_that_user(project, server, 
     )
     check("--other-env=bob")
     assert len(server.requests) == 2
+
+
+def test_a_refused_write_that_cannot_be_read_back_is_listed_and_no_id_is_changed(project, server, api, check):
+    project.collection(MAKE, CHANGE | {"json": {"product": 7, "is_admin": False}}, READ, DELETE)
+    assert "nothing was saved" in reasons(check("--other-env=bob"), "Change")
+    bobs = [each for each in server.requests if "bob" in (each.header("authorization") or "") and each.body]
+    assert [each.json for each in bobs] == [{"product": 7, "is_admin": False}]

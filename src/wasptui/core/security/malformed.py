@@ -20,8 +20,6 @@ from wasptui.core.security.effects import json_of
 from wasptui.core.security.subject import Subject
 
 _TEXT = "x"
-# Fields that take any text, those that cannot be part of an address first.
-_FREE_TEXTS = ("description", "body", "text", "content", "note", "comment", "summary", "bio", "title", "name")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -66,7 +64,7 @@ def wrong_fields(subject: Subject) -> Iterator[Malformed]:
     if subject.step.kind == "graphql":
         written, sent = subject.table["graphql"].get("variables"), json_of(subject.request).get("variables")
     else:
-        written, sent = _written_json(subject), json_of(subject.request)
+        written, sent = written_json(subject), json_of(subject.request)
     real = dict(nodes(sent))
     for path, _ in nodes(written):
         names = [key for key in path if isinstance(key, str)]
@@ -104,22 +102,13 @@ def wrong_parameters(subject: Subject) -> Iterator[Malformed]:
             )
 
 
-def body_with_text(subject: Subject, text: str) -> Table | None:
-    """Its `json` or `form`, with this in one field of free text. None if it has no such field."""
-    key = "form" if "form" in subject.table else "json"
-    written = subject.table.get(key)
-    paths = [path for path, value in nodes(written) if path and isinstance(value, str)]
-    path = next((each for name in _FREE_TEXTS for each in paths if str(each[-1]).lower() == name), None)
-    return {key: with_value(written, path, text)} if path else None
-
-
 def _wrong_for(value: Any) -> Any:
     if isinstance(value, str):
         return [_TEXT]
     return "" if value is False else _TEXT  # a server that takes it must not read `notify` as true
 
 
-def _written_json(subject: Subject) -> Any:
+def written_json(subject: Subject) -> Any:
     """Its body with the variables still in it, also where that is written as text."""
     if "body" not in subject.table:
         return subject.table.get("json")

@@ -56,7 +56,7 @@ class Effect(NamedTuple):
     result: StepResult
     what: str
     check: str  # on a GET of the thing; it fails once the write has acted
-    body: Table  # in place of the step's own, if any
+    body: Table  # the keys to change in the step, if any
 
 
 # Whether an answer shows that the request got through.
@@ -152,7 +152,9 @@ class Probes:
         if self.openness.why_public or self.is_open:
             return None
         if not self.other:
-            self.notes.skip(self.subject, ["other-user"], "it takes a second user: pass --other-env NAME")
+            self.notes.skip(
+                self.subject, ["other-user"], "it takes a second user's environment (--other-env)"
+            )
             return None
         try:
             return await self.other.stranger(self.subject, self.credentials)
@@ -241,7 +243,7 @@ class Probes:
         """With the body that had the effect, and then a GET that shows it."""
         subject = self.subject
         read = bare(subject.table, "GET", subject.address) | {"url": subject.table["url"]}
-        steps = (each | effect.body if "retries" in each else each for each in repeat.steps)
+        steps = (step_with(each, effect.body) if "retries" in each else each for each in repeat.steps)
         return replace(repeat, steps=(*steps, subject.as_step(read, "it is as it was", [effect.check])))
 
     async def try_bad_input(self, variants: Iterable[Malformed]) -> None:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from wasptui.core.editing.changes import step_with
 from wasptui.core.engine.results import StepResult
 from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
 from wasptui.core.security.answers import is_refusal, is_same_data, is_success
+from wasptui.core.security.marks import Mark, mark_for
 from wasptui.core.security.other_user import Stranger
 from wasptui.core.security.probe import Caller, Effect, Probes
 from wasptui.core.security.subject import Address, at, plain
 from wasptui.core.security.things import Thing, Things, is_distinctive
-
-_MARK = "wasptuiprobe"
 
 
 def _is_gone(answer: Response | None) -> bool:
@@ -111,7 +111,8 @@ class OnOwnThing(Writes):
 class Changes(OnOwnThing):
     """A PUT or PATCH on the run's own thing. It is probed once the suite has no more use for that."""
 
-    _can_show_mark = False
+    _mark: Mark | None = None
+    _has_shown_mark = False
 
     def aim(self) -> Address:
         return self.thing.address or self.subject.address
@@ -136,15 +137,18 @@ class Changes(OnOwnThing):
 
     async def effect_of_refused(self, caller: Caller, what: str, result: StepResult) -> Effect | None:
         # The step's own values are there already, so only another one can show a change.
-        body = malformed.body_with_text(self.subject, _MARK)
-        if caller.is_unknown or not (body and self._can_show_mark):
+        if caller.is_unknown or self._has_shown_mark:
             return None
-        marked = await self.send(caller._replace(table=caller.table | body), what)
+        if not (mark := self._mark):
+            reason = "it is refused, but no field of its own can be read back to see that nothing was saved"
+            self.notes.skip(self.subject, ["other-user" if caller.is_other_user else "no-auth"], reason)
+            return None
+        marked = await self.send(caller._replace(table=step_with(caller.table, mark.body)), what)
         after = (await self.ask(self.owner, "GET", self.aim())).response
-        if not (after and (_is_gone(after) or _MARK in after.text)):
+        if not (after and (_is_gone(after) or mark.shows_in(after))):
             return None
-        self.thing.is_changed, self._can_show_mark = True, False
-        return Effect(marked, "the thing is changed", f"body not contains '{_MARK}'", body)
+        self.thing.is_changed = self._has_shown_mark = True
+        return Effect(marked, "the thing is changed", mark.check, mark.repeated_body)
 
     async def try_all(self) -> None:
         seen = (await self.ask(self.owner, "GET", self.aim())).response
@@ -153,7 +157,7 @@ class Changes(OnOwnThing):
                 self.subject, (), f"by the time of its probes, a GET of its thing answers {seen.summary}"
             )
             return
-        self._can_show_mark = bool(seen and is_success(seen) and _MARK not in seen.text)
+        self._mark = mark_for(self.subject, seen) if seen and is_success(seen) else None
         await super().try_all()
 
     async def put_back(self) -> None:
