@@ -67,3 +67,10 @@ def test_a_password_in_the_url_is_no_part_of_the_domain():
     jar = CookieJar()
     jar.store("http://ada:made-up@shop.test/", (("Set-Cookie", "a=1"),))
     assert (jar.listed(), jar.header_for("http://shop.test/")) == ({("shop.test", "/", "a"): "1"}, "a=1")
+
+
+def test_a_host_is_known_in_either_spelling_and_not_with_a_last_dot():
+    jar = CookieJar()
+    jar.store("http://bücher.test/", (("Set-Cookie", "a=1; Path=/"),))
+    hosts = "xn--bcher-kva.test.", "xn--bcher-kva.test", "xn--bcher-kva.test.", "bücher.test:8080"
+    assert [jar.header_for(f"http://{host}/") for host in hosts] == [None, "a=1", None, "a=1"]

@@ -196,3 +196,13 @@ async def test_requests_that_wait_to_be_sent_together_each_go_once_or_not_at_all
     finally:
         await transports.close()
     assert sorted(server.targets) == ["/a", "/b", "/held"]
+
+
+async def test_a_status_with_no_phrase_gets_the_one_that_baselines_know(project, server):
+    statuses = [each for each in httpx.codes if each >= 200]
+    for status in statuses:
+        server.on(
+            f"/{status}", Raw(b"HTTP/1.1 %d\r\nContent-Length: 0\r\nConnection: close\r\n\r\n" % status)
+        )
+    ran = await project.run(*({"url": f"/{status}", "retries": 0} for status in statuses))
+    assert [each.response.reason for each in ran.results] == [each.phrase for each in statuses]

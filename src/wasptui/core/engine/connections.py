@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 lazy import httpx
@@ -16,6 +17,12 @@ from wasptui.core.protocols.network import urls
 from wasptui.core.protocols.open_channels import Channels
 from wasptui.core.secrets import scanning
 lazy from wasptui.core.protocols.network.transports import Transports
+
+
+def load_for_requests() -> None:
+    """What only some requests need. Loading it while others are under way would be in their times."""
+    for name in ("httpx", "http.cookiejar"):
+        import_module(name)
 
 
 class Connections:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from wasptui.core.engine.connections import Connections
+from wasptui.core.engine.connections import Connections, load_for_requests
 from wasptui.core.engine.context import StepContext
 from wasptui.core.engine.events import PassStarted, Phase, Sink, StepProgressed
 from wasptui.core.engine.planning import Pass, Plan, inherit
@@ -71,6 +71,8 @@ class Scheduler:
     async def run(self) -> None:
         """If it is cancelled, call `skip_unfinished`."""
         self._connections.start_afresh(self._policy)
+        if len(self._plan.by_file) > 1:
+            load_for_requests()
         turns = _Turns(max(1, min(self._policy.at_once, len(self._plan.by_file))))
         finished = {path: asyncio.Event() for path in self._plan.by_file}
         async with asyncio.TaskGroup() as self._tasks:

@@ -14,6 +14,7 @@ from locust import User, runners, task
 from locust.env import Environment
 from locust.exception import StopUser
 
+from wasptui.core.engine.connections import load_for_requests
 from wasptui.core.errors import WasptuiError
 from wasptui.core.load.generator import Generator, Share, Tick
 from wasptui.core.load.options import Address
@@ -26,7 +27,7 @@ lazy from wasptui.core.openapi.conformance import contract_for
 
 _SILENT_MASTER_SECONDS = 15
 _MOST_OPEN_FILES = 1_000_000
-_FOR_THE_FIRST_REQUEST = ("wasptui.core.engine.retrying_sender", "httpx", "http.cookiejar", "uuid", "random")
+_FOR_THE_FIRST_REQUEST = ("wasptui.core.engine.retrying_sender", "uuid", "random")
 
 
 class _Worker:
@@ -127,6 +128,7 @@ class _Worker:
 
 def _warm_up(workload: Workload) -> None:
     """What is loaded on first use would hold up the first requests, and be in their times. Raises LoadError."""
+    load_for_requests()
     for name in _FOR_THE_FIRST_REQUEST:
         import_module(name)
     for kind in {entry.step.kind for entry in workload.entries if entry.step.kind}:

@@ -26,7 +26,7 @@ _DECODED_AT_ONCE = 4 * limits.MB
 _OUTLINED_BYTES = 20 * limits.MB
 _LINK = lazy_regex(r"""<([^>]*)>((?:[^<"]|"[^"]*")*)""")
 _RELATIONS = lazy_regex(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))""")
-_JSON_LINES = lazy_regex(r"(?i)^[^;]*[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
+_JSON_LINES = lazy_regex(r"(?i)[/+-](?:ndjson|jsonl|json-?lines|ldjson|stream\+json)\s*(?:;|$)")
 
 
 @lru_cache(maxsize=64)
@@ -135,7 +135,7 @@ class Message:
     @cached_property
     def _parsed(self) -> Any:
         try:
-            if is_json_lines(header(self.headers, "content-type")):
+            if is_json_lines(self.media_type):
                 return [values.loads(line) for line in self.text.split("\n") if line.strip()]
             return values.loads(self.text)
         except ValueError as error:

@@ -20,7 +20,7 @@ type _Cookies = dict[tuple[str, str, str], cookiejar.Cookie | None]
 # Where http.cookiejar departs from browsers: it drops a cookie for these, and cannot read such a date.
 _IGNORED = lazy_regex(r"(?i);\s*(?:domain\s*=?\s*|(?:version|port)\s*(?:=[^;]*)?)(?=;|$)")
 _BEFORE_1970 = lazy_regex(r"(?i);\s*expires\s*=[^;]*[ -](?:(?:0\d|1[0-8])\d\d|19[0-6]\d) [^;]*")
-_USER = lazy_regex(r"^[^/?#]*@")
+_HOST = lazy_regex(r"^(?:[^/?#]*@)?([^/?#:]*)")
 _EXPIRED = "; Expires=Thu, 01 Jan 1970 00:00:01 GMT"
 
 
@@ -42,7 +42,8 @@ def _request_to(url: str) -> Request:
     scheme, _, rest = url.partition("://")
     if urls.is_loopback(urls.origin(url)[1]):  # browsers count it as secure
         scheme = "https"
-    return Request(f"{scheme}://{_USER.sub('', rest)}")
+    rest = _HOST.sub(lambda found: found[1] if found[1].isascii() else urls.ascii_host(found[1]), rest)
+    return Request(f"{scheme}://{rest}")
 
 
 class CookieJar:
@@ -75,14 +76,14 @@ class CookieJar:
         if self._cookies is None:
             return None
         place, until, text = self._last
-        origin = urls.origin(url)
-        if place in (origin, url) and time.time() < until:
+        server = url.split("/", 3)[:3]
+        if place in (server, url) and time.time() < until:
             return text
         request = _request_to(url)
         self._cookies.add_cookie_header(request)
         text, held = request.get_header("Cookie"), [*self._cookies]
         until = min((each.expires for each in held if each.expires is not None), default=inf)
-        self._last = origin if all(each.path == "/" for each in held) else url, until, text
+        self._last = server if all(each.path == "/" for each in held) else url, until, text
         return text
 
     def listed(self) -> dict[tuple[str, str, str], str]:

@@ -37,6 +37,14 @@ _UNASKED = ("accept", "content-type", "expect", "proxy-connection", "user-agent"
 _HOST = lazy_regex(r"(?a)[\w.-]+(:\d+)?|\[[^]]+\](:\d+)?")
 _REFUSED_STREAM = lazy_regex(rb"HTTP/[23] stream \d+ refused by server")
 _WAY = pycurl.URL, pycurl.NOBODY, pycurl.FRESH_CONNECT, pycurl.FORBID_REUSE
+# For a status that comes with no phrase. Python words these otherwise, and stored baselines rest on the words.
+_REASONS = {
+    413: "Request Entity Too Large",
+    414: "Request-URI Too Long",
+    416: "Requested Range Not Satisfiable",
+    418: "I'm a teapot",
+    422: "Unprocessable Entity",
+}
 _BLANK_LINES = (b"\r\n", b"\n")
 
 
@@ -259,7 +267,7 @@ def _parsed_status(line: bytes) -> tuple[int, str, str]:
     version, _, after = line.strip().partition(b" ")
     digits, _, reason = after.lstrip().partition(b" ")
     status = int(digits[:3])
-    phrase = reason.decode("ascii", "ignore") if reason else usual_reason(status)
+    phrase = reason.decode("ascii", "ignore") if reason else _REASONS.get(status, usual_reason(status))
     return status, phrase, version.decode("ascii", "ignore")
 
 
