@@ -55,7 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=_typed(parse_threshold),
         action="append",
         metavar="LIMIT",
-        help="such as 'p95 < 200', 'errors < 1%%' or 'Log in: p99 < 1s'; it can be repeated",
+        help="such as 'p95 < 200', 'errors < 1%%', 'Log in: p99 < 1s' or, for each step, '*: p95 < 200'; "
+        "it can be repeated",
     )
     add("--listen", type=address, metavar="HOST:PORT", help="let other machines join at this address")
     add("--machines", type=arguments.whole_number, metavar="N", help="wait for this many to join")

@@ -25,6 +25,7 @@ _ROLES = {"high": "failed", "medium": "skipped", "Passed": "passed", "Interrupte
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It exits 1 on a finding of high severity, and 2 if the check is incomplete."
     arguments.add_paths(parser)
     arguments.add_environment(parser)
     parser.add_argument(

@@ -248,3 +248,22 @@ def test_a_refused_write_that_cannot_be_read_back_is_listed_and_no_id_is_changed
     assert "nothing was saved" in reasons(check("--other-env=bob"), "Change")
     bobs = [each for each in server.requests if "bob" in (each.header("authorization") or "") and each.body]
     assert [each.json for each in bobs] == [{"product": 7, "is_admin": False}]
+
+
+def test_a_late_check_on_a_thing_with_no_get_is_named(project, server, api, check):
+    def checks_too_late(seen):
+        if seen.method == "DELETE" and "bob" in (seen.header("authorization") or ""):
+            api.notes.pop(("ada", seen.target.rpartition("/")[2]), None)
+        return Reply({}, 405) if seen.method == "GET" else api(seen)
+
+    api._ids = (f"n{number}-5f1c9a7e42d8b3066a1d" for number in count())
+    server.on("*", checks_too_late)
+    project.collection(MAKE, DELETE)
+    report = check("--other-env=bob")
+    assert report.exit_code == 2 and "deletes before it checks" in " ".join(report.problems)
+    assert "no step deletes" not in reasons(report, "Make")
+
+
+def test_the_summary_counts_the_writes_that_were_left_alone(project, api, check):
+    project.collection(MAKE, READ)
+    assert check().summary.endswith(", 1 write not tested")

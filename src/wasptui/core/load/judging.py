@@ -26,6 +26,9 @@ def judged(snapshot: Snapshot, options: LoadOptions, totals: Totals) -> Snapshot
     if totals.idle_users:  # the load was less than was asked for, whatever share of errors is allowed
         gave_up = f"{totals.idle_users:,} stopped early, with no step that could be sent"
         verdicts += (Verdict("every user sends", False, gave_up),)
+    unallowed = (step for step in snapshot.steps if not thresholds.allows_failures(options.thresholds, step))
+    if failures := sum(step.failures for step in unallowed):
+        verdicts += (Verdict("no step fails", False, f"{failures:,} did; 'errors < 1%' would allow some"),)
     notices = (*_notices(snapshot, options, totals), *snapshot.notices)
     snapshot = replace(snapshot, thresholds=verdicts, notices=notices)
     if snapshot.status == "interrupted":
@@ -35,9 +38,7 @@ def judged(snapshot: Snapshot, options: LoadOptions, totals: Totals) -> Snapshot
     if not (snapshot.requests or snapshot.problems):
         why = "no step could make its request" if snapshot.failures else "every step was skipped"
         snapshot = replace(snapshot, problems=(f"nothing was sent: {why}",))
-    has_failed = not all(each.passed for each in verdicts) or any(
-        step.failures and not thresholds.allows_failures(options.thresholds, step) for step in snapshot.steps
-    )
+    has_failed = not all(each.passed for each in verdicts)
     return replace(snapshot, exit_code=2 if snapshot.problems else int(has_failed))
 
 

@@ -32,6 +32,10 @@ def is_refusal(response: Response) -> bool:
     )
 
 
+def is_gone(answer: Response | None) -> bool:
+    return answer is not None and answer.status in (404, 410)
+
+
 def nodes(value: Any) -> Iterator[tuple[Path, Any]]:
     """Every value in a document, the shallowest first."""
     level: list[tuple[Path, Any]] = [((), value)]

@@ -9,6 +9,7 @@ from wasptui.core.text import count, shorten
 
 Severity = Literal["high", "medium"]
 REPORT_VERSION = 1
+HOW_TO_REPEAT = "if that does no harm, give it security = { repeat = true }"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +136,10 @@ class SecurityReport:
     def summary(self) -> str:
         found = ", ".join(f"{number:,} {severity}" for severity, number in self.severities.items())
         accepted = f", {len(self.accepted):,} accepted" if self.accepted else ""
-        return f"{found or 'no findings'}{accepted}; {count(self.probes, 'probe')} on {count(self.steps, 'step')}"
+        spared = sum(each.reason.endswith(HOW_TO_REPEAT) for each in self.not_tested)
+        probed = f"{count(self.probes, 'probe')} on {count(self.steps, 'step')}"
+        left_out = f", {count(spared, 'write')} not tested" if spared else ""
+        return f"{found or 'no findings'}{accepted}; {probed}{left_out}"
 
     def not_tested_by_reason(self) -> dict[str, list[NotTested]]:
         """The most common first."""

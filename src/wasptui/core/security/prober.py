@@ -11,9 +11,9 @@ from wasptui.core.expressions.checks import parse_check
 from wasptui.core.openapi.matching import Matcher, api_urls
 from wasptui.core.openapi.model import Operation, Spec
 from wasptui.core.security import effects, exposure, malformed
-from wasptui.core.security.answers import is_success
+from wasptui.core.security.answers import is_gone, is_success
 from wasptui.core.security.credentials import Credentials
-from wasptui.core.security.findings import Repeat
+from wasptui.core.security.findings import HOW_TO_REPEAT, Repeat
 from wasptui.core.security.logins import login_of
 from wasptui.core.security.notes import Notes
 from wasptui.core.security.other_user import OtherUser
@@ -24,10 +24,13 @@ from wasptui.core.security.things import Thing, Things
 from wasptui.core.security.waiting import Waiting, Write
 from wasptui.core.security.writes import Changes, Creations, OnOwnThing, Removal, Writes
 
-_ALLOW = "if that does no harm, give it security = { repeat = true }"
-_NOT_OWN = f"sent again, it could act twice, or on data that the run has not made; {_ALLOW}"
-_OUTWARD = f"sent again, it could pay, write to or call someone twice; {_ALLOW}"
-_NOT_DELETED = f"no step deletes what it makes, so a copy could stay; add one or, {_ALLOW}"
+_NOT_OWN = f"sent again, it could act twice, or on data that the run has not made; {HOW_TO_REPEAT}"
+_OUTWARD = f"sent again, it could pay, write to or call someone twice; {HOW_TO_REPEAT}"
+_NOT_DELETED = f"no step deletes what it makes, so a copy could stay; add one or, {HOW_TO_REPEAT}"
+_GONE_AFTER_PROBES = (
+    "its thing is gone after probes that were refused. If `wasptui run` passes it, the server deletes before it "
+    "checks who is asking"
+)
 
 
 class Prober:
@@ -47,6 +50,9 @@ class Prober:
         schemes = spec.schemes.values() if spec else ()
         # The spec's keys, and the cookies that a login sets.
         self._credential_names = {str(each["name"]).lower() for each in schemes if "name" in each}
+        self._unread_removals: dict[
+            tuple[str, int], Thing
+        ] = {}  # probed, with no GET to show what came of it
         self._handled: set[tuple[str, int]] = set()  # a step is probed on one row, item or page
 
     async def before(self, subject: Subject) -> bool:
@@ -76,6 +82,8 @@ class Prober:
         if subject.setting("repeat") is not False and self._is_first(subject):
             probes = self._writes(Removal, subject, thing, self._things.above(subject))
             await probes.try_all()
+            if probes.is_unread:
+                self._unread_removals[subject.of.path, step.index] = thing
         if has_moved and not (probes and probes.has_deleted):
             self._notes.probes += 1
             if not is_success((await subject.send(at(subject.table, subject.address))).response):
@@ -103,7 +111,11 @@ class Prober:
         waiting = self._learn(subject) if is_good and is_sendable else None
         notes.add_original(subject)
         self._read_answer(subject, is_sendable)
+        probed = self._unread_removals.pop((subject.of.path, step.index), None)
         if not has_passed:
+            if probed and is_gone(subject.response):
+                self._removed(probed, subject)
+                notes.fail(subject, _GONE_AFTER_PROBES)
             return
         if not self._is_first(subject):
             assert subject.result
@@ -208,7 +220,7 @@ class Prober:
             await probes.try_all()
         elif effects.signs_up_or_in(subject):
             await probes.try_bad_input(malformed.unreadable_bodies(subject))
-            reason = "so that no account is mailed or locked, it gets only bodies with no name in them"
+            reason = "so that no account is mailed or locked, it gets only malformed bodies that name no user"
             self._notes.skip(subject, ["server-error", "cors"], reason)
         elif is_outward or not (is_own and is_creation):
             self._notes.skip(subject, (), _OUTWARD if is_outward else _NOT_OWN)

@@ -6,16 +6,12 @@ from wasptui.core.editing.changes import step_with
 from wasptui.core.engine.results import StepResult
 from wasptui.core.model.messages import Response
 from wasptui.core.security import effects, malformed
-from wasptui.core.security.answers import is_refusal, is_same_data, is_success
+from wasptui.core.security.answers import is_gone, is_refusal, is_same_data, is_success
 from wasptui.core.security.marks import Mark, mark_for
 from wasptui.core.security.other_user import Stranger
 from wasptui.core.security.probe import Caller, Effect, Probes
 from wasptui.core.security.subject import Address, at, plain
 from wasptui.core.security.things import Thing, Things, is_distinctive
-
-
-def _is_gone(answer: Response | None) -> bool:
-    return answer is not None and answer.status in (404, 410)
 
 
 async def _is_taken(answer: Response) -> bool:
@@ -119,8 +115,8 @@ class Changes(OnOwnThing):
 
     async def undo(self, caller: Caller, result: StepResult) -> str | None:
         if caller.is_other_user and result.response and result.response.status == 201:
-            is_gone = is_success((await self.ask(caller, "DELETE", self.aim())).response)
-            return None if is_gone else "made a thing for the other user, which could not be deleted"
+            is_deleted = is_success((await self.ask(caller, "DELETE", self.aim())).response)
+            return None if is_deleted else "made a thing for the other user, which could not be deleted"
         self.thing.is_changed = True
         if result.response and is_success(result.response):
             await self._follow(result.response)
@@ -130,7 +126,7 @@ class Changes(OnOwnThing):
         """An answer may name a new address that the server has not stored."""
         was_at = self.aim()
         self.things.changed(self.thing, answer)
-        if self.aim() != was_at and _is_gone((await self.ask(self.owner, "GET", self.aim())).response):
+        if self.aim() != was_at and is_gone((await self.ask(self.owner, "GET", self.aim())).response):
             there = (await self.ask(self.owner, "GET", was_at)).response
             if there and is_success(there):
                 self.things.changed(self.thing, there)
@@ -145,7 +141,7 @@ class Changes(OnOwnThing):
             return None
         marked = await self.send(caller._replace(table=step_with(caller.table, mark.body)), what)
         after = (await self.ask(self.owner, "GET", self.aim())).response
-        if not (after and (_is_gone(after) or mark.shows_in(after))):
+        if not (after and (is_gone(after) or mark.shows_in(after))):
             return None
         self.thing.is_changed = self._has_shown_mark = True
         return Effect(marked, "the thing is changed", mark.check, mark.repeated_body)
@@ -182,6 +178,7 @@ class Removal(OnOwnThing):
     """A DELETE of the run's own thing. It is probed just before the suite sends it."""
 
     has_deleted = False  # or may have
+    is_unread = False  # no GET of its thing can show whether a refused probe has deleted that
     _was_there = False
 
     async def undo(self, caller: Caller, result: StepResult) -> str | None:
@@ -190,16 +187,17 @@ class Removal(OnOwnThing):
     async def effect_of_refused(self, caller: Caller, what: str, result: StepResult) -> Effect | None:
         if not self._was_there or self.has_deleted:
             return None
-        self.has_deleted = _is_gone((await self.ask(self.owner, "GET", self.subject.address)).response)
+        self.has_deleted = is_gone((await self.ask(self.owner, "GET", self.subject.address)).response)
         return Effect(result, "the thing is gone", "status < 300", {}) if self.has_deleted else None
 
     async def try_all(self) -> None:
         address = self.subject.address
         before = await self.ask(self.owner, "GET", address)
-        if self.thing.is_readable and _is_gone(before.response):  # every probe would seem to be refused
+        if self.thing.is_readable and is_gone(before.response):  # every probe would seem to be refused
             self.notes.skip(self.subject, (), "by the time of its probes, its thing is gone")
             return
         self._was_there = is_success(before.response)
+        self.is_unread = bool(self.credentials) and not self._was_there
 
         async def has_deleted_it(answer: Response) -> bool:
             if is_refusal(answer):
@@ -251,8 +249,8 @@ class Creations(OnOwnThing):
             deleted = await self._delete(deleter, address)
         else:
             deleted = await self.ask(caller, "DELETE", address)
-        is_gone = deleted.response and is_success(deleted.response) and not is_refusal(deleted.response)
-        return None if is_gone else f"made {'/'.join(address)}, which could not be deleted"
+        is_deleted = deleted.response and is_success(deleted.response) and not is_refusal(deleted.response)
+        return None if is_deleted else f"made {'/'.join(address)}, which could not be deleted"
 
     async def _is_there(self, caller: Caller, address: Address, made: Response) -> bool:
         """False if the caller sees another thing at that address."""
