@@ -307,3 +307,10 @@ def test_certificates_of_closed_connections_are_forgotten(project, nginx, monkey
             running.thread.join(0.05)
         [connections] = running.generator.connections.transports._pools.values()
     assert running.snapshot.causes == () and len(connections._certificates) <= 4
+
+
+def test_a_plain_word_that_an_error_hands_back_is_in_no_cause(project, server):
+    server.on("/", Reply({"errors": [{"message": 'got invalid value "sunshine"'}]}))
+    project.collection({"graphql": {"query": "{ a }", "variables": {"password": "sunshine"}}})
+    [cause] = generate(server, 2, users=1).causes
+    assert "got invalid value" in cause.text and "sunshine" not in cause.text

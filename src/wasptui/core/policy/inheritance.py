@@ -47,9 +47,8 @@ def inherit(
         return Inherited(step.headers, step.settings.auth)
     headers, (auth, owner) = collection.headers_for(step), _nearest_auth(home, collection, step)
     inherited = collection.headers, owner and auth
-    if (
-        step.extract and isinstance(lookup, Variables) and awaited(inherited, step, lookup.binding)
-    ):  # the login
+    # The step that extracts what those wait for is the login.
+    if step.extract and isinstance(lookup, Variables) and awaited(inherited, step, lookup.binding):
         headers = tuple(
             each for each in headers if each in step.headers or not awaited(each, step, lookup.binding)
         )
