@@ -46,7 +46,7 @@ class Loop:
         id: StepId,
         step: Step,
         context: StepContext,
-        on_progress: OnProgress,
+        on_progress: OnProgress | None,
         has_bailed: Callable[[], bool],
     ) -> None:
         self._id = id

@@ -147,7 +147,7 @@ class _Execution(Progress):
             self.draft.is_kept_from_running = True
         except StepError as error:
             self.result = self.draft = stopped_by(error, self.result)
-        if step.extract or step.set or step.collect:
+        if step.gives:
             self._capture()
         errors = self.result.errors
         if contract:  # only now does the masker know the secrets that this step extracts

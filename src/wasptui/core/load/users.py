@@ -53,10 +53,6 @@ class _OwnConnections(Connections):
         return self._shared.transports
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
 class User:
     """Each pass starts from what its needs left, as it does in `wasptui run`."""
 
@@ -131,7 +127,7 @@ class User:
 
     async def _run_loop(self, entry: Entry, current: Pass, context: StepContext, masker: LateMasker) -> None:
         crowd, step = self._crowd, entry.step
-        loop = Loop(current.id_of(step), step, context, _ignore, lambda: crowd.is_over and not step.always)
+        loop = Loop(current.id_of(step), step, context, None, lambda: crowd.is_over and not step.always)
         async for result, is_last in loop.results():
             if result.skipped != BAILED:
                 self._count(entry, result, masker, is_last)

@@ -63,9 +63,8 @@ def _other_value(name: str, value: Any) -> float | None:
     if isinstance(value, bool):
         return not value if _FLAGS.intersection(words) else None
     if values.is_number(value) and _AMOUNTS.intersection(words):
-        return values.from_exact(
-            values.exact(value) + (-1 if value >= 2 else 1)
-        )  # it may be the most allowed
+        change = -1 if value >= 2 else 1  # it may be the most allowed
+        return values.from_exact(values.exact(value) + change)
     return None
 
 

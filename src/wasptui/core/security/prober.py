@@ -50,9 +50,8 @@ class Prober:
         schemes = spec.schemes.values() if spec else ()
         # The spec's keys, and the cookies that a login sets.
         self._credential_names = {str(each["name"]).lower() for each in schemes if "name" in each}
-        self._unread_removals: dict[
-            tuple[str, int], Thing
-        ] = {}  # probed, with no GET to show what came of it
+        # Probed, with no GET to show what came of it.
+        self._unread_removals: dict[tuple[str, int], Thing] = {}
         self._handled: set[tuple[str, int]] = set()  # a step is probed on one row, item or page
 
     async def before(self, subject: Subject) -> bool:

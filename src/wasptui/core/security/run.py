@@ -192,7 +192,7 @@ async def _results(of: Pass, step: Step, context: StepContext) -> AsyncIterator[
         result = skip_step(id, step, context, step.skip)
         yield failed_by_todo(result) if step.todo else result
         return
-    async for result, _ in Loop(id, step, context, lambda *_: None, lambda: False).results():
+    async for result, _ in Loop(id, step, context, None, lambda: False).results():
         yield failed_by_todo(result) if step.todo else result
 
 

@@ -122,8 +122,7 @@ class Call(Exchange):
         if (header(headers, "content-type") or "").lower().startswith(_MEDIA_TYPE):
             await self._read_messages(transfer, header(headers, "grpc-encoding"))
         if not self.has_enough:
-            lines = (line.decode(errors="backslashreplace").partition(":") for line in transfer.trailers)
-            trailers = tuple((name.strip(), value.strip()) for name, _, value in lines)
+            trailers = transfer.trailers
             self._context.masker.learn(scanning.in_headers(trailers))
             self._headers += trailers
         return ReceivedBody(b"", events=len(self.received))

@@ -160,9 +160,10 @@ class Transfer(Incoming):
             news.set_result(None)
 
     @property
-    def trailers(self) -> list[bytes]:
-        """Their lines, once the body has been read."""
-        return self._lines[max(at for at, line in enumerate(self._lines) if line in _BLANK_LINES) + 1 :]
+    def trailers(self) -> Pairs:
+        """Once the body has been read."""
+        start = max(at for at, line in enumerate(self._lines) if line in _BLANK_LINES) + 1
+        return tuple(map(_parsed_header, self._lines[start:]))
 
     async def head(self) -> Head:
         self._transport.pool.start(self._handle, self)

@@ -26,7 +26,6 @@ class _Answer(Incoming):
     """It has no timing, address or certificate."""
 
     def __init__(self, transport: httpx.AsyncBaseTransport, request: httpx.Request) -> None:
-        self.timing, self.certificate, self.address = None, None, ""
         self._transport = transport
         self._request = request
         self._stream: httpx.AsyncByteStream = httpx.ByteStream(b"")

@@ -42,9 +42,9 @@ class Head(NamedTuple):
 class Incoming:
     """The answer to one request: first its head, then the chunks of its body. It must be closed."""
 
-    timing: Timing | None  # once it is closed
-    certificate: Certificate | None
-    address: str  # the one that was connected to
+    timing: Timing | None = None  # once it is closed
+    certificate: Certificate | None = None
+    address = ""  # the one that was connected to
     authorization = ""  # the header, if the transport made one itself
 
     async def head(self) -> Head:

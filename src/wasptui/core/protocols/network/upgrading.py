@@ -142,7 +142,6 @@ class Upgrade(Incoming):
     """After a 101, its chunks are all that follows, and `connection` can be written to."""
 
     def __init__(self, connection: Connection, request: h11.Request, server: Server, on_sent: OnSent) -> None:
-        self.timing, self.certificate, self.address = None, None, ""
         self.connection = connection
         self._http = h11.Connection(h11.CLIENT)
         self._request = request
